@@ -1,0 +1,14 @@
+//! The bounds on input. `docs/usage.md` states them for users.
+
+/// JSON, TOML and other files that are not agents. An agent file's limit is Claude Code's, in the catalog.
+pub const FILE_BYTES: u64 = 16 << 20;
+/// Lists and mappings inside one another, in YAML and JSON.
+pub const NESTING: usize = 100;
+/// What the aliases of one YAML document may copy.
+pub const ALIAS_BYTES: usize = 1 << 20;
+/// Files and folders visited under one agent folder, links followed.
+pub const FOLDER_ENTRIES: usize = 200_000;
+/// Links followed to resolve one path in a git revision.
+pub const LINK_HOPS: usize = 40;
+/// Findings printed for one file; the summary counts the rest.
+pub const FINDINGS_PER_FILE: usize = 100;

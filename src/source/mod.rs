@@ -1,0 +1,18 @@
+//! Files and positions in them: the disk, a git revision and editor buffers behind one interface.
+
+mod failure;
+mod file;
+pub mod git;
+pub mod limits;
+mod listing;
+pub mod paths;
+mod revision;
+pub mod secrets;
+mod sources;
+pub mod wording;
+
+pub use failure::{Failure, Result};
+pub use file::{File, Position, Span, Spanned};
+pub use listing::Listing;
+pub use revision::Revision;
+pub use sources::{Kind, ReadError, Sources};

@@ -1,0 +1,40 @@
+use std::path::{Component, Path, PathBuf};
+
+/// `path` as seen from `base`, with `.` and `..` resolved and links left alone.
+pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(result.pop()),
+            other => result.push(other),
+        }
+    }
+    result
+}
+
+/// Relative to `base` when under it, and with `/` on every platform.
+pub fn display(base: &Path, path: &Path) -> String {
+    let text = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
+    match text.as_ref() {
+        "" => ".".to_owned(),
+        _ if cfg!(windows) => text.replace('\\', "/"),
+        _ => text.into_owned(),
+    }
+}
+
+pub fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn extension(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
+pub fn repository_root(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}

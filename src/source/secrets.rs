@@ -1,0 +1,115 @@
+//! Decides which text may not be shown. It works on raw lines, because broken files hold secrets too.
+
+use std::ops::Range;
+
+use super::{File, paths};
+
+/// In YAML, what follows these keys may be a credential.
+const SECRET_KEYS: [&str; 4] = ["env", "headers", "args", "url"];
+
+/// The parts of a line to hide. In JSON that is every value, except a part of one string that a finding is about.
+pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]) -> Vec<Range<usize>> {
+    if !is_json(file) {
+        let overlaps = |secret: &Range<usize>| secret.start < line.end && line.start < secret.end;
+        return in_yaml(file, line.end).into_iter().filter(overlaps).collect();
+    }
+    let mut hidden = Vec::new();
+    for value in json_values(file.slice(line.clone())) {
+        let value = line.start + value.start..line.start + value.end;
+        let within =
+            |label: &&Range<usize>| !label.is_empty() && value.start <= label.start + 1 && label.end <= value.end + 1;
+        match labelled.iter().find(within) {
+            Some(label) => hidden.extend([value.start..label.start, label.end..value.end]),
+            None => hidden.push(value),
+        }
+    }
+    hidden.retain(|range| !range.is_empty());
+    hidden
+}
+
+/// Whether `range` of an agent file touches something that may be a credential.
+pub fn touches(file: &File, range: Range<usize>) -> bool {
+    let end = file.line_around(range.end).end;
+    in_yaml(file, end).iter().any(|secret| secret.start < range.end && range.start < secret.end)
+}
+
+fn is_json(file: &File) -> bool {
+    !matches!(paths::extension(&file.path).to_ascii_lowercase().as_str(), "md" | "markdown" | "yaml" | "yml" | "toml")
+}
+
+fn in_yaml(file: &File, end: usize) -> Vec<Range<usize>> {
+    let mut secrets = Vec::new();
+    let mut secret_indent = None;
+    for (start, line) in file.lines(0..end).filter(|(_, line)| !line.trim().is_empty()) {
+        let indent = line.len() - line.trim_start().len();
+        let is_item = line.trim_start().starts_with("- ");
+        if secret_indent.is_some_and(|parent| indent > parent || (indent == parent && is_item)) {
+            secrets.push(start + indent..start + line.len());
+            continue;
+        }
+        let key = line.match_indices(':').find_map(|(colon, _)| {
+            let before = line[..colon].trim_end_matches(['"', '\'', ' ']);
+            let lead = SECRET_KEYS.iter().find_map(|key| before.strip_suffix(key))?.trim_end_matches(['"', '\'']);
+            let opens_key = lead.trim_end().is_empty() || lead.trim_end().ends_with(['{', ',', '-', '[']);
+            opens_key.then_some((lead.len(), colon + 1))
+        });
+        secret_indent = key.map(|(key_start, _)| if line[..key_start].contains(':') { indent } else { key_start });
+        secrets.extend(key.map(|(_, value_start)| start + value_start..start + line.len()));
+    }
+    secrets
+}
+
+/// Every string's inside and every bare word of a line, except keys, `true`, `false` and `null`.
+fn json_values(line: &str) -> Vec<Range<usize>> {
+    let is_punctuation = |byte: u8| b"{}[]:,".contains(&byte) || byte.is_ascii_whitespace();
+    let bytes = line.as_bytes();
+    let (mut values, mut at) = (Vec::new(), 0);
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        if byte == b'"' {
+            while let Some(&inner) = bytes.get(at).filter(|&&inner| inner != b'"') {
+                at += if inner == b'\\' { 2 } else { 1 };
+            }
+            let end = at.min(bytes.len());
+            at = (end + 1).min(bytes.len());
+            let opens_entry = matches!(bytes[..start].trim_ascii_end().last(), None | Some(b'{' | b','));
+            if !(opens_entry && bytes[at..].trim_ascii_start().starts_with(b":")) {
+                values.push(start + 1..end);
+            }
+        } else if !is_punctuation(byte) {
+            at += bytes[at..].iter().take_while(|&&next| !is_punctuation(next) && next != b'"').count();
+            if !matches!(&bytes[start..at], b"true" | b"false" | b"null") {
+                values.push(start..at);
+            }
+        }
+    }
+    values
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hidden(path: &str, text: &str, line: usize, label: &str) -> Vec<String> {
+        let file = File::new(path, text);
+        let label = file.span(0..text.len()).narrow(label).range;
+        let ranges = hidden_in_line(&file, file.line_range(line), &[label]);
+        ranges.into_iter().map(|range| file.slice(range).to_owned()).collect()
+    }
+
+    #[test]
+    fn json_shows_keys_and_the_labelled_value_only() {
+        let text = r#"{"env": {"K": "s\"1", "N": 22}, "mode": "tmx", "c": "run x.sh t0k"} // s3"#;
+        assert_eq!(hidden("s.json", text, 1, "\"tmx\""), ["s\\\"1", "22", "run x.sh t0k", "//", "s3"]);
+        assert_eq!(hidden("s.json", text, 1, "x.sh")[3..5], ["run ", " t0k"]);
+    }
+
+    #[test]
+    fn yaml_hides_what_is_under_a_secret_key() {
+        let text = "mcpServers:\n  - a:\n      headers:\n        Key: s1\n      type: http\n  - b: {env: {K: s2}}\n";
+        assert_eq!(hidden("a.md", text, 4, "Key"), ["Key: s1"]);
+        assert_eq!(hidden("a.md", text, 5, "type"), [""; 0]);
+        assert_eq!(hidden("a.md", text, 6, "b"), [" {K: s2}}"]);
+    }
+}

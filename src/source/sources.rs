@@ -1,0 +1,243 @@
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use ignore::overrides::OverrideBuilder;
+use ignore::{WalkBuilder, WalkState};
+
+use super::{File, Revision, limits, paths};
+
+/// Where files are read from. Buffers lie over the revision, if there is one, which lies over the disk.
+#[derive(Clone, Default)]
+pub struct Sources {
+    revision: Option<Arc<Revision>>,
+    buffers: BTreeMap<PathBuf, Arc<File>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    /// A pipe, a socket or a device: opening one can block for ever.
+    Special,
+}
+
+pub struct Entry {
+    pub path: PathBuf,
+    /// What the entry is or leads to. A dead link has no kind.
+    pub kind: Option<Kind>,
+    pub is_link: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReadError {
+    Missing,
+    TooLarge { limit: u64 },
+    NotAFile,
+    DeadLink,
+    FolderLoop,
+    TooManyEntries,
+    Other(String),
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => write!(f, "it does not exist"),
+            Self::TooLarge { limit } => write!(f, "it is larger than {} MiB", limit >> 20),
+            Self::NotAFile => write!(f, "it is not a regular file"),
+            Self::DeadLink => write!(f, "it is a link that leads nowhere, or back to itself"),
+            Self::FolderLoop => write!(f, "it is a link to a folder that contains it"),
+            Self::TooManyEntries => write!(f, "it holds more than {} files and folders", limits::FOLDER_ENTRIES),
+            Self::Other(reason) => write!(f, "it cannot be read: {reason}"),
+        }
+    }
+}
+
+impl Sources {
+    pub fn at(revision: Revision) -> Self {
+        Self { revision: Some(Arc::new(revision)), buffers: BTreeMap::new() }
+    }
+
+    pub fn set_buffer(&mut self, file: Arc<File>) {
+        self.buffers.insert(file.path.clone(), file);
+    }
+
+    pub fn remove_buffer(&mut self, path: &Path) {
+        self.buffers.remove(path);
+    }
+
+    pub fn buffer(&self, path: &Path) -> Option<&Arc<File>> {
+        self.buffers.get(path)
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Arc<File>, ReadError> {
+        self.read_up_to(path, limits::FILE_BYTES)
+    }
+
+    pub fn read_up_to(&self, path: &Path, limit: u64) -> Result<Arc<File>, ReadError> {
+        let within_limit = |size: u64| if size > limit { Err(ReadError::TooLarge { limit }) } else { Ok(()) };
+        if let Some(buffer) = self.buffers.get(path) {
+            return within_limit(buffer.text.len() as u64).map(|()| Arc::clone(buffer));
+        }
+        if let Some(revision) = self.revision_of(path) {
+            return revision.read(path, limit);
+        }
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(ReadError::NotAFile);
+        }
+        within_limit(metadata.len())?;
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        // The length is not asked for twice, and a file that grows meanwhile stays bounded.
+        fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        Ok(File::new(path, bytes))
+    }
+
+    /// What is at `path`, links followed.
+    pub fn kind(&self, path: &Path) -> Option<Kind> {
+        if let Some(buffer) = self.buffers_under(path).next() {
+            return Some(if buffer == path { Kind::File } else { Kind::Folder });
+        }
+        match self.revision_of(path) {
+            Some(revision) => revision.kind(path),
+            None => fs::metadata(path).ok().map(|metadata| kind_of(metadata.file_type())),
+        }
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.kind(path) == Some(Kind::Folder)
+    }
+
+    /// A folder's entries, by name.
+    pub fn entries(&self, folder: &Path) -> Result<Vec<Entry>, ReadError> {
+        let stored = match self.revision_of(folder) {
+            Some(revision) => revision.entries(folder),
+            None => disk_entries(folder),
+        };
+        let mut unsaved = self.buffers_under(folder).filter(|path| *path != folder).peekable();
+        let mut entries = match stored {
+            Err(ReadError::Missing) if unsaved.peek().is_some() => Vec::new(),
+            stored => stored?,
+        };
+        entries.extend(unsaved.filter_map(|buffer| {
+            let path = folder.join(buffer.strip_prefix(folder).ok()?.iter().next()?);
+            Some(Entry { kind: Some(if path == buffer { Kind::File } else { Kind::Folder }), path, is_link: false })
+        }));
+        entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        entries.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+        Ok(entries)
+    }
+
+    /// `path` with its links resolved, for telling whether two paths are one file.
+    pub fn canonical(&self, path: &Path) -> PathBuf {
+        let resolved = match self.revision_of(path) {
+            Some(revision) => revision.resolve(path),
+            None => fs::canonicalize(path).ok(),
+        };
+        resolved.unwrap_or_else(|| path.to_owned())
+    }
+
+    pub fn is_executable(&self, path: &Path) -> bool {
+        self.revision_of(path).map_or_else(|| is_executable_on_disk(path), |revision| revision.is_executable(path))
+    }
+
+    /// Every folder under `root` that has one of `names`. It is found even if git ignores it, but not inside another
+    /// folder that git ignores, nor inside one that the gitignore patterns of `pruned` match.
+    pub fn find_folders(&self, root: &Path, names: &[&str], pruned: &[&str]) -> Vec<PathBuf> {
+        let mut patterns = OverrideBuilder::new(root);
+        for pattern in names.iter().map(|name| name.to_string()).chain(pruned.iter().map(|name| format!("!{name}"))) {
+            patterns.add(&pattern).ok();
+        }
+        let Ok(patterns) = patterns.build() else { return Vec::new() };
+        let is_wanted = |path: &Path| names.iter().any(|name| path.file_name().is_some_and(|own| own == *name));
+        let mut found: Vec<PathBuf> = match self.revision_of(root) {
+            Some(revision) => {
+                let is_pruned = |path: &Path| {
+                    let mut inside_root = path.ancestors().take_while(|folder| *folder != root);
+                    inside_root.any(|folder| patterns.matched(folder, true).is_ignore())
+                };
+                let wanted = revision.paths_under(root).filter(|path| is_wanted(path) && !is_pruned(path));
+                wanted.map(Path::to_owned).collect()
+            }
+            None => walk_disk(root, patterns, &is_wanted),
+        };
+        found.retain(|path| self.is_folder(path));
+        found.sort();
+        found
+    }
+
+    fn revision_of(&self, path: &Path) -> Option<&Revision> {
+        self.revision.as_deref().filter(|revision| path.starts_with(&revision.root))
+    }
+
+    fn buffers_under<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let from_here = (std::ops::Bound::Included(path), std::ops::Bound::Unbounded);
+        let later = self.buffers.range::<Path, _>(from_here).map(|(buffer, _)| buffer.as_path());
+        later.take_while(move |buffer| buffer.starts_with(path))
+    }
+}
+
+fn walk_disk(
+    root: &Path,
+    patterns: ignore::overrides::Override,
+    wanted: &(dyn Fn(&Path) -> bool + Sync),
+) -> Vec<PathBuf> {
+    let in_repository = paths::repository_root(root).is_some();
+    let (sender, receiver) = std::sync::mpsc::channel();
+    // Only `.gitignore` counts: personal ignore files would make the result differ between machines.
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(false).git_ignore(true).parents(in_repository).require_git(in_repository);
+    walk.overrides(patterns).build_parallel().run(|| {
+        Box::new(|entry| {
+            if let Ok(entry) = entry
+                && wanted(entry.path())
+            {
+                sender.send(entry.into_path()).ok();
+            }
+            WalkState::Continue
+        })
+    });
+    receiver.try_iter().collect()
+}
+
+fn disk_entries(folder: &Path) -> Result<Vec<Entry>, ReadError> {
+    let entries = fs::read_dir(folder)?.map(|entry| {
+        let entry = entry?;
+        let (path, own_type) = (entry.path(), entry.file_type()?);
+        let is_link = own_type.is_symlink();
+        let target = if is_link { fs::metadata(&path).ok().map(|target| target.file_type()) } else { Some(own_type) };
+        Ok(Entry { path, kind: target.map(kind_of), is_link })
+    });
+    entries.collect()
+}
+
+fn kind_of(file_type: fs::FileType) -> Kind {
+    match (file_type.is_file(), file_type.is_dir()) {
+        (true, _) => Kind::File,
+        (_, true) => Kind::Folder,
+        _ => Kind::Special,
+    }
+}
+
+#[cfg(unix)]
+fn is_executable_on_disk(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    fs::metadata(path).is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable_on_disk(_: &Path) -> bool {
+    true
+}

@@ -1,0 +1,10 @@
+//! Text to trees whose nodes know their bytes.
+
+pub mod json;
+pub mod markdown;
+mod rewrite;
+mod tree;
+pub mod yaml;
+
+pub use rewrite::Rewrite;
+pub use tree::{Entry, Node, SyntaxError, Value};

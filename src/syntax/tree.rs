@@ -1,0 +1,181 @@
+use std::ops::Range;
+
+/// A YAML or JSON value.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Null,
+    Bool(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Node>),
+    /// In the order written, repeated keys included.
+    Map(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: String,
+    pub key_range: Range<usize>,
+    pub node: Node,
+}
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    /// Never quotes the text, which may hold a secret.
+    pub message: String,
+    pub offset: usize,
+    /// The text may well be valid, but it passes one of lineup-lint's limits.
+    pub is_limit: bool,
+}
+
+impl SyntaxError {
+    pub fn new(message: impl Into<String>, offset: usize) -> Self {
+        Self { message: message.into(), offset, is_limit: false }
+    }
+
+    pub(super) fn too_deep(offset: usize) -> Self {
+        let message = format!("it nests deeper than {} levels", crate::source::limits::NESTING);
+        Self { message, offset, is_limit: true }
+    }
+}
+
+impl Node {
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn bool(&self) -> Option<bool> {
+        match self.value {
+            Value::Bool(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// A string, number or boolean as text.
+    pub fn scalar(&self) -> Option<String> {
+        match &self.value {
+            Value::Text(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            Value::Bool(value) => Some(value.to_string()),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    /// Whether JavaScript, which Claude Code is written in, counts the value as true.
+    pub fn is_truthy(&self) -> bool {
+        match &self.value {
+            Value::Null => false,
+            Value::Bool(value) => *value,
+            Value::Number(number) => *number != 0.0,
+            Value::Text(text) => !text.is_empty(),
+            Value::List(_) | Value::Map(_) => true,
+        }
+    }
+
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// A list's items, or else the node itself.
+    pub fn one_or_many(&self) -> &[Node] {
+        if self.is_list() { self.items() } else { std::slice::from_ref(self) }
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// The last entry with this key, which is the one that counts.
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().rfind(|entry| entry.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.node)
+    }
+
+    /// Follows a path of keys such as `permissions.deny`.
+    pub fn find(&self, path: &str) -> Option<&Entry> {
+        match path.split_once('.') {
+            Some((first, rest)) => self.get(first)?.find(rest),
+            None => self.entry(path),
+        }
+    }
+
+    /// The value's type, for a message.
+    pub fn kind(&self) -> &'static str {
+        match self.value {
+            Value::Null => "empty",
+            Value::Bool(_) => "a boolean",
+            Value::Number(_) => "a number",
+            Value::Text(_) => "text",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a mapping",
+        }
+    }
+
+    /// The value without its positions, for comparing.
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Null => serde_json::Value::Null,
+            Value::Bool(value) => (*value).into(),
+            Value::Number(number) => (*number).into(),
+            Value::Text(text) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Node::to_json).collect(),
+            Value::Map(entries) => entries.iter().map(|entry| (entry.key.as_str(), entry.node.to_json())).collect(),
+        }
+    }
+
+    pub(super) fn move_offsets(&mut self, to: &impl Fn(usize) -> usize) {
+        self.range = to(self.range.start)..to(self.range.end);
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(|item| item.move_offsets(to)),
+            Value::Map(entries) => {
+                for entry in entries {
+                    entry.key_range = to(entry.key_range.start)..to(entry.key_range.end);
+                    entry.node.move_offsets(to);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Entry {
+    /// The value, or the key where no value is written.
+    pub fn value_range(&self) -> Range<usize> {
+        if self.node.range.is_empty() { self.key_range.clone() } else { self.node.range.clone() }
+    }
+
+    /// From the key to the end of the value.
+    pub fn range(&self) -> Range<usize> {
+        self.key_range.start..self.key_range.end.max(self.node.range.end)
+    }
+}
