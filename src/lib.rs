@@ -1,2 +1,3 @@
+mod host;
 mod source;
 mod syntax;

@@ -1,0 +1,49 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::CATALOG;
+use crate::source::{File, paths};
+
+/// How Claude Code would be started: the machine, and the flags.
+#[derive(Clone, Default)]
+pub struct Environment {
+    pub cwd: PathBuf,
+    pub home: Option<PathBuf>,
+    pub variables: Arc<BTreeMap<String, String>>,
+    /// Read nothing personal: no managed or user files, no `settings.local.json` and no variables.
+    pub isolated: bool,
+    pub managed_dir: Option<PathBuf>,
+    pub agents: Option<Arc<File>>,
+    pub plugin_dirs: Vec<PathBuf>,
+    pub add_dirs: Vec<PathBuf>,
+}
+
+impl Environment {
+    pub fn isolate(&self) -> Self {
+        Self { isolated: true, ..self.clone() }
+    }
+
+    pub fn personal_home(&self) -> Option<&PathBuf> {
+        self.home.as_ref().filter(|_| !self.isolated)
+    }
+
+    /// `~/.claude`, or where it was moved to.
+    pub fn user_dir(&self) -> Option<PathBuf> {
+        match self.variables.get(&CATALOG.variables.config_dir).filter(|moved| !moved.is_empty() && !self.isolated) {
+            Some(moved) => Some(paths::absolute(&self.cwd, moved)),
+            None => self.personal_home().map(|home| home.join(".claude")),
+        }
+    }
+
+    pub fn managed_folder(&self) -> Option<PathBuf> {
+        let folders = &CATALOG.loading.managed_folders;
+        let system = || folders.get(std::env::consts::OS).or(folders.get("linux")).map(PathBuf::from);
+        self.managed_dir.clone().or_else(|| system().filter(|_| !self.isolated))
+    }
+
+    /// The variables that Claude Code would see.
+    pub fn session_variables(&self) -> Arc<BTreeMap<String, String>> {
+        if self.isolated { Arc::default() } else { Arc::clone(&self.variables) }
+    }
+}

@@ -1,0 +1,115 @@
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+
+use super::frontmatter::{DELIMITER, Frontmatter};
+use super::{CATALOG, Definition, Origin, Scope};
+use crate::source::{File, Listing, ReadError, Sources, paths};
+
+/// Extensions that people give an agent by mistake.
+const MISTAKEN_EXTENSIONS: [&str; 8] = ["", "md", "markdown", "mdx", "mdc", "txt", "yaml", "yml"];
+
+pub(super) static BUILT_INS: LazyLock<Arc<Folder>> = LazyLock::new(|| {
+    let definitions = CATALOG.built_ins.iter().map(|(name, agent)| {
+        let text = format!("---\nname: {name}\ndescription: {}\n{}\n---\n", agent.description, agent.frontmatter);
+        Definition::read(File::new("built-in", text), Scope::BuiltIn.into())
+    });
+    Arc::new(Folder::of(Scope::BuiltIn, definitions.collect(), Vec::new()))
+});
+
+/// One tree of definitions, in which an id should occur once.
+pub struct Folder {
+    pub scope: Scope,
+    pub definitions: Vec<Definition>,
+    pub unread: Vec<Unread>,
+    /// The definitions that load, by id.
+    by_id: HashMap<String, Vec<usize>>,
+}
+
+/// A file that never reaches the frontmatter parser.
+pub struct Unread {
+    pub path: PathBuf,
+    pub reason: UnreadReason,
+}
+
+pub enum UnreadReason {
+    Error(ReadError),
+    Extension,
+}
+
+impl Folder {
+    pub fn load(sources: &Sources, root: &Path, origin: &Origin) -> Self {
+        let listing = Listing::of(sources, root, &CATALOG.loading.skipped_folders);
+        let in_plugin = origin.scope == Scope::Plugin;
+        let loads = |path: &PathBuf| {
+            let extension = paths::extension(path);
+            extension == "md" || (in_plugin && extension.eq_ignore_ascii_case("md"))
+        };
+        let (agents, others): (Vec<_>, Vec<_>) = listing.files.into_iter().partition(loads);
+        let with_origin = |path: PathBuf| {
+            let mut origin = origin.clone();
+            if in_plugin && let Some(Ok(folders)) = path.parent().map(|parent| parent.strip_prefix(root)) {
+                origin.namespace.extend(folders.iter().map(|folder| folder.to_string_lossy().into_owned()));
+            }
+            (path, origin)
+        };
+        let mut folder = Self::from_files(sources, origin.scope, agents.into_iter().map(with_origin).collect());
+
+        let misnamed = others.into_iter().filter(|path| is_misnamed_agent(sources, path));
+        folder.unread.extend(misnamed.map(|path| Unread { path, reason: UnreadReason::Extension }));
+        let matters = |(path, _): &(PathBuf, ReadError)| is_agent_extension(path) && !paths::name(path).starts_with(".#");
+        let problems = listing.problems.into_iter().filter(matters);
+        folder.unread.extend(problems.map(|(path, error)| Unread { path, reason: UnreadReason::Error(error) }));
+        folder
+    }
+
+    pub fn from_files(sources: &Sources, scope: Scope, files: Vec<(PathBuf, Origin)>) -> Self {
+        let read = files.into_par_iter().map(|(path, origin)| match sources.read_up_to(&path, CATALOG.loading.file_bytes) {
+            Ok(file) => rayon::iter::Either::Left(Definition::read(file, origin)),
+            Err(error) => rayon::iter::Either::Right(Unread { path, reason: UnreadReason::Error(error) }),
+        });
+        let (definitions, unread) = read.collect();
+        Self::of(scope, definitions, unread)
+    }
+
+    pub(super) fn of(scope: Scope, definitions: Vec<Definition>, unread: Vec<Unread>) -> Self {
+        let mut by_id: HashMap<String, Vec<usize>> = HashMap::with_capacity(definitions.len());
+        for (index, definition) in definitions.iter().enumerate().filter(|(_, definition)| definition.loads()) {
+            by_id.entry(definition.id.clone()).or_default().push(index);
+        }
+        Self { scope, definitions, unread, by_id }
+    }
+
+    /// Adds the files of `other` that this lacks.
+    pub(super) fn merge(mut self, other: Self) -> Self {
+        let own: std::collections::HashSet<_> = self.definitions.iter().map(|own| own.file.path.clone()).collect();
+        self.definitions.extend(other.definitions.into_iter().filter(|new| !own.contains(&new.file.path)));
+        self.unread.extend(other.unread);
+        Self::of(self.scope, self.definitions, self.unread)
+    }
+
+    /// The definitions of `id` that load, by file name. Claude Code takes whichever the file system lists first.
+    pub fn named(&self, id: &str) -> impl Iterator<Item = &Definition> {
+        self.by_id.get(id).into_iter().flatten().filter_map(|&index| self.definitions.get(index))
+    }
+
+    pub fn loaded(&self) -> impl Iterator<Item = &Definition> {
+        self.definitions.iter().filter(|definition| definition.loads())
+    }
+}
+
+fn is_agent_extension(path: &Path) -> bool {
+    MISTAKEN_EXTENSIONS.contains(&paths::extension(path).to_ascii_lowercase().as_str())
+}
+
+fn is_misnamed_agent(sources: &Sources, path: &Path) -> bool {
+    // A copy beside the real file is a backup or a source, not a mistake.
+    let has_twin = || sources.kind(&path.with_extension("md")).is_some() && !paths::extension(path).eq_ignore_ascii_case("md");
+    let is_agent = |file: Arc<File>| {
+        let fields = file.text.starts_with(DELIMITER).then(|| Frontmatter::read(&file).root);
+        fields.is_some_and(|fields| fields.entry("name").is_some() && fields.entry("description").is_some())
+    };
+    is_agent_extension(path) && sources.read_up_to(path, CATALOG.loading.file_bytes).is_ok_and(is_agent) && !has_twin()
+}

@@ -1,0 +1,158 @@
+//! Finds the files of a session, and reads each once however many sessions share it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::folder::BUILT_INS;
+use super::installed::Installed;
+use super::{Environment, Extensions, FlagAgents, Folder, Layer, Plugin, Scope, Session, Settings, SettingsFile};
+use crate::source::{Sources, paths};
+
+pub struct Loader<'a> {
+    pub sources: &'a Sources,
+    pub environment: &'a Environment,
+    pub extensions: Arc<Extensions>,
+    pub flag: Option<Arc<FlagAgents>>,
+    folders: Memo<(PathBuf, Scope), Arc<Folder>>,
+    settings: Memo<PathBuf, Option<Arc<SettingsFile>>>,
+    plugins: Memo<PathBuf, Arc<Plugin>>,
+    installed_plugins: Memo<(String, Option<PathBuf>), Option<Arc<Plugin>>>,
+    installed: OnceLock<Installed>,
+    managed_settings: OnceLock<Vec<PathBuf>>,
+    repository_roots: Memo<PathBuf, bool>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(sources: &'a Sources, environment: &'a Environment, extensions: Arc<Extensions>) -> Self {
+        Self {
+            sources,
+            environment,
+            extensions,
+            flag: environment.agents.clone().map(|file| Arc::new(FlagAgents::read(file))),
+            folders: Memo::default(),
+            settings: Memo::default(),
+            plugins: Memo::default(),
+            installed_plugins: Memo::default(),
+            installed: OnceLock::new(),
+            managed_settings: OnceLock::new(),
+            repository_roots: Memo::default(),
+        }
+    }
+
+    /// What Claude Code has when it starts in `project`, or in no project at all.
+    pub fn session(&self, project: Option<&Path>, environment: &Environment) -> Session {
+        let settings = self.settings_of(project, environment);
+        let user_dir = environment.user_dir();
+        let managed = environment.managed_folder().map(|managed| self.folder(&agents_of(&managed), Scope::Managed));
+        let mut folders = Vec::from_iter(managed);
+        folders.extend(self.flag.as_ref().map(|flag| Arc::clone(&flag.folder)));
+        let projects = project.map(|project| self.projects_around(project)).unwrap_or_default();
+        for project in projects.iter().copied().chain(environment.add_dirs.iter().map(PathBuf::as_path)) {
+            if user_dir.as_ref() != Some(&project.join(".claude")) {
+                folders.push(self.project_folder(project));
+            }
+        }
+        folders.extend(user_dir.as_ref().map(|user_dir| self.folder(&user_dir.join("agents"), Scope::User)));
+
+        let mut plugins: Vec<_> = environment.plugin_dirs.iter().map(|root| self.plugin(root)).collect();
+        if let Some(user_dir) = &user_dir {
+            let project = project.unwrap_or(&environment.cwd);
+            for plugin in settings.enabled_plugins().keys().filter_map(|id| self.installed_plugin(user_dir, id, project)) {
+                if !plugins.iter().any(|earlier| earlier.name == plugin.name) {
+                    plugins.push(plugin);
+                }
+            }
+        }
+        let mut session = Session::new(settings, Arc::clone(&self.extensions));
+        folders.into_iter().chain([Arc::clone(&BUILT_INS)]).for_each(|folder| session.add_folder(folder));
+        plugins.into_iter().for_each(|plugin| session.add_plugin(plugin));
+        session
+    }
+
+    /// `project` and the folders above it, up to the repository's root or else to just below the home folder.
+    pub fn projects_around<'p>(&self, project: &'p Path) -> Vec<&'p Path> {
+        let mut projects = Vec::new();
+        for folder in project.ancestors() {
+            if folder != project && self.environment.home.as_deref() == Some(folder) {
+                break;
+            }
+            projects.push(folder);
+            if self.repository_roots.get(folder.to_owned(), || folder.join(".git").exists()) {
+                break;
+            }
+        }
+        projects
+    }
+
+    pub fn project_folder(&self, project: &Path) -> Arc<Folder> {
+        self.folder(&agents_of(project), Scope::Project)
+    }
+
+    pub fn folder(&self, path: &Path, scope: Scope) -> Arc<Folder> {
+        self.folders.get((path.to_owned(), scope), || Arc::new(Folder::load(self.sources, path, &scope.into())))
+    }
+
+    pub fn plugin(&self, root: &Path) -> Arc<Plugin> {
+        self.plugins.get(root.to_owned(), || Arc::new(Plugin::load(self.sources, root, None)))
+    }
+
+    fn installed_plugin(&self, user_dir: &Path, id: &str, project: &Path) -> Option<Arc<Plugin>> {
+        let installed = self.installed.get_or_init(|| Installed::load(self.sources, user_dir));
+        let path = installed.install_path(id, project);
+        let load = || installed.plugin(self.sources, id, path.as_deref()).map(Arc::new);
+        self.installed_plugins.get((id.to_owned(), path.clone()), load)
+    }
+
+    fn settings_of(&self, project: Option<&Path>, environment: &Environment) -> Settings {
+        let mut layers = Vec::new();
+        if let Some(managed) = environment.managed_folder() {
+            let files = self.managed_settings.get_or_init(|| self.list_managed_settings(&managed));
+            layers.extend(files.iter().map(|path| (path.clone(), Layer::Managed)));
+        }
+        let user_dir = environment.user_dir();
+        if let Some(folder) = project.map(|project| project.join(".claude")).filter(|own| Some(own) != user_dir.as_ref()) {
+            layers.extend((!environment.isolated).then(|| (folder.join("settings.local.json"), Layer::Local)));
+            layers.push((folder.join("settings.json"), Layer::Project));
+        }
+        layers.extend(user_dir.map(|user_dir| (user_dir.join("settings.json"), Layer::User)));
+        let files = layers.into_iter().filter_map(|(path, layer)| {
+            self.settings.get(path.clone(), || SettingsFile::load(self.sources, &path, layer).map(Arc::new))
+        });
+        Settings::merge(files.collect(), environment.session_variables())
+    }
+
+    /// Highest first: a later drop-in beats an earlier one, and all beat the main file.
+    fn list_managed_settings(&self, managed: &Path) -> Vec<PathBuf> {
+        let drop_ins = self.sources.entries(&managed.join("managed-settings.d")).unwrap_or_default();
+        let is_read = |path: &PathBuf| paths::extension(path) == "json" && !paths::name(path).starts_with('.');
+        let drop_ins = drop_ins.into_iter().rev().map(|entry| entry.path).filter(is_read);
+        drop_ins.chain([managed.join("managed-settings.json")]).collect()
+    }
+}
+
+fn agents_of(project: &Path) -> PathBuf {
+    project.join(".claude").join("agents")
+}
+
+/// A cache that threads share. Two may compute one value at once, and then both get the first result.
+pub struct Memo<K, V>(Mutex<HashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = lock().get(&key) {
+            return value.clone();
+        }
+        // The lock is not held meanwhile, because `compute` may hand this thread other work that needs it.
+        let value = compute();
+        lock().entry(key).or_insert(value).clone()
+    }
+}

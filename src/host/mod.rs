@@ -1,0 +1,50 @@
+//! Claude Code, modelled. A file becomes a [`Definition`], a [`Session`] ranks the definitions, and under its
+//! [`Settings`] each becomes an [`Agent`], whose tools, model and memory carry the spans that caused them.
+
+mod agent;
+mod catalog;
+mod definition;
+mod environment;
+mod flag;
+mod folder;
+pub mod frontmatter;
+pub mod hook_script;
+mod hooks;
+mod installed;
+mod loader;
+mod marketplace;
+pub mod mcp;
+pub mod memory;
+pub mod model_name;
+mod plugin;
+mod problem;
+mod session;
+mod settings;
+mod settings_file;
+mod shape;
+mod skills;
+pub mod tool_list;
+pub mod tool_name;
+mod tools;
+
+pub use agent::{Agent, DEFAULT_MODE, ModelCause};
+pub use catalog::{CATALOG, Capability, Extensions, Offered};
+pub use definition::{Definition, Origin, Scope, Skip};
+pub use environment::Environment;
+pub use flag::FlagAgents;
+pub use folder::{Folder, Unread, UnreadReason};
+pub use hooks::{HookGroup, Hooks};
+pub use loader::{Loader, Memo};
+pub use marketplace::Marketplace;
+pub use memory::MemoryScope;
+pub use model_name::ModelName;
+pub use plugin::{MANIFEST_FOLDER, Plugin};
+pub use problem::{Effect, JsonFile, Problem};
+pub use session::Session;
+pub use settings::Settings;
+pub use settings_file::{Layer, SettingsFile};
+pub use shape::Shape;
+pub use skills::{Skill, Skills};
+pub use tool_list::{ToolEntry, ToolList};
+pub use tool_name::{Mistake, ToolName};
+pub use tools::{Cause, Fate, Grant, Tools};

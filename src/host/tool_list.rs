@@ -1,0 +1,109 @@
+//! The text of `tools`, `disallowedTools` and permission rules.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::source::{File, Span};
+use crate::syntax::{Entry, Node};
+
+pub struct ToolList {
+    pub key: Span,
+    pub value: Span,
+    pub entries: Vec<ToolEntry>,
+    /// List items that are not strings, which are dropped, each with its type.
+    pub dropped: Vec<(Span, &'static str)>,
+}
+
+/// One name, such as `Read` or `Bash(git diff:*)`.
+#[derive(Clone, Debug)]
+pub struct ToolEntry {
+    pub text: String,
+    pub span: Span,
+}
+
+impl ToolList {
+    pub fn read(file: &Arc<File>, field: &Entry) -> Self {
+        let (key, value) = (file.span(field.key_range.clone()), file.span(field.value_range()));
+        let mut list = Self { key, value, entries: Vec::new(), dropped: Vec::new() };
+        for item in field.node.one_or_many() {
+            match item.text() {
+                Some(text) => list.entries.extend(locate(file, item, split(text))),
+                None if field.node.is_list() => list.dropped.push((file.span(item.range.clone()), item.kind())),
+                None => {}
+            }
+        }
+        list
+    }
+
+    pub fn wildcard(&self) -> Option<&ToolEntry> {
+        self.entries.iter().find(|entry| entry.text == "*")
+    }
+}
+
+impl ToolEntry {
+    pub fn name(&self) -> &str {
+        self.parts().0
+    }
+
+    /// What is in the parentheses, unless that is nothing or `*`.
+    pub fn specifier(&self) -> Option<&str> {
+        self.parts().1.filter(|specifier| !matches!(*specifier, "" | "*"))
+    }
+
+    /// The comma-separated names in `Agent(a, b)`.
+    pub fn named_agents(&self) -> impl Iterator<Item = &str> {
+        self.specifier().unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    pub fn name_span(&self) -> Span {
+        self.span.narrow(self.name())
+    }
+
+    fn parts(&self) -> (&str, Option<&str>) {
+        match self.text.strip_suffix(')').and_then(|open| open.split_once('(')) {
+            Some((name, specifier)) if !name.is_empty() => (name, Some(specifier)),
+            _ => (&self.text, None),
+        }
+    }
+}
+
+/// Splits on commas and spaces outside parentheses, which do not nest.
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    let mut in_parentheses = false;
+    let is_separator = move |character: char| {
+        in_parentheses = (in_parentheses || character == '(') && character != ')';
+        !in_parentheses && matches!(character, ',' | ' ')
+    };
+    text.split(is_separator).map(str::trim).filter(|entry| !entry.is_empty())
+}
+
+/// Finds each part in the written text. From the first that escapes or folding hide, all get the whole value.
+pub fn locate<'a>(file: &Arc<File>, node: &Node, parts: impl Iterator<Item = &'a str>) -> Vec<ToolEntry> {
+    let mut rest: Option<Range<usize>> = Some(node.range.clone());
+    let entries = parts.map(|part| {
+        let start = rest.clone().and_then(|rest| Some(rest.start + file.slice(rest).find(part)?));
+        rest = start.map(|start| start + part.len()..node.range.end);
+        let range = start.map_or(node.range.clone(), |start| start..start + part.len());
+        ToolEntry { text: part.to_owned(), span: file.span(range) }
+    });
+    entries.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_as_claude_code_does() {
+        for (text, expected) in [
+            ("Read, Grep Glob,", &["Read", "Grep", "Glob"][..]),
+            ("Bash(echo a, b), Read", &["Bash(echo a, b)", "Read"]),
+            ("Bash(a (b) Write )", &["Bash(a (b)", "Write", ")"]),
+            ("Read, Bash(git, Write", &["Read", "Bash(git, Write"]),
+            ("Read;Grep，Glob\nBash", &["Read;Grep，Glob\nBash"]),
+            ("Read,\u{a0}Grep,\tGlob", &["Read", "Grep", "Glob"]),
+        ] {
+            assert_eq!(split(text).collect::<Vec<_>>(), expected);
+        }
+    }
+}
