@@ -1,3 +1,9 @@
+mod config;
+mod cycles;
+mod finding;
+mod lineup;
+mod policy;
+mod project;
 mod host;
 mod source;
 mod syntax;

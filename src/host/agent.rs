@@ -93,7 +93,8 @@ impl Model {
     fn limited_to(self, available: Spanned<Vec<&str>>) -> Self {
         let permitted = || available.value.iter().map(|own| model_name::resolve(own));
         let family = model_name::family(&self.name);
-        let covers = |own: String| Some(own.as_str()) == family || self.name == own || self.name.starts_with(&format!("{own}-"));
+        let covers =
+            |own: String| Some(own.as_str()) == family || self.name == own || self.name.starts_with(&format!("{own}-"));
         if permitted().any(covers) {
             return self;
         }

@@ -219,7 +219,9 @@ impl Catalog {
         let letters = |text| str::bytes(text).filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
         let last = name.rsplit('/').next().unwrap_or(name);
         let mut tools = self.foreign_tools.iter();
-        tools.find(|(_, names)| names.iter().any(|other| letters(other).eq(letters(last)))).map(|(tool, _)| tool.as_str())
+        tools
+            .find(|(_, names)| names.iter().any(|other| letters(other).eq(letters(last))))
+            .map(|(tool, _)| tool.as_str())
     }
 
     /// The field that `key`, which is not one, was meant to be.
@@ -236,7 +238,8 @@ impl Catalog {
             let (slip, sorted) = (folded(slip), |text: &str| text.chars().collect::<std::collections::BTreeSet<_>>());
             slip.len() > 5 || sorted(&slip) == sorted(&key) || key.starts_with(&slip)
         };
-        let slip = near_miss(&key, spellings.clone().map(|(spelling, _)| spelling)).filter(|slip| is_plausible(slip))?;
+        let slip =
+            near_miss(&key, spellings.clone().map(|(spelling, _)| spelling)).filter(|slip| is_plausible(slip))?;
         spellings.clone().find(|(spelling, _)| *spelling == slip).map(|(_, name)| name)
     }
 }

@@ -170,7 +170,8 @@ impl Definition {
         self.file.span(entry.value_range())
     }
 
-    fn from_fields(file: Arc<File>, origin: Origin, frontmatter: Frontmatter) -> Self {
+    /// A definition without an id or a description.
+    pub fn from_fields(file: Arc<File>, origin: Origin, frontmatter: Frontmatter) -> Self {
         let fields = &frontmatter.root;
         let in_plugin = origin.scope == Scope::Plugin;
         let heeded = |key: &str| !(in_plugin && CATALOG.fields.get(key).is_some_and(|field| field.plugins_ignore));
@@ -185,7 +186,8 @@ impl Definition {
             }
         }
         let skills = field("skills").map_or(&[][..], |entry| entry.node.one_or_many()).iter();
-        let skills = skills.flat_map(|item| tool_list::locate(&file, item, tool_list::split(item.text().unwrap_or_default())));
+        let skills =
+            skills.flat_map(|item| tool_list::locate(&file, item, tool_list::split(item.text().unwrap_or_default())));
         let anchor = match (fields.entry("name"), fields.entries().first()) {
             (Some(name), _) => name.value_range(),
             (None, Some(first)) => first.key_range.clone(),
@@ -239,7 +241,9 @@ impl Definition {
     /// A plugin's agent always loads, with defaults for what it lacks.
     fn identify_in_plugin(&mut self) {
         let fields = &self.frontmatter.root;
-        let name = fields.get("name").map(|name| name.one_or_many().iter().filter_map(Node::scalar).collect::<Vec<_>>().join(","));
+        let name = fields
+            .get("name")
+            .map(|name| name.one_or_many().iter().filter_map(Node::scalar).collect::<Vec<_>>().join(","));
         let name = name.filter(|name| !name.is_empty()).unwrap_or_else(|| paths::stem(&self.file.path));
         self.id = format!("{}:{name}", self.origin.namespace.join(":"));
         self.description = self

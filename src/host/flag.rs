@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{CATALOG, Definition, Effect, Folder, JsonFile, Problem, Scope};
-use crate::source::wording::code;
 use crate::source::File;
+use crate::source::wording::code;
 use crate::syntax::Entry;
 
 pub struct FlagAgents {
@@ -43,9 +43,13 @@ fn faults(file: &Arc<File>, agent: &Entry) -> Vec<Problem> {
     }
     let mut faults = Vec::from_iter(agent.key.starts_with('-').then(|| at(agent, format!("{name} starts with `-`"))));
     let text = |key: &str| agent.node.get(key).and_then(|node| node.text());
-    faults.extend(text("description").is_none_or(str::is_empty).then(|| at(agent, format!("{name} has no `description`"))));
+    faults.extend(
+        text("description").is_none_or(str::is_empty).then(|| at(agent, format!("{name} has no `description`"))),
+    );
     faults.extend(text("prompt").is_none().then(|| at(agent, format!("{name} has no `prompt`"))));
-    for entry in agent.node.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "name" | "description" | "hooks")) {
+    for entry in
+        agent.node.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "name" | "description" | "hooks"))
+    {
         let field = CATALOG.fields.get(&entry.key).filter(|field| !field.cosmetic && !field.shape.accepts(&entry.node));
         faults.extend(field.map(|field| at(entry, format!("`{}` of {name} must be {}", entry.key, field.shape))));
     }

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -26,6 +26,7 @@ pub struct Folder {
     pub unread: Vec<Unread>,
     /// The definitions that load, by id.
     by_id: HashMap<String, Vec<usize>>,
+    skipped_ids: HashSet<String>,
 }
 
 /// A file that never reaches the frontmatter parser.
@@ -59,17 +60,19 @@ impl Folder {
 
         let misnamed = others.into_iter().filter(|path| is_misnamed_agent(sources, path));
         folder.unread.extend(misnamed.map(|path| Unread { path, reason: UnreadReason::Extension }));
-        let matters = |(path, _): &(PathBuf, ReadError)| is_agent_extension(path) && !paths::name(path).starts_with(".#");
+        let matters =
+            |(path, _): &(PathBuf, ReadError)| is_agent_extension(path) && !paths::name(path).starts_with(".#");
         let problems = listing.problems.into_iter().filter(matters);
         folder.unread.extend(problems.map(|(path, error)| Unread { path, reason: UnreadReason::Error(error) }));
         folder
     }
 
     pub fn from_files(sources: &Sources, scope: Scope, files: Vec<(PathBuf, Origin)>) -> Self {
-        let read = files.into_par_iter().map(|(path, origin)| match sources.read_up_to(&path, CATALOG.loading.file_bytes) {
-            Ok(file) => rayon::iter::Either::Left(Definition::read(file, origin)),
-            Err(error) => rayon::iter::Either::Right(Unread { path, reason: UnreadReason::Error(error) }),
-        });
+        let read =
+            files.into_par_iter().map(|(path, origin)| match sources.read_up_to(&path, CATALOG.loading.file_bytes) {
+                Ok(file) => rayon::iter::Either::Left(Definition::read(file, origin)),
+                Err(error) => rayon::iter::Either::Right(Unread { path, reason: UnreadReason::Error(error) }),
+            });
         let (definitions, unread) = read.collect();
         Self::of(scope, definitions, unread)
     }
@@ -79,12 +82,13 @@ impl Folder {
         for (index, definition) in definitions.iter().enumerate().filter(|(_, definition)| definition.loads()) {
             by_id.entry(definition.id.clone()).or_default().push(index);
         }
-        Self { scope, definitions, unread, by_id }
+        let skipped_ids = definitions.iter().filter(|own| !own.loads()).map(|own| own.id.clone()).collect();
+        Self { scope, definitions, unread, by_id, skipped_ids }
     }
 
     /// Adds the files of `other` that this lacks.
     pub(super) fn merge(mut self, other: Self) -> Self {
-        let own: std::collections::HashSet<_> = self.definitions.iter().map(|own| own.file.path.clone()).collect();
+        let own: HashSet<_> = self.definitions.iter().map(|own| own.file.path.clone()).collect();
         self.definitions.extend(other.definitions.into_iter().filter(|new| !own.contains(&new.file.path)));
         self.unread.extend(other.unread);
         Self::of(self.scope, self.definitions, self.unread)
@@ -93,6 +97,15 @@ impl Folder {
     /// The definitions of `id` that load, by file name. Claude Code takes whichever the file system lists first.
     pub fn named(&self, id: &str) -> impl Iterator<Item = &Definition> {
         self.by_id.get(id).into_iter().flatten().filter_map(|&index| self.definitions.get(index))
+    }
+
+    /// Whether a file here is written as `id`, even one that does not load.
+    pub fn mentions(&self, id: &str) -> bool {
+        self.by_id.contains_key(id) || self.skipped_ids.contains(id)
+    }
+
+    pub fn holds(&self, definition: &Definition) -> bool {
+        self.definitions.as_ptr_range().contains(&std::ptr::from_ref(definition))
     }
 
     pub fn loaded(&self) -> impl Iterator<Item = &Definition> {
@@ -106,7 +119,8 @@ fn is_agent_extension(path: &Path) -> bool {
 
 fn is_misnamed_agent(sources: &Sources, path: &Path) -> bool {
     // A copy beside the real file is a backup or a source, not a mistake.
-    let has_twin = || sources.kind(&path.with_extension("md")).is_some() && !paths::extension(path).eq_ignore_ascii_case("md");
+    let has_twin =
+        || sources.kind(&path.with_extension("md")).is_some() && !paths::extension(path).eq_ignore_ascii_case("md");
     let is_agent = |file: Arc<File>| {
         let fields = file.text.starts_with(DELIMITER).then(|| Frontmatter::read(&file).root);
         fields.is_some_and(|fields| fields.entry("name").is_some() && fields.entry("description").is_some())

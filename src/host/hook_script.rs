@@ -36,10 +36,13 @@ pub fn scripts(command: &str, roots: Roots) -> Vec<Script> {
 fn script(words: &[String], roots: Roots) -> Option<Script> {
     let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|word| word.contains('=')).collect();
     let arguments = CATALOG.hooks.interpreters.iter().find_map(|interpreter| {
-        words.strip_prefix(interpreter.split(' ').collect::<Vec<_>>().as_slice()).filter(|rest| rest.first() != Some(&"run"))
+        words
+            .strip_prefix(interpreter.split(' ').collect::<Vec<_>>().as_slice())
+            .filter(|rest| rest.first() != Some(&"run"))
     });
     let word = *arguments.unwrap_or(&words).first()?;
-    let after = |name: &str| word.strip_prefix(&format!("${name}/")).or_else(|| word.strip_prefix(&format!("${{{name}}}/")));
+    let after =
+        |name: &str| word.strip_prefix(&format!("${name}/")).or_else(|| word.strip_prefix(&format!("${{{name}}}/")));
     let (root, relative) = match (after(&CATALOG.hooks.project_variable), after(&CATALOG.hooks.plugin_variable)) {
         (Some(relative), _) => (roots.project?, relative),
         (_, Some(relative)) => (roots.plugin?, relative),
@@ -48,7 +51,11 @@ fn script(words: &[String], roots: Roots) -> Option<Script> {
     };
     let is_literal = !relative.contains(['$', '*', '?', '{', '%', ':', '\\']);
     let is_installed = relative.split('/').any(|folder| INSTALLED_FOLDERS.contains(&folder));
-    let script = Script { path: paths::absolute(root, relative), written: relative.into(), needs_execute_bit: arguments.is_none() };
+    let script = Script {
+        path: paths::absolute(root, relative),
+        written: relative.into(),
+        needs_execute_bit: arguments.is_none(),
+    };
     (is_literal && !is_installed).then_some(script)
 }
 
@@ -83,7 +90,10 @@ mod tests {
         let roots = Roots { project: Some(Path::new("/p")), plugin: None };
         for (command, expected) in [
             ("\"$CLAUDE_PROJECT_DIR\"/a b", &[("a", true)][..]),
-            ("X=1 python3 \"${CLAUDE_PROJECT_DIR}/my hooks/a.py\" && ./b.sh", &[("my hooks/a.py", false), ("./b.sh", true)]),
+            (
+                "X=1 python3 \"${CLAUDE_PROJECT_DIR}/my hooks/a.py\" && ./b.sh",
+                &[("my hooks/a.py", false), ("./b.sh", true)],
+            ),
             ("uv run hooks/a.py > logs/out", &[("hooks/a.py", false)]),
             ("jq -r .x | xargs prettier src/a", &[]),
             ("cd web && ./a.sh", &[]),
@@ -92,7 +102,8 @@ mod tests {
             ("$HOME/a.sh; /usr/bin/x; ${CLAUDE_PLUGIN_ROOT}/a.sh; node_modules/.bin/x", &[]),
         ] {
             let found = scripts(command, roots);
-            let found: Vec<_> = found.iter().map(|script| (script.written.as_str(), script.needs_execute_bit)).collect();
+            let found: Vec<_> =
+                found.iter().map(|script| (script.written.as_str(), script.needs_execute_bit)).collect();
             assert_eq!(found, expected, "{command}");
         }
     }

@@ -96,7 +96,8 @@ fn is_guard(entry: &Entry) -> bool {
 
 /// Claude Code refuses a guard that it finds at the wrong depth, rather than run without it.
 fn hides_guard(node: &Node) -> bool {
-    node.items().iter().any(hides_guard) || node.entries().iter().any(|entry| is_guard(entry) || hides_guard(&entry.node))
+    node.items().iter().any(hides_guard)
+        || node.entries().iter().any(|entry| is_guard(entry) || hides_guard(&entry.node))
 }
 
 struct Reader<'a> {
@@ -133,13 +134,15 @@ impl Reader<'_> {
         let may_be_new = meant.is_none() && event.node.is_list() && event.key.starts_with(char::is_uppercase);
         let is_remark = event.key.starts_with(['_', '$', '/']) || event.key == "description";
         let effect = if effect != Effect::Fatal && (may_be_new || is_remark) { Effect::Doubtful } else { effect };
-        let help = meant.map_or("events have names such as `PreToolUse`, `PostToolUse` and `Stop`".into(), did_you_mean);
+        let help =
+            meant.map_or("events have names such as `PreToolUse`, `PostToolUse` and `Stop`".into(), did_you_mean);
         self.fault(effect, &event.key_range, format!("{} is not a hook event", code(&event.key)), &help);
     }
 
     fn group(&self, event: &Entry, item: &Node) -> Result<HookGroup, Fault> {
         let handlers = item.get("hooks").filter(|handlers| handlers.is_list());
-        let handlers = handlers.ok_or_else(|| (head(item), format!("an entry of `{}` has no `hooks` list", event.key)))?;
+        let handlers =
+            handlers.ok_or_else(|| (head(item), format!("an entry of `{}` has no `hooks` list", event.key)))?;
         let matcher = item.entry("matcher").map(|matcher| {
             let not_text = || (matcher.key_range.clone(), format!("`matcher` is {}, not text", matcher.node.kind()));
             self.text(&matcher.node).ok_or_else(not_text)
@@ -153,7 +156,8 @@ impl Reader<'_> {
 
     fn handler(&self, handler: &Node) -> Result<Handler, Fault> {
         let types = &CATALOG.hooks.handlers;
-        let Some((kind, needed)) = handler.get("type").and_then(Node::text).and_then(|kind| types.get_key_value(kind)) else {
+        let Some((kind, needed)) = handler.get("type").and_then(Node::text).and_then(|kind| types.get_key_value(kind))
+        else {
             let range = handler.entry("type").map_or(head(handler), Entry::range);
             return Err((range, format!("a handler's `type` must be {}", one_of(types.keys().map(|own| code(own))))));
         };
@@ -171,7 +175,9 @@ impl Reader<'_> {
 
     fn add(&mut self, group: HookGroup) {
         let has_tool_matcher = CATALOG.hooks.match_tools.contains(&group.event.value);
-        for name in group.matched_names().into_iter().filter(|name| has_tool_matcher && CATALOG.tool(name.value).is_none()) {
+        for name in
+            group.matched_names().into_iter().filter(|name| has_tool_matcher && CATALOG.tool(name.value).is_none())
+        {
             if let super::Mistake::Typo(meant) = super::Mistake::of(name.value) {
                 let what = format!("its matcher names {}, which is not a tool", code(name.value));
                 self.fault(Effect::Doubtful, &name.span.range, what, &did_you_mean(meant));

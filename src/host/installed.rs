@@ -20,7 +20,8 @@ impl Installed {
     /// The folder that `name@marketplace` was installed in for a session in `project`.
     pub fn install_path(&self, id: &str, project: &Path) -> Option<PathBuf> {
         let installs = self.plugins.as_ref()?.root.get("plugins")?.get(id)?.one_or_many();
-        let is_for_project = |install: &&Node| text(install, "projectPath").is_some_and(|path| project.starts_with(path));
+        let is_for_project =
+            |install: &&Node| text(install, "projectPath").is_some_and(|path| project.starts_with(path));
         let is_for_all = |install: &&Node| text(install, "projectPath").is_none();
         let install = installs.iter().find(is_for_project).or_else(|| installs.iter().find(is_for_all))?;
         text(install, "installPath").map(PathBuf::from)

@@ -59,7 +59,9 @@ impl<'a> Loader<'a> {
         let mut plugins: Vec<_> = environment.plugin_dirs.iter().map(|root| self.plugin(root)).collect();
         if let Some(user_dir) = &user_dir {
             let project = project.unwrap_or(&environment.cwd);
-            for plugin in settings.enabled_plugins().keys().filter_map(|id| self.installed_plugin(user_dir, id, project)) {
+            for plugin in
+                settings.enabled_plugins().keys().filter_map(|id| self.installed_plugin(user_dir, id, project))
+            {
                 if !plugins.iter().any(|earlier| earlier.name == plugin.name) {
                     plugins.push(plugin);
                 }
@@ -112,7 +114,9 @@ impl<'a> Loader<'a> {
             layers.extend(files.iter().map(|path| (path.clone(), Layer::Managed)));
         }
         let user_dir = environment.user_dir();
-        if let Some(folder) = project.map(|project| project.join(".claude")).filter(|own| Some(own) != user_dir.as_ref()) {
+        if let Some(folder) =
+            project.map(|project| project.join(".claude")).filter(|own| Some(own) != user_dir.as_ref())
+        {
             layers.extend((!environment.isolated).then(|| (folder.join("settings.local.json"), Layer::Local)));
             layers.push((folder.join("settings.json"), Layer::Project));
         }

@@ -20,14 +20,21 @@ impl Marketplace {
         let read = JsonFile::read(sources, &path)?;
         let problems = Vec::from_iter(read.as_ref().err().cloned());
         let mut marketplace = Self { path, root: root.to_owned(), json: read.ok(), problems };
-        if let Some(json) = marketplace.json.as_ref().filter(|json| !json.root.get("plugins").is_some_and(Node::is_list)) {
-            marketplace.problems.push(Problem::new(Effect::Fatal, json.opening_brace(&json.root), "it has no `plugins` list"));
+        if let Some(json) =
+            marketplace.json.as_ref().filter(|json| !json.root.get("plugins").is_some_and(Node::is_list))
+        {
+            marketplace.problems.push(Problem::new(
+                Effect::Fatal,
+                json.opening_brace(&json.root),
+                "it has no `plugins` list",
+            ));
         }
-        let missing = marketplace.local_plugins().filter(|(folder, _)| !sources.is_folder(folder)).filter_map(|(_, listed)| {
-            let source = listed.entry.get("source")?;
-            let what = format!("the plugin folder {} does not exist", code(source.text()?));
-            Some(Problem::new(Effect::Doubtful, listed.marketplace.span(source), what))
-        });
+        let missing =
+            marketplace.local_plugins().filter(|(folder, _)| !sources.is_folder(folder)).filter_map(|(_, listed)| {
+                let source = listed.entry.get("source")?;
+                let what = format!("the plugin folder {} does not exist", code(source.text()?));
+                Some(Problem::new(Effect::Doubtful, listed.marketplace.span(source), what))
+            });
         let missing: Vec<_> = missing.collect();
         marketplace.problems.extend(missing);
         Some(marketplace)
@@ -36,11 +43,13 @@ impl Marketplace {
     /// The plugins that are in the marketplace's own tree, each with its folder.
     pub fn local_plugins(&self) -> impl Iterator<Item = (PathBuf, Listed<'_>)> {
         self.json.iter().flat_map(move |marketplace| {
-            let plugin_root = marketplace.root.find("metadata.pluginRoot").and_then(|own| own.node.text()).unwrap_or(".");
+            let plugin_root =
+                marketplace.root.find("metadata.pluginRoot").and_then(|own| own.node.text()).unwrap_or(".");
             let entries = marketplace.root.get("plugins").map_or(&[][..], Node::items).iter();
             entries.filter_map(move |entry| {
                 let source = entry.get("source")?.text().filter(|source| !source.contains(':'))?;
-                let base = if source.starts_with('.') { self.root.clone() } else { paths::absolute(&self.root, plugin_root) };
+                let base =
+                    if source.starts_with('.') { self.root.clone() } else { paths::absolute(&self.root, plugin_root) };
                 let folder = paths::absolute(&base, source);
                 folder.starts_with(&self.root).then_some((folder, Listed { marketplace, entry }))
             })

@@ -23,13 +23,18 @@ impl<'a> Entry<'a> {
         let (server, tool) = rest.split_once("__").map_or((rest, None), |(server, tool)| (server, Some(tool)));
         let is_clean = !rest.contains(|character: char| character.is_whitespace() || "*;()[]\"'，".contains(character))
             || (tool == Some("*") && !server.contains('*'));
-        (is_clean && !server.is_empty() && tool != Some("")).then(|| Self { server, tool: tool.filter(|tool| *tool != "*") })
+        (is_clean && !server.is_empty() && tool != Some(""))
+            .then(|| Self { server, tool: tool.filter(|tool| *tool != "*") })
     }
 
     /// The names that include this one, itself among them.
     pub fn covering_names(&self) -> impl Iterator<Item = String> {
         let own = self.tool.map(|tool| format!("{PREFIX}{}__{tool}", self.server));
-        own.into_iter().chain([format!("{PREFIX}{}", self.server), format!("{PREFIX}{}__*", self.server), EVERY_TOOL.into()])
+        own.into_iter().chain([
+            format!("{PREFIX}{}", self.server),
+            format!("{PREFIX}{}__*", self.server),
+            EVERY_TOOL.into(),
+        ])
     }
 }
 
@@ -61,7 +66,9 @@ impl AgentServer {
     pub(super) fn read(file: &Arc<File>, item: &Node) -> Result<Self, Problem> {
         let problem = |span: Span, what: String| Err(Problem::new(Effect::Partial, span, what));
         let server = match (item.text(), item.entries()) {
-            (Some(name), _) => return Ok(Self { name: name.into(), span: file.span(item.range.clone()), definition: None }),
+            (Some(name), _) => {
+                return Ok(Self { name: name.into(), span: file.span(item.range.clone()), definition: None });
+            }
             (None, [server]) if server.node.is_map() => server,
             (None, entries) => {
                 let range = entries.first().map_or(item.range.clone(), |first| first.key_range.clone());
@@ -71,7 +78,10 @@ impl AgentServer {
         let span = file.span(server.key_range.clone());
         let transport = server.node.get("type").and_then(Node::text).unwrap_or("stdio");
         match CATALOG.mcp_transports.get(transport) {
-            None => problem(span, format!("its `type` is not {}", one_of(CATALOG.mcp_transports.keys().map(|own| code(own))))),
+            None => problem(
+                span,
+                format!("its `type` is not {}", one_of(CATALOG.mcp_transports.keys().map(|own| code(own)))),
+            ),
             Some(needed) if server.node.get(needed).and_then(Node::text).is_none() => {
                 problem(span, format!("a server of type `{transport}` needs `{needed}`"))
             }

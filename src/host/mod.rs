@@ -23,6 +23,7 @@ mod settings;
 mod settings_file;
 mod shape;
 mod skills;
+pub mod teams;
 pub mod tool_list;
 pub mod tool_name;
 mod tools;

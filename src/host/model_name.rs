@@ -13,9 +13,13 @@ pub enum ModelName {
     Valid,
     Retired(&'static RetiredModels),
     /// No provider has a model of this name.
-    Invalid { meant: Option<String> },
+    Invalid {
+        meant: Option<String>,
+    },
     /// Not how the Anthropic API spells an id, though a gateway may.
-    Malformed { meant: Option<String> },
+    Malformed {
+        meant: Option<String>,
+    },
     /// Well-formed, but no such model was released.
     Unreleased,
     /// A cloud's id, a gateway's name or another vendor's model.
@@ -75,7 +79,9 @@ impl ModelName {
         match name.strip_prefix(ID_PREFIX) {
             Some(id) if models.active.iter().any(|active| active == id) => Self::Valid,
             Some(id) => retirement(id).map_or_else(|| judge_id(id), Self::Retired),
-            None if family(&name).is_some_and(|family| name.starts_with(family)) => Self::Malformed { meant: respelled(&name) },
+            None if family(&name).is_some_and(|family| name.starts_with(family)) => {
+                Self::Malformed { meant: respelled(&name) }
+            }
             None if name == "claude" => Self::Malformed { meant: None },
             None => Self::NeedsProvider,
         }
@@ -97,8 +103,10 @@ fn judge_id(id: &str) -> ModelName {
     let families = || CATALOG.models.aliases.values().map(String::as_str);
     let own_family = id.split('-').next().unwrap_or_default();
     let is_known_family = families().any(|known| known == own_family);
-    let is_new_family = own_family.bytes().all(|byte| byte.is_ascii_lowercase()) && near_miss(own_family, families()).is_none();
-    let is_well_spelled = id.split('-').all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    let is_new_family =
+        own_family.bytes().all(|byte| byte.is_ascii_lowercase()) && near_miss(own_family, families()).is_none();
+    let is_well_spelled =
+        id.split('-').all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric()));
     match version(id) {
         _ if is_well_spelled && is_new_family && id.contains('-') => ModelName::Valid,
         Some(own) if is_well_spelled && is_known_family => {

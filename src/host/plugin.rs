@@ -69,7 +69,8 @@ impl Plugin {
     fn declare(&mut self, sources: &Sources, json: &JsonFile, declaration: &Node) {
         for (key, shape) in &CATALOG.manifest {
             if let Some(entry) = declaration.entry(key).filter(|entry| !shape.accepts(&entry.node)) {
-                let culprit = entry.node.one_or_many().iter().find(|item| !shape.accepts(item) && item.text().is_some());
+                let culprit =
+                    entry.node.one_or_many().iter().find(|item| !shape.accepts(item) && item.text().is_some());
                 let span = culprit.map_or_else(|| json.file.span(entry.key_range.clone()), |item| json.span(item));
                 self.problems.push(Problem::new(Effect::Fatal, span, format!("`{key}` must be {shape}")));
             }
@@ -80,7 +81,8 @@ impl Plugin {
 
         let root = self.root.clone();
         let items = |key: &str| declaration.get(key).map_or(&[][..], Node::one_or_many).iter();
-        let path = |item: &Node| item.text().map(|path| paths::absolute(&root, path)).filter(|path| path.starts_with(&root));
+        let path =
+            |item: &Node| item.text().map(|path| paths::absolute(&root, path)).filter(|path| path.starts_with(&root));
         self.skill_folders.extend(items("skills").filter_map(path));
         self.command_folders.extend(items("commands").filter_map(path));
         for item in items("hooks") {
@@ -121,20 +123,26 @@ impl Plugin {
                 let Some(written) = item.text().filter(|path| path.ends_with(".md")) else { continue };
                 let path = paths::absolute(&self.root, written);
                 if sources.kind(&path).is_none() {
-                    self.problems.push(Problem::new(Effect::Partial, json.span(item), format!("{} does not exist", code(written))));
+                    self.problems.push(Problem::new(
+                        Effect::Partial,
+                        json.span(item),
+                        format!("{} does not exist", code(written)),
+                    ));
                 } else if path.starts_with(&self.root) && named.insert(path.clone()) {
                     files.push((path, origin.clone()));
                 }
             }
         }
         let listed = Folder::from_files(sources, Scope::Plugin, files);
-        let replacing = own.and_then(|(json, declaration)| Some(json.file.span(declaration.entry("agents")?.key_range.clone())));
+        let replacing =
+            own.and_then(|(json, declaration)| Some(json.file.span(declaration.entry("agents")?.key_range.clone())));
         self.agents = Arc::new(match replacing.filter(|_| self.loads()) {
             None => Folder::load(sources, &default_folder, &origin).merge(listed),
             Some(key) => {
                 let present = Listing::of(sources, &default_folder, &CATALOG.loading.skipped_folders).files.into_iter();
                 let is_agent = |path: &Path| sources.read(path).is_ok_and(|file| file.text.starts_with("---"));
-                let left_out = present.filter(|path| paths::extension(path) == "md" && !named.contains(path) && is_agent(path));
+                let left_out =
+                    present.filter(|path| paths::extension(path) == "md" && !named.contains(path) && is_agent(path));
                 self.unlisted = left_out.map(|path| (path, key.clone())).collect();
                 listed
             }

@@ -41,6 +41,12 @@ impl Session {
         self.plugins.push(plugin);
     }
 
+    pub fn remove_plugin(&mut self, name: &str) {
+        for plugin in self.plugins.extract_if(.., |plugin| plugin.name == name) {
+            self.folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.agents));
+        }
+    }
+
     pub fn all_folders(&self) -> impl Iterator<Item = &Arc<Folder>> {
         self.folders.iter().chain(&self.disabled)
     }

@@ -29,7 +29,9 @@ impl Settings {
         for rule in deny_rules.iter().rev().filter(|rule| !rule.text.ends_with("()")) {
             let (name, span) = (tool_name::canonical(rule.name()), rule.span.clone());
             match (rule.specifier(), glob::Pattern::new(name)) {
-                (Some(agent), _) if tool_name::launches_agents(name) => drop(denied_agents.insert(agent.to_owned(), span)),
+                (Some(agent), _) if tool_name::launches_agents(name) => {
+                    drop(denied_agents.insert(agent.to_owned(), span))
+                }
                 (Some(_), _) => {}
                 (None, Ok(pattern)) if name.contains('*') => denied_patterns.push((pattern, span)),
                 (None, _) => drop(denied_tools.insert(name.to_owned(), span)),
@@ -49,7 +51,9 @@ impl Settings {
             let entry = env.entry.node.entry(name)?;
             Some(Spanned { value: entry.node.scalar()?, span: env.json.file.span(entry.key_range.clone()) })
         });
-        in_files.or_else(|| Some(Spanned { value: self.variables.get(name)?.clone(), span: Span::whole(format!("${name}")) }))
+        in_files.or_else(|| {
+            Some(Spanned { value: self.variables.get(name)?.clone(), span: Span::whole(format!("${name}")) })
+        })
     }
 
     /// Where a variable is turned on, if it is.
@@ -59,7 +63,8 @@ impl Settings {
 
     /// The rule that takes this tool from every agent.
     pub fn denial_of_tool(&self, name: &str) -> Option<&Span> {
-        let by_pattern = || self.denied_patterns.iter().find(|(pattern, _)| pattern.matches(name)).map(|(_, span)| span);
+        let by_pattern =
+            || self.denied_patterns.iter().find(|(pattern, _)| pattern.matches(name)).map(|(_, span)| span);
         self.denied_tools.get(name).or_else(by_pattern)
     }
 

@@ -35,7 +35,14 @@ pub struct Setting<'a> {
 impl SettingsFile {
     /// `None` if there is no such file.
     pub fn load(sources: &Sources, path: &Path, layer: Layer) -> Option<Self> {
-        let mut settings = Self { path: path.into(), layer, json: None, hooks: Hooks::default(), problems: Vec::new(), is_void: false };
+        let mut settings = Self {
+            path: path.into(),
+            layer,
+            json: None,
+            hooks: Hooks::default(),
+            problems: Vec::new(),
+            is_void: false,
+        };
         match JsonFile::read(sources, path)? {
             Err(_) if sources.read(path).is_ok_and(|file| file.text.trim().is_empty()) => {}
             Err(problem) => settings.problems.push(problem),

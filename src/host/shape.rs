@@ -62,9 +62,10 @@ impl Shape {
                 number.fract() == 0.0 && *number >= f64::from(*min) && max.is_none_or(|max| *number <= f64::from(max))
             }
             (Self::PluginName, Value::Text(text)) => !text.is_empty() && !text.contains([' ', ':']),
-            (Self::Paths(ending), _) => {
-                node.one_or_many().iter().all(|item| item.text().is_some_and(|path| is_inside(path) && path.ends_with(ending)))
-            }
+            (Self::Paths(ending), _) => node
+                .one_or_many()
+                .iter()
+                .all(|item| item.text().is_some_and(|path| is_inside(path) && path.ends_with(ending))),
             (Self::Components, _) => node.one_or_many().iter().all(|item| {
                 item.is_map() || item.text().is_some_and(|path| is_inside(path) || path == "." || path.contains("://"))
             }),

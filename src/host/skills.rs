@@ -1,13 +1,13 @@
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::frontmatter::Frontmatter;
 use super::Plugin;
+use super::frontmatter::Frontmatter;
 use crate::source::{Kind, Listing, Sources, Span, paths};
 
 /// Skills and commands by the names that `skills` can give.
 #[derive(Default)]
-pub struct Skills(HashMap<String, Skill>);
+pub struct Skills(BTreeMap<String, Skill>);
 
 #[derive(Clone)]
 pub struct Skill {
@@ -40,7 +40,8 @@ impl Skills {
     }
 
     fn add_skills(&mut self, sources: &Sources, root: &Path, plugin: Option<&str>) {
-        let children = sources.entries(root).unwrap_or_default().into_iter().filter(|own| own.kind == Some(Kind::Folder));
+        let children =
+            sources.entries(root).unwrap_or_default().into_iter().filter(|own| own.kind == Some(Kind::Folder));
         for folder in children.map(|child| child.path).chain([root.to_owned()]) {
             self.add(sources, &folder.join("SKILL.md"), paths::name(&folder), plugin);
         }
@@ -55,7 +56,8 @@ impl Skills {
     fn add(&mut self, sources: &Sources, path: &Path, name: String, plugin: Option<&str>) {
         let Ok(file) = sources.read(path) else { return };
         let fields = Frontmatter::read(&file).root;
-        let hidden = fields.entry("disable-model-invocation").filter(|own| own.node.scalar().as_deref() == Some("true"));
+        let hidden =
+            fields.entry("disable-model-invocation").filter(|own| own.node.scalar().as_deref() == Some("true"));
         let skill = Skill { hidden_at: hidden.map(|entry| file.span(entry.range())) };
         for name in fields.get("name").and_then(|own| own.scalar()).into_iter().chain([name]) {
             self.0.extend(plugin.map(|plugin| (format!("{plugin}:{name}"), skill.clone())));

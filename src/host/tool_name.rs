@@ -7,7 +7,10 @@ use super::{CATALOG, Capability, Extensions, mcp};
 use crate::source::wording::{folded, near_miss};
 
 pub enum ToolName<'a> {
-    Known { name: &'static str, tool: &'static Tool },
+    Known {
+        name: &'static str,
+        tool: &'static Tool,
+    },
     /// Added by `known-tools`.
     Configured(Capability),
     Mcp(mcp::Entry<'a>),
@@ -94,7 +97,9 @@ fn punctuation(name: &str) -> Option<&'static str> {
         _ if name.contains('(') && !name.contains(')') => "a `(` is never closed, so it swallows the rest",
         _ if name.contains(['(', ')']) => "its parentheses do not enclose the end of a name",
         _ if name.contains(['\n', '\t']) => "line breaks and tabs do not separate tools",
-        _ if name.contains([';', '|', '，', '、', '；', '\u{a0}', '\u{3000}']) => "only commas and plain spaces separate tools",
+        _ if name.contains([';', '|', '，', '、', '；', '\u{a0}', '\u{3000}']) => {
+            "only commas and plain spaces separate tools"
+        }
         _ if name.contains(['[', ']', '"', '\'', '`']) => "brackets and quotes inside a string become part of a name",
         _ => return None,
     })

@@ -59,13 +59,15 @@ impl<'a> Tools<'a> {
         settings: &'a Settings,
         extensions: &'a Extensions,
     ) -> Self {
-        let mut resolver = Resolver { definition, settings, extensions, disallowed: disallowed(definition), tools: Self::default() };
+        let mut resolver =
+            Resolver { definition, settings, extensions, disallowed: disallowed(definition), tools: Self::default() };
         resolver.tools.inherited_at = match &definition.tools {
             Some(list) => list.wildcard().map(|star| &star.span),
             None => Some(&definition.anchor),
         };
         if let Some(span) = resolver.tools.inherited_at {
-            let offered = CATALOG.tools.iter().filter(|(_, tool)| tool.offered == Offered::Always).map(|(name, _)| name);
+            let offered =
+                CATALOG.tools.iter().filter(|(_, tool)| tool.offered == Offered::Always).map(|(name, _)| name);
             for name in offered.chain(extensions.tools.keys()) {
                 resolver.offer(name, Cause::Inherited, span);
             }
@@ -94,7 +96,8 @@ impl<'a> Tools<'a> {
     /// The granted tools, and `mcp__*` for the inherited ones that cannot be named.
     pub fn with_inherited_mcp(&self) -> impl Iterator<Item = (&'a str, Grant<'a>)> {
         let span = self.inherited_at.filter(|_| self.inherits_mcp);
-        let unnamed = span.map(|span| (mcp::EVERY_TOOL, Grant { capability: Capability::Mcp, cause: Cause::Inherited, span }));
+        let unnamed =
+            span.map(|span| (mcp::EVERY_TOOL, Grant { capability: Capability::Mcp, cause: Cause::Inherited, span }));
         self.granted.iter().map(|(name, grant)| (*name, *grant)).chain(unnamed)
     }
 
@@ -146,7 +149,9 @@ impl<'a> Resolver<'a> {
                 (name, self.availability(tool), denial)
             }
             ToolName::Configured(capability) => (written, Ok(capability), self.denial(written)),
-            ToolName::Mcp(entry) => (written, Ok(Capability::Mcp), entry.covering_names().find_map(|own| self.denial(&own))),
+            ToolName::Mcp(entry) => {
+                (written, Ok(Capability::Mcp), entry.covering_names().find_map(|own| self.denial(&own)))
+            }
             ToolName::Unknown => (written, Err(Fate::Unknown), self.denial(written)),
         };
         match (outcome, denial) {

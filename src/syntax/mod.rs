@@ -2,6 +2,7 @@
 
 pub mod json;
 pub mod markdown;
+pub mod prose;
 mod rewrite;
 mod tree;
 pub mod yaml;

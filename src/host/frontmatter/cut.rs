@@ -24,13 +24,19 @@ pub struct Cut {
 /// Why a file that is meant as an agent has no frontmatter.
 pub enum Misplaced {
     /// Text comes before the opening `---`, whose line this is.
-    Preceded { opening: Range<usize> },
+    Preceded {
+        opening: Range<usize>,
+    },
     Unclosed,
     /// The fields start here, but not after a proper `---`.
-    Undelimited { first_line: Range<usize> },
+    Undelimited {
+        first_line: Range<usize>,
+    },
     CarriageReturns,
     /// It speaks to an agent here, but has no fields at all.
-    PromptOnly { line: Range<usize> },
+    PromptOnly {
+        line: Range<usize>,
+    },
 }
 
 impl Cut {
@@ -41,7 +47,8 @@ impl Cut {
         let ends_line = is_delimiter(lines.next()?.1);
         let looks_deliberate = before.is_empty() && ends_line;
         let (next_start, next_line) = lines.find(|(_, line)| !line.trim().is_empty()).unwrap_or((file.text.len(), ""));
-        if looks_deliberate && (fields.entry("tools").is_some() || next_line.starts_with('#') || !mentions_tools(file)) {
+        if looks_deliberate && (fields.entry("tools").is_some() || next_line.starts_with('#') || !mentions_tools(file))
+        {
             return None;
         }
 

@@ -6,8 +6,8 @@ use super::Reading;
 use super::repair::alone;
 use crate::host::CATALOG;
 use crate::source::File;
-use crate::syntax::yaml::Document;
 use crate::syntax::Entry;
+use crate::syntax::yaml::Document;
 
 /// The speakers of the sample dialogues that descriptions often hold.
 const DIALOGUE_KEYS: [&str; 6] = ["user", "assistant", "context", "commentary", "example", "examples"];
@@ -64,7 +64,8 @@ pub(super) fn find(file: &File, document: &Document, reading: &Reading) -> Vec<M
 
 fn dialogue(entries: &[Entry]) -> Option<Misread> {
     let after = entries.iter().skip_while(|entry| entry.key != "description").skip(1);
-    let lines: Vec<_> = after.take_while(|entry| Misread::is_dialogue_key(&entry.key) && entry.node.text().is_some()).collect();
+    let lines: Vec<_> =
+        after.take_while(|entry| Misread::is_dialogue_key(&entry.key) && entry.node.text().is_some()).collect();
     let has_speaker = lines.iter().any(|entry| entry.key.eq_ignore_ascii_case("assistant"));
     let range = lines.first()?.key_range.start..lines.last()?.node.range.end;
     has_speaker.then(|| Misread { key: "description".to_owned(), range, how: Misreading::LinesBecomeFields })
@@ -95,7 +96,8 @@ fn first_word_lost(file: &File, entry: &Entry, document: &Document) -> Option<(M
     let before_value = entry.key_range.end..entry.node.range.start;
     let property = document.properties.iter().find(|property| before_value.contains(&property.start))?;
     let (sigil, name) = file.slice(property.clone()).split_at_checked(1)?;
-    let is_aliased = || document.properties.iter().any(|other| file.slice(other.clone()).strip_prefix('*') == Some(name));
+    let is_aliased =
+        || document.properties.iter().any(|other| file.slice(other.clone()).strip_prefix('*') == Some(name));
     let is_meant = if sigil == "&" { is_aliased() } else { name.starts_with('!') };
     (!is_meant).then(|| (Misreading::FirstWordLost, property.clone()))
 }

@@ -68,7 +68,12 @@ impl Frontmatter {
 
     /// Whether Claude Code got the fields that the author wrote, so that it is worth judging them.
     pub fn is_whole(&self) -> bool {
-        self.is_readable() && self.cut.as_ref().is_none_or(|cut| cut.lost.is_empty())
+        self.is_readable() && !self.cut.as_ref().is_some_and(Cut::loses_restriction)
+    }
+
+    /// Whether the lack of this field is a fault of its own, and not the effect of one in the frontmatter's form.
+    pub fn would_show(&self, key: &str) -> bool {
+        self.is_readable() && !self.cut.iter().flat_map(|cut| &cut.lost).any(|(lost, _)| lost == key)
     }
 
     pub fn entry(&self, key: &str) -> Option<&Entry> {
@@ -94,7 +99,9 @@ fn parse(file: &File, range: Range<usize>) -> Result<(Document, Reading), Syntax
     let (document, reading) = match parsed {
         Ok(document) => (document, Reading::Parsed),
         Err(error) if error.is_limit => return Err(error),
-        Err(error) => repair::attempt(file, range, error).map(|(document, repair)| (document, Reading::Repaired(repair)))?,
+        Err(error) => {
+            repair::attempt(file, range, error).map(|(document, repair)| (document, Reading::Repaired(repair)))?
+        }
     };
     match &document.root.value {
         Value::Map(_) | Value::Null => Ok((document, reading)),

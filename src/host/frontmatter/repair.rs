@@ -50,7 +50,8 @@ pub(super) fn attempt(file: &File, range: Range<usize>, error: SyntaxError) -> R
     {
         parsed = match (second, &blocker) {
             (Ok(_), Some(blocker)) => {
-                let message = format!("{}, and with CRLF line ends this value stops Claude Code's repair", error.message);
+                let message =
+                    format!("{}, and with CRLF line ends this value stops Claude Code's repair", error.message);
                 Err(SyntaxError::new(message, blocker.start))
             }
             (second, _) => second,

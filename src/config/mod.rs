@@ -1,0 +1,143 @@
+//! `lineup-lint.toml`, and suppression comments.
+
+mod suppression;
+mod table;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::Gitignore;
+pub use suppression::Suppression;
+use table::{ConfigTable, Levels};
+pub use table::{Level, json_schema};
+
+use crate::finding::Rule;
+use crate::host::{Definition, Extensions};
+use crate::policy::{Role, file_patterns, name_pattern};
+use crate::source::wording::{code, did_you_mean, nearest};
+use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
+
+pub const FILE_NAME: &str = "lineup-lint.toml";
+
+#[derive(Default)]
+pub struct Config {
+    pub file: Option<Arc<File>>,
+    exclude: Option<Gitignore>,
+    pub agent_dirs: Vec<Spanned<PathBuf>>,
+    pub extensions: Arc<Extensions>,
+    pub require_role: Option<Span>,
+    levels: BTreeMap<String, Level>,
+    overrides: Vec<(Gitignore, BTreeMap<String, Level>)>,
+    pub roles: Vec<Role>,
+}
+
+impl Config {
+    /// The nearest configuration from `start` up to its repository's root, or else the defaults.
+    pub fn find(sources: &Sources, start: &Path) -> Result<Self> {
+        let root = paths::repository_root(start);
+        for folder in start.ancestors().take_while(|folder| root.is_none_or(|root| folder.starts_with(root))) {
+            if let Some(config) = Self::load(sources, &folder.join(FILE_NAME))? {
+                return Ok(config);
+            }
+        }
+        Ok(Self::default())
+    }
+
+    /// `None` if there is no such file.
+    pub fn load(sources: &Sources, path: &Path) -> Result<Option<Self>> {
+        match sources.read(path) {
+            Ok(file) => Self::parse(file).map(Some),
+            Err(ReadError::Missing) => Ok(None),
+            Err(error) => Err(Failure::new(format!("cannot use {}: {error}", path.display()))),
+        }
+    }
+
+    fn parse(file: Arc<File>) -> Result<Self> {
+        let table: ConfigTable = toml::from_str(&file.text).map_err(|error| explain(&file, &error))?;
+        let root = file.path.parent().unwrap_or(Path::new(""));
+        let models = table
+            .known_models
+            .iter()
+            .map(|own| name_pattern(own.get_ref()).map_err(|failure| failure.at(file.span(own.span()))));
+        let extensions = Extensions { tools: table.known_tools, models: models.collect::<Result<_>>()? };
+        let overrides =
+            table.overrides.iter().map(|own| Ok((file_patterns(root, &file, &own.files)?, levels(&file, &own.rules)?)));
+        let folder = |own: &toml::Spanned<String>| Spanned {
+            value: paths::absolute(root, own.get_ref()),
+            span: file.span(own.span()),
+        };
+        Ok(Self {
+            exclude: Some(file_patterns(root, &file, &table.exclude)?).filter(|exclude| !exclude.is_empty()),
+            agent_dirs: table.agent_dirs.iter().map(folder).collect(),
+            require_role: table.require_role.filter(|own| *own.get_ref()).map(|own| file.span(own.span())),
+            levels: levels(&file, &table.rules)?,
+            overrides: overrides.collect::<Result<_>>()?,
+            roles: table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?,
+            extensions: Arc::new(extensions),
+            file: Some(file),
+        })
+    }
+
+    /// The folder that its patterns are relative to.
+    pub fn root(&self) -> Option<&Path> {
+        self.file.as_ref()?.path.parent()
+    }
+
+    pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
+        self.exclude.as_ref().is_some_and(|exclude| matches(exclude, path, is_folder))
+    }
+
+    /// What the file sets for a rule at a path. A rule beats its group, and a later override an earlier one.
+    pub fn level(&self, rule: Rule, path: &Path) -> Option<Level> {
+        let overrides =
+            self.overrides.iter().rev().filter(|(files, _)| matches(files, path, false)).map(|(_, levels)| levels);
+        overrides
+            .chain([&self.levels])
+            .find_map(|levels| levels.get(rule.id()).or(levels.get(rule.group().id())).copied())
+    }
+
+    pub fn role_of(&self, definition: &Definition) -> Option<&Role> {
+        self.roles.iter().find(|role| role.applies_to(definition))
+    }
+
+    pub fn has_policy(&self) -> bool {
+        !self.roles.is_empty() || self.require_role.is_some()
+    }
+}
+
+fn matches(patterns: &Gitignore, path: &Path, is_folder: bool) -> bool {
+    path.starts_with(patterns.path()) && patterns.matched_path_or_any_parents(path, is_folder).is_ignore()
+}
+
+/// Fails unless `name` is a rule or a group.
+pub fn check_selector(name: &str) -> Result<()> {
+    if Rule::selectors().any(|known| known == name) {
+        return Ok(());
+    }
+    let failure = Failure::new(format!("{} is not a rule or a group", code(name)));
+    Err(failure.help(did_you_mean(nearest(name, Rule::selectors()).unwrap_or_default())))
+}
+
+fn levels(file: &Arc<File>, table: &Levels) -> Result<BTreeMap<String, Level>> {
+    let checked = table.iter().map(|(name, level)| {
+        check_selector(name.get_ref()).map_err(|failure| failure.at(file.span(name.span())))?;
+        Ok((name.get_ref().clone(), *level))
+    });
+    checked.collect()
+}
+
+/// serde says "unknown field `a`, expected one of `b`, `c`", from which the nearest name can be picked.
+fn explain(file: &Arc<File>, error: &toml::de::Error) -> Failure {
+    let message = error.message().trim();
+    let mut names = message.split('`').skip(1).step_by(2);
+    let failure = match (message.split(' ').take(2).collect::<Vec<_>>().as_slice(), names.next()) {
+        (["unknown", kind], Some(written)) => {
+            let kind = if *kind == "field" { "key" } else { "value" };
+            let failure = Failure::new(format!("the configuration has an unknown {kind}, {}", code(written)));
+            failure.help(did_you_mean(nearest(written, names).unwrap_or_default()))
+        }
+        _ => Failure::new(format!("the configuration is invalid: {message}")),
+    };
+    failure.at(file.span(error.span().unwrap_or_default()))
+}

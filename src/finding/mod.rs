@@ -1,0 +1,105 @@
+//! What a rule reports.
+
+mod edit;
+mod rule;
+
+use std::path::Path;
+
+pub use edit::{Edit, Fix};
+pub use rule::{Group, Rule, Severity};
+
+use crate::source::{Span, paths};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    /// The consequence.
+    pub message: String,
+    pub span: Span,
+    /// What is wrong at `span`.
+    pub label: String,
+    pub related: Vec<Label>,
+    /// The way out.
+    pub help: Option<String>,
+    /// The tools or values at fault. They identify the finding, whatever line it is on.
+    pub subjects: Vec<String>,
+    pub fix: Option<Fix>,
+    /// A rule whose finding in the same file, if it is as severe, has the same cause and says more.
+    pub yields_to: Option<Rule>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, span: &Span, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity: rule.severity(),
+            message: message.into(),
+            span: span.clone(),
+            label: String::new(),
+            related: Vec::new(),
+            help: None,
+            subjects: Vec::new(),
+            fix: None,
+            yields_to: None,
+        }
+    }
+
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    /// Adds a label for each of `spans`, which is usually one or an `Option`.
+    pub fn related<'a>(mut self, spans: impl IntoIterator<Item = &'a Span>, message: &str) -> Self {
+        const MOST: usize = 8;
+        self.related
+            .extend(spans.into_iter().take(MOST).map(|span| Label { span: span.clone(), message: message.into() }));
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn subject(self, subject: impl Into<String>) -> Self {
+        self.subjects([subject])
+    }
+
+    pub fn subjects(mut self, subjects: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.subjects.extend(subjects.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn fix(self, fix: impl Into<Option<Fix>>) -> Self {
+        Self { fix: fix.into(), ..self }
+    }
+
+    /// An error is wrong on any machine. Where a case of an error rule falls short of that, it is a warning.
+    pub fn softened_if(self, in_doubt: bool) -> Self {
+        Self { severity: if in_doubt { self.severity.min(Severity::Warning) } else { self.severity }, ..self }
+    }
+
+    pub fn yields_to(self, rule: Rule) -> Self {
+        Self { yields_to: Some(rule), ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.span.path()
+    }
+
+    /// A hash of the rule, the path from `root` and the subjects. It is FNV-1a, which no release will change.
+    pub fn fingerprint(&self, root: &Path) -> String {
+        let path = paths::display(root, self.path());
+        let parts = [self.rule.id(), &path].into_iter().chain(self.subjects.iter().map(String::as_str));
+        let bytes = parts.flat_map(|part| part.bytes().chain([0]));
+        let hash =
+            bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        format!("{hash:016x}")
+    }
+}

@@ -1,0 +1,86 @@
+//! The Lineup pipeline, modelled.
+
+mod catalog;
+mod memory;
+mod overrides;
+mod selection;
+mod tactic;
+mod tactics;
+mod teams_mode;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use catalog::{LINEUP, LineupRole, is_lineup};
+pub use memory::RoleMemory;
+pub use overrides::Override;
+pub use selection::Complexity;
+pub use tactics::Tactics;
+pub use teams_mode::TeamsMode;
+
+use crate::host::{Definition, Environment, MemoryScope, Plugin};
+use crate::source::Sources;
+
+/// Lineup as one person has it set up for one project.
+#[derive(Default)]
+pub struct Setup {
+    pub plugin: Option<Arc<Plugin>>,
+    pub overrides: Vec<Override>,
+    pub memories: Vec<RoleMemory>,
+}
+
+impl Setup {
+    /// `None` if nothing shows that Lineup is used here.
+    pub fn load(
+        sources: &Sources,
+        environment: &Environment,
+        project: &Path,
+        plugin: Option<&Arc<Plugin>>,
+    ) -> Option<Self> {
+        let home = environment.personal_home();
+        let overrides = home.map(|home| Override::load_all(sources, home)).unwrap_or_default();
+        if plugin.is_none() && overrides.is_empty() && !sources.is_folder(&project.join(".lineup")) {
+            return None;
+        }
+        let mut setup = Self { plugin: plugin.cloned(), overrides, memories: Vec::new() };
+        let memory =
+            |role| RoleMemory::load(sources, role, setup.memory_scope(role), project, home.map(|home| home.as_path()));
+        setup.memories = LINEUP.roles.values().map(memory).collect();
+        Some(setup)
+    }
+
+    /// The override that applies under Claude Code.
+    pub fn override_of(&self, role: &LineupRole) -> Option<&Override> {
+        self.overrides.iter().find(|own| own.is_for_claude_code && own.role.is_some_and(|own| own.name == role.name))
+    }
+
+    pub fn definition_of(&self, role: &LineupRole) -> Option<&Definition> {
+        self.plugin.as_ref()?.agents.named(&format!("{}:{}", LINEUP.plugin, role.name)).next()
+    }
+
+    pub fn memory_of(&self, role: &LineupRole) -> Option<&RoleMemory> {
+        self.memories.iter().find(|memory| memory.role.name == role.name)
+    }
+
+    /// The models for simple, moderate and complex tasks.
+    pub fn models(&self, role: &LineupRole) -> [String; 3] {
+        let floor = self.override_of(role).and_then(|own| own.model.as_ref());
+        selection::models(role, self.definition_of(role), floor.map(|floor| floor.value))
+    }
+
+    /// The same without any override.
+    pub fn default_models(&self, role: &LineupRole) -> [String; 3] {
+        selection::models(role, self.definition_of(role), None)
+    }
+
+    fn memory_scope(&self, role: &LineupRole) -> MemoryScope {
+        let declared = || Some(self.definition_of(role)?.memory.as_ref()?.value);
+        self.override_of(role).and_then(|own| own.memory).or_else(declared).unwrap_or(MemoryScope::Project)
+    }
+}
+
+/// The first two numbers of a version.
+pub fn version_numbers(version: &str) -> Option<[u32; 2]> {
+    let mut numbers = version.trim().trim_start_matches('v').split(['.', '-']).map(str::parse);
+    Some([numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)])
+}

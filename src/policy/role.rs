@@ -1,0 +1,156 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use glob::Pattern;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::host::{
+    CATALOG, Capability, Definition, Extensions, MemoryScope, ModelName, ToolName, mcp, model_name, tool_name,
+};
+use crate::source::wording::{code, did_you_mean, nearest};
+use crate::source::{Failure, File, Result, Span, Spanned};
+
+type Texts = toml::Spanned<Vec<toml::Spanned<String>>>;
+
+/// The most that some agents may hold. A key that is left out is not constrained.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[schemars(rename = "Role")]
+pub struct RoleTable {
+    /// Agent ids, with `*` and `?` as wildcards. The first role that matches an agent applies.
+    #[schemars(with = "Vec<String>")]
+    agents: Texts,
+    /// Match only agents in these files, in gitignore syntax.
+    #[schemars(with = "Option<Vec<String>>")]
+    files: Option<Texts>,
+    /// Capabilities (read, write, shell, web, spawn, mcp) and tool names.
+    #[schemars(with = "Option<Vec<String>>")]
+    allow: Option<Texts>,
+    /// Aliases, ids or patterns. "inherit" must be listed to be allowed.
+    #[schemars(with = "Option<Vec<String>>")]
+    models: Option<Texts>,
+    /// Memory scopes: none, user, project, local.
+    #[schemars(with = "Option<Vec<String>>")]
+    memory: Option<Texts>,
+    /// Permission modes. An agent that names none has "default".
+    #[schemars(with = "Option<Vec<String>>")]
+    permission_modes: Option<Texts>,
+    /// Whether hooks and inline MCP servers, which run commands, are allowed.
+    #[schemars(with = "Option<bool>")]
+    hooks: Option<toml::Spanned<bool>>,
+    /// MCP servers, by name or pattern.
+    #[schemars(with = "Option<Vec<String>>")]
+    mcp_servers: Option<Texts>,
+}
+
+pub struct Role {
+    pub agents: Spanned<Vec<Pattern>>,
+    files: Option<Gitignore>,
+    pub allow: Option<Spanned<Vec<String>>>,
+    pub models: Option<Spanned<Vec<Pattern>>>,
+    pub memory: Option<Spanned<Vec<String>>>,
+    pub permission_modes: Option<Spanned<Vec<String>>>,
+    pub hooks: Option<Spanned<bool>>,
+    pub mcp_servers: Option<Spanned<Vec<Pattern>>>,
+}
+
+impl Role {
+    pub fn new(table: &RoleTable, file: &Arc<File>, extensions: &Extensions) -> Result<Self> {
+        let root = file.path.parent().unwrap_or(Path::new(""));
+        let scopes = MemoryScope::ALL.map(MemoryScope::name);
+        let modes = &CATALOG.permission_modes;
+        let memory = |scope: &str| choice(scope, "a memory scope", scopes.into_iter().chain(["none"]));
+        let mode = |mode: &str| {
+            choice(modes.canonical(mode).unwrap_or(mode), "a permission mode", modes.order.iter().map(String::as_str))
+        };
+        Ok(Self {
+            agents: each(file, &table.agents, name_pattern)?,
+            files: table.files.as_ref().map(|files| file_patterns(root, file, files.get_ref())).transpose()?,
+            allow: optional(file, &table.allow, |name| allowance(name, extensions))?,
+            models: optional(file, &table.models, model_pattern)?,
+            memory: optional(file, &table.memory, memory)?,
+            permission_modes: optional(file, &table.permission_modes, mode)?,
+            hooks: table.hooks.as_ref().map(|hooks| Spanned { value: *hooks.get_ref(), span: file.span(hooks.span()) }),
+            mcp_servers: optional(file, &table.mcp_servers, name_pattern)?,
+        })
+    }
+
+    pub fn applies_to(&self, definition: &Definition) -> bool {
+        let has_file = |files: &Gitignore| {
+            let path = definition.path().filter(|path| path.starts_with(files.path()));
+            path.is_some_and(|path| files.matched_path_or_any_parents(path, false).is_ignore())
+        };
+        self.agents.value.iter().any(|pattern| pattern.matches(&definition.id))
+            && self.files.as_ref().is_none_or(has_file)
+    }
+}
+
+pub fn name_pattern(text: &str) -> Result<Pattern> {
+    Pattern::new(text).map_err(|error| {
+        Failure::new(format!("{} is not a valid pattern: {}", code(text), error.msg))
+            .help("use `*` for any text, `?` for one character, and `[[]` for a bracket")
+    })
+}
+
+pub fn file_patterns(root: &Path, file: &Arc<File>, patterns: &[toml::Spanned<String>]) -> Result<Gitignore> {
+    let mut builder = GitignoreBuilder::new(root);
+    builder.allow_unclosed_class(false);
+    for pattern in patterns {
+        builder.add_line(None, pattern.get_ref()).map_err(|error| {
+            let failure = Failure::new(format!("{} is not a valid pattern: {error}", code(pattern.get_ref())));
+            failure.at(file.span(pattern.span())).help("file patterns have the syntax of .gitignore")
+        })?;
+    }
+    builder.build().map_err(|error| Failure::new(format!("the file patterns cannot be used: {error}")))
+}
+
+fn each<T>(file: &Arc<File>, texts: &Texts, read: impl Fn(&str) -> Result<T>) -> Result<Spanned<Vec<T>>> {
+    let values =
+        texts.get_ref().iter().map(|text| read(text.get_ref()).map_err(|failure| failure.at(file.span(text.span()))));
+    Ok(Spanned { value: values.collect::<Result<_>>()?, span: file.span(texts.span()) })
+}
+
+fn optional<T>(
+    file: &Arc<File>,
+    texts: &Option<Texts>,
+    read: impl Fn(&str) -> Result<T>,
+) -> Result<Option<Spanned<Vec<T>>>> {
+    texts.as_ref().map(|texts| each(file, texts, read)).transpose()
+}
+
+fn choice<'a>(text: &str, kind: &str, choices: impl Iterator<Item = &'a str> + Clone) -> Result<String> {
+    if choices.clone().any(|choice| choice == text) {
+        return Ok(text.to_owned());
+    }
+    Err(Failure::new(format!("{} is not {kind}", code(text)))
+        .help(did_you_mean(nearest(text, choices).unwrap_or_default())))
+}
+
+fn allowance(name: &str, extensions: &Extensions) -> Result<String> {
+    if name == mcp::EVERY_TOOL || !matches!(ToolName::of(name, extensions), ToolName::Unknown) {
+        return Ok(tool_name::canonical(name).to_owned());
+    }
+    if let Some((tool, _)) = name.split_once('(') {
+        let failure = Failure::new(format!("a role cannot allow part of {}", code(tool)));
+        return Err(failure.help("an agent holds a tool whole or not at all; only permission rules narrow one"));
+    }
+    let capabilities = Capability::ALL.map(Capability::name);
+    let names: Vec<_> = CATALOG.usable_tools().chain(capabilities).collect();
+    choice(name, "a capability or a tool", names.into_iter())
+}
+
+fn model_pattern(text: &str) -> Result<Pattern> {
+    match ModelName::of(text) {
+        ModelName::Invalid { meant: Some(meant) } if !text.contains(['*', '?', '[']) => {
+            Err(Failure::new(format!("{} is not a model", code(text))).help(did_you_mean(&meant)))
+        }
+        _ => name_pattern(&model_name::resolve(text)),
+    }
+}
+
+/// Where a role's key is, for the keys that can forbid something.
+pub(super) fn span_of<T>(key: &Option<Spanned<T>>) -> Option<&Span> {
+    key.as_ref().map(|key| &key.span)
+}

@@ -1,0 +1,31 @@
+//! Finds what to check, and gathers the models and the facts about files that rules need.
+
+mod context;
+mod discovery;
+mod memory_folders;
+mod references;
+mod scripts;
+mod selection;
+mod workspace;
+
+use std::path::PathBuf;
+
+pub use context::Context;
+pub use discovery::Places;
+pub use references::KnownServer;
+pub use scripts::ScriptFault;
+pub use selection::Selection;
+pub use workspace::Workspace;
+
+/// What a run was asked to look at.
+#[derive(Clone, Default)]
+pub struct Request {
+    /// Absolute. With none, the working directory and the agents above it.
+    pub paths: Vec<PathBuf>,
+    /// Report on everything that is loaded, not only on what is under the paths.
+    pub all_scopes: bool,
+    /// Judge a named Markdown file that belongs to no scope as a project agent.
+    pub adopts_files: bool,
+    /// Files that git tracks, whose projects count even inside an ignored folder.
+    pub tracked: Vec<PathBuf>,
+}

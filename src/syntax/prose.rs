@@ -1,0 +1,200 @@
+//! The few English sentences in a prompt that can be held against an agent's tools. A doubtful one is passed over.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::markdown;
+
+/// A sentence further than this from its keyword is not a plain statement.
+const SENTENCE_BYTES: usize = 200;
+
+const SELF_DESCRIPTIONS: [&str; 9] = [
+    "you are read-only",
+    "you are a read-only",
+    "you are the read-only",
+    "you are strictly read-only",
+    "you are in read-only mode",
+    "you operate in read-only mode",
+    "this agent is read-only",
+    "this is a read-only agent",
+    "this is a read-only task",
+];
+const SUBJECT_WORDS: [&str; 9] = ["you", "must", "should", "may", "will", "this", "agent", "it", "and"];
+const NEGATIONS: [&str; 8] = ["never", "do not", "don't", "does not", "doesn't", "not", "cannot", "can't"];
+const CHANGE_WORDS: [&str; 13] =
+    ["modify", "modifies", "edit", "edits", "write", "writes", "create", "change", "delete", "or", "and", "to", "any"];
+const QUALIFIERS: [&str; 12] = [
+    "except",
+    "unless",
+    "outside",
+    "other than",
+    "only when",
+    "until",
+    "without",
+    "by default",
+    "if ",
+    "when ",
+    "during",
+    "apart from",
+];
+
+/// Searching for a few exact spellings is far faster than ignoring case.
+static CHANGE_KEYWORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    keywords(&[
+        "ead-only",
+        "ead-Only",
+        "EAD-ONLY",
+        "ead only",
+        "EAD ONLY",
+        "ot modif",
+        "OT modif",
+        "OT MODIF",
+        "'t modif",
+        "ver modif",
+        "VER modif",
+        "VER MODIF",
+        "ot edit",
+        "OT edit",
+        "'t edit",
+        "ver edit",
+        "VER edit",
+        "ot write",
+        "OT write",
+        "ver write",
+        "VER write",
+    ])
+});
+
+fn keywords(words: &[&str]) -> Option<AhoCorasick> {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok()
+}
+
+/// A sentence in which the agent is said to change no file at all.
+pub fn read_only_claim(text: &str, is_description: bool) -> Option<Range<usize>> {
+    let sentences = CHANGE_KEYWORDS.as_ref()?.find_iter(text).map(|hit| sentence_around(text, hit.range()));
+    let claims = sentences.filter(|sentence| {
+        let words = plain(&text[sentence.clone()]);
+        let opens_description = is_description && sentence.start <= 1 && words.starts_with("read-only ");
+        let is_claim = opens_description
+            || (is_description && words == "read-only")
+            || SELF_DESCRIPTIONS.iter().any(|phrase| words.starts_with(phrase))
+            || words.split([';', ':', '—']).any(forbids_all_changes);
+        is_claim && !QUALIFIERS.iter().any(|qualifier| words.contains(qualifier))
+    });
+    outside_code(text, claims.map(|claim| (claim, ()))).into_iter().next().map(|(claim, ())| claim)
+}
+
+/// "never modify files", "you must not create, edit or delete any file"
+fn forbids_all_changes(clause: &str) -> bool {
+    let words: Vec<_> = clause
+        .split([' ', ',', '/'])
+        .filter(|word| !word.is_empty())
+        .skip_while(|word| SUBJECT_WORDS.contains(word))
+        .collect();
+    let clause = words.join(" ");
+    let Some(rest) = NEGATIONS.iter().find_map(|negation| clause.strip_prefix(negation)?.strip_prefix(' ')) else {
+        return false;
+    };
+    let object: Vec<_> = rest.split(' ').skip_while(|word| CHANGE_WORDS.contains(word)).collect();
+    (rest.contains("modif") || rest.contains("edit")) && matches!(object[..], ["files" | "anything"] | ["file"])
+}
+
+/// Whether the text tells the agent to put something in a file, which makes "read-only" mean "but for that".
+pub fn asks_for_a_file(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let mut clauses = lower.split(['\n', ';']).flat_map(|line| line.split(". "));
+    clauses.any(|clause| {
+        let Some(verb) =
+            ["write ", "writes ", "save ", "append ", "written "].iter().filter_map(|verb| clause.find(verb)).min()
+        else {
+            return false;
+        };
+        let is_negated = NEGATIONS.iter().chain(&["no "]).any(|negation| clause[..verb].contains(negation));
+        !is_negated && [".md", ".json", "report", "/"].iter().any(|target| clause[verb..].contains(target))
+    })
+}
+
+/// Each order of the form "use the X tool", with the name's range.
+pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
+    static ORDERS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| keywords(&["se the ", "sing the "]));
+    let requests = ORDERS.iter().flat_map(|orders| orders.find_iter(text)).filter_map(|hit| {
+        let rest = text[hit.end()..].trim_start_matches(['`', '*']);
+        let name = &rest[..rest.find(|character: char| !character.is_ascii_alphabetic())?];
+        let after = rest[name.len()..].trim_start_matches(['`', '*']).strip_prefix(" tool")?;
+        let sentence = sentence_around(text, hit.range());
+        let before = plain(text.get(sentence.start..hit.end())?);
+        let is_order = matches!(before.rsplit(' ').nth(1), Some("use" | "using"))
+            && !before.split(' ').any(|word| {
+                ["not", "never", "don't", "avoid", "cannot", "if", "without", "i'll", "i", "me", "i'm"].contains(&word)
+            });
+        let start = text.len() - rest.len();
+        (is_order && !after.starts_with(char::is_alphabetic)).then_some((start..start + name.len(), name))
+    });
+    outside_code(text, requests)
+}
+
+/// Markdown is parsed only once there is a candidate, which is rare.
+fn outside_code<T>(text: &str, candidates: impl Iterator<Item = (Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
+    let mut blocks = None;
+    let is_prose = |(range, _): &(Range<usize>, T)| {
+        let blocks = blocks.get_or_insert_with(|| markdown::code_blocks(text));
+        blocks
+            .get(blocks.partition_point(|block| block.end <= range.start))
+            .is_none_or(|block| range.start < block.start)
+    };
+    candidates.filter(is_prose).collect()
+}
+
+fn sentence_around(text: &str, hit: Range<usize>) -> Range<usize> {
+    let window = text.ceil_char_boundary(hit.start.saturating_sub(SENTENCE_BYTES))
+        ..text.floor_char_boundary(hit.end + SENTENCE_BYTES);
+    let ends_sentence = |at: &usize| match text.as_bytes()[*at..] {
+        [b'\n' | b'\r', ..] | [b'.' | b'!' | b'?'] => true,
+        [b'.' | b'!' | b'?', next, ..] => next.is_ascii_whitespace() || b"*\"'".contains(&next),
+        _ => false,
+    };
+    let start = (window.start..hit.start).rev().find(ends_sentence).map_or(window.start, |at| at + 1);
+    let end = (hit.end..window.end).find(ends_sentence).unwrap_or(window.end);
+    let sentence = text[start..end].trim_start_matches([' ', '\t', '-', '*', '#', '"', '\'']);
+    (end - sentence.len()).min(hit.start)..end
+}
+
+/// Lower case, without Markdown's emphasis.
+fn plain(text: &str) -> String {
+    text.to_lowercase()
+        .replace(['*', '`', '"'], "")
+        .replace('’', "'")
+        .replace("read only", "read-only")
+        .trim()
+        .to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_unqualified_claims_count() {
+        for (text, expected) in [
+            ("Intro. You are a **read-only** reviewer.", true),
+            ("- NEVER modify files", true),
+            ("Rule: do not edit, create or delete any file.", true),
+            ("Never modify files outside docs/.", false),
+            ("Do not modify test files.", false),
+            ("Mount the volume read-only.", false),
+            ("```\nYou are read-only.\n```", false),
+            ("You are read-only unless asked to fix.", false),
+        ] {
+            assert_eq!(read_only_claim(text, false).is_some(), expected, "{text}");
+        }
+        assert!(read_only_claim("Read-only auditor of licences.", true).is_some());
+    }
+
+    #[test]
+    fn only_orders_request_a_tool() {
+        let text = "Use the `WebFetch` tool. Never use the Bash tool. Because the Edit tool is slow.\n\n    use the Write tool\n";
+        assert_eq!(requested_tools(text).into_iter().map(|(_, name)| name).collect::<Vec<_>>(), ["WebFetch"]);
+    }
+}
