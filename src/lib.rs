@@ -1,9 +1,10 @@
 mod config;
 mod cycles;
 mod finding;
+mod host;
 mod lineup;
 mod policy;
 mod project;
-mod host;
+mod rules;
 mod source;
 mod syntax;

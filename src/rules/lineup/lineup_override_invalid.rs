@@ -1,0 +1,36 @@
+use crate::host::Fate;
+use crate::rules::prelude::*;
+
+pub fn check(workspace: &Workspace) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for own in workspace.lineup.iter().flat_map(|setup| &setup.overrides) {
+        findings.extend(own.problems.iter().map(|problem| {
+            let consequence = if problem.is_fatal() {
+                "Lineup ignores this override"
+            } else {
+                "Lineup ignores a key of this override"
+            };
+            from_problem(Rule::LineupOverrideInvalid, problem, consequence)
+        }));
+        // Other hosts have other tools.
+        let Some((tools, context)) =
+            own.tools.as_ref().filter(|_| own.is_for_claude_code).zip(workspace.contexts.first())
+        else {
+            continue;
+        };
+        let agent = context.session.resolve(tools);
+        findings.extend(agent.tools.fates.iter().filter(|(_, fate)| matches!(fate, Fate::Unknown)).map(
+            |(entry, _)| {
+                Finding::new(
+                    Rule::LineupOverrideInvalid,
+                    &entry.span,
+                    format!("{} is not a tool, so the role gets nothing from it", code(&entry.text)),
+                )
+                .help(crate::rules::tools::edits::advice(&crate::host::Mistake::of(entry.name())))
+                .subject(&entry.text)
+                .softened_if(true)
+            },
+        ));
+    }
+    findings
+}

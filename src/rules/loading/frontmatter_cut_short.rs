@@ -1,0 +1,31 @@
+use crate::host::frontmatter::Reading;
+use crate::host::tool_list;
+use crate::rules::prelude::*;
+
+pub fn check(definition: &Definition) -> Option<Finding> {
+    let (file, frontmatter) = (&definition.file, &definition.frontmatter);
+    let cut = frontmatter
+        .cut
+        .as_ref()
+        .filter(|_| !matches!(&frontmatter.reading, Reading::Unparsable(error) if error.is_limit))?;
+    let id = code(&definition.id);
+    let lost_tools = cut.lost.iter().find(|(key, _)| key == "tools").map(|(_, line)| file.slice(line.clone()));
+    let listed = lost_tools.and_then(|line| line.split_once(':')).map(|(_, value)| tool_list::split(value).count());
+    let is_dropped = !frontmatter.is_readable() || !definition.loads();
+    let message = match listed {
+        _ if is_dropped => format!("{}: a `---` cuts its frontmatter short", without_fields(definition)),
+        Some(0) => format!("{id} runs with every tool, not the ones it lists"),
+        Some(listed) => format!("{id} runs with every tool, not the {listed} it lists"),
+        None if cut.lost.is_empty() => format!("{id} loses the end of its frontmatter to the prompt"),
+        None => format!("{id} runs without its {}", all_of(cut.lost.iter().map(|(key, _)| code(key)))),
+    };
+    let help = match cut.looks_deliberate {
+        true => "move the fields above this line",
+        false => "remove `---` from the frontmatter, or write `--`; quoting does not protect it",
+    };
+    let lost: Vec<_> = cut.lost.iter().map(|(_, line)| file.span(line.clone())).collect();
+    let finding = Finding::new(Rule::FrontmatterCutShort, &file.span(cut.at.clone()), message)
+        .label("Claude Code ends the frontmatter here");
+    let is_certain = is_dropped || (cut.loses_restriction() && !cut.looks_deliberate);
+    Some(finding.related(&lost, "so this is read as prompt text").help(help).softened_if(!is_certain))
+}

@@ -1,0 +1,34 @@
+//! What `name` and `description` have in common.
+
+use crate::rules::prelude::*;
+use crate::syntax::yaml::double_quoted;
+
+/// The finding for a field that is absent, empty or under a misspelled key.
+pub fn missing(rule: Rule, definition: &Definition, key: &str, help: &str) -> Finding {
+    let message = format!("{} does not load: it has no `{key}`", code(&definition.id));
+    let mut entries = definition.frontmatter.root.entries().iter();
+    match (definition.field(key), entries.find(|entry| CATALOG.meant_field(&entry.key) == Some(key))) {
+        (Some(empty), _) => {
+            Finding::new(rule, &definition.key_span(empty), message).label("it has no value").help(help)
+        }
+        (None, Some(misspelled)) => {
+            let span = definition.key_span(misspelled);
+            Finding::new(rule, &span, message)
+                .label("Claude Code ignores this key")
+                .help(did_you_mean(key))
+                .fix(replacing(&span, key))
+        }
+        (None, None) => Finding::new(rule, &definition.anchor, message).help(help),
+    }
+}
+
+/// The finding for a value that YAML reads as a number, a boolean or a collection.
+pub fn not_text(rule: Rule, definition: &Definition, key: &str) -> Option<Finding> {
+    let entry = definition.field(key)?;
+    let span = definition.value_span(entry);
+    let is_on_key_line = !definition.file.slice(entry.range()).contains('\n');
+    let fix = is_on_key_line
+        .then(|| Fix::meant("put the value in quotes", [Edit::new(span.range.clone(), double_quoted(span.text()))]));
+    let finding = Finding::new(rule, &span, format!("{} does not load: its {key} is not text", code(&definition.id)));
+    Some(finding.label(format!("YAML reads this as {}", entry.node.kind())).help("put it in quotes").fix(fix))
+}

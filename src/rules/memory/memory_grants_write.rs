@@ -1,0 +1,24 @@
+use crate::host::Cause;
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+    let memory = agent.memory?;
+    let added = agent
+        .tools
+        .granted
+        .iter()
+        .filter(|(_, grant)| grant.cause == Cause::Memory && grant.capability == Capability::Write);
+    let added: Vec<_> = added.map(|(name, _)| *name).rev().collect();
+    (!added.is_empty()).then(|| {
+        let tools = all_of(&added);
+        Finding::new(
+            Rule::MemoryGrantsWrite,
+            &memory.span,
+            format!("{} gains {tools} through `memory`", code(agent.id())),
+        )
+        .label(format!("this adds {tools}, for any file"))
+        .related(agent.definition.tools.as_ref().map(|list| &list.value), "its list does not")
+        .help(format!("remove `memory` if it must not write, or add {tools} to `tools` to show that it can"))
+        .subjects(added)
+    })
+}

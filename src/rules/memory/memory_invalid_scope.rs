@@ -1,0 +1,31 @@
+use crate::host::MemoryScope;
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+    let definition = agent.definition;
+    let is_invalid = |entry: &&crate::syntax::Entry| !entry.node.is_null() && !definition.frontmatter.is_misread(entry);
+    let entry = definition.field("memory").filter(|_| definition.memory.is_none()).filter(is_invalid)?;
+    let written = entry.node.scalar();
+    let what = written.as_deref().map_or(entry.node.kind().to_owned(), code);
+    let written = written.unwrap_or_default();
+    let scopes = MemoryScope::ALL.map(MemoryScope::name);
+    let wants_none = matches!(written.to_lowercase().as_str(), "false" | "none" | "off" | "no");
+    let help = if wants_none {
+        "for no memory, leave the field out".to_owned()
+    } else {
+        suggest_choice(&written, &scopes.map(str::to_owned))
+    };
+    let span = definition.value_span(entry);
+    let finding = Finding::new(
+        Rule::MemoryInvalidScope,
+        &span,
+        format!("{} has no memory: {what} is not a scope", code(agent.id())),
+    );
+    Some(
+        finding
+            .help(help)
+            .fix(near_miss(&written, scopes).map(|scope| replacing(&span, scope)))
+            .subject(written)
+            .softened_if(wants_none),
+    )
+}

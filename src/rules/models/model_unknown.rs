@@ -1,0 +1,22 @@
+use super::declared;
+use crate::host::ModelName;
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+    let (model, ModelName::NeedsProvider | ModelName::Unreleased) = declared::model(agent, context)? else {
+        return None;
+    };
+    (!context.session.settings.has_provider()).then(|| {
+        let message = format!(
+            "{} runs only through a provider that has {}, and none is set",
+            code(agent.id()),
+            code(&model.value)
+        );
+        let help =
+            format!("{}; or, if your provider has it, add it to `known-models`", declared::alternative(&model.value));
+        Finding::new(Rule::ModelUnknown, &model.span, message)
+            .label("the Anthropic API has no such model")
+            .help(help)
+            .subject(&model.value)
+    })
+}

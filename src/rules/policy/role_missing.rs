@@ -1,0 +1,20 @@
+use crate::rules::prelude::*;
+
+pub fn check(definition: &Definition, context: &Context) -> Option<Finding> {
+    let config = context.config();
+    let requirement = config
+        .require_role
+        .as_ref()
+        .filter(|_| config.role_of(definition).is_none() && context.is_shared(definition))?;
+    let finding = Finding::new(
+        Rule::RoleMissing,
+        &definition.anchor,
+        format!("{} matches no role, so nothing limits it", code(&definition.id)),
+    );
+    Some(
+        finding
+            .related([requirement], "every agent must have one")
+            .help("add its id to the `agents` of a `[[role]]`")
+            .subject(&definition.id),
+    )
+}

@@ -1,0 +1,89 @@
+use crate::host::{Layer, ToolEntry, tool_name};
+use crate::rules::prelude::*;
+
+/// Suggestions are sought among this many ids, so that many unknown names among many agents stay cheap.
+const CANDIDATES: usize = 200;
+
+pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+    let listed = agent.definition.tools.iter().flat_map(|list| &list.entries).flat_map(named_agents);
+    listed
+        .filter_map(|(id, span)| unknown(context, id, &span, &format!("{} cannot launch it", code(agent.id()))))
+        .collect()
+}
+
+pub fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    // Personal and managed settings also serve other projects, which have other agents.
+    let is_general = |span: &Span| {
+        context
+            .session
+            .settings
+            .files
+            .iter()
+            .any(|own| own.path == span.path() && matches!(own.layer, Layer::User | Layer::Managed))
+    };
+    for setting in context.settings_files.iter().filter_map(|file| file.get("agent")) {
+        let id = setting.entry.node.text().filter(|id| !id.is_empty());
+        findings.extend(id.and_then(|id| unknown(context, id, &setting.value_span(), "it cannot be the main agent")));
+    }
+    let is_judged_here = |rule: &&ToolEntry| context.settings_files.iter().any(|file| file.path == rule.span.path());
+    let denied = context
+        .session
+        .settings
+        .deny_rules
+        .iter()
+        .filter(is_judged_here)
+        .filter(|rule| tool_name::launches_agents(rule.name()));
+    for (id, rule) in denied.filter_map(|rule| Some((rule.specifier()?, rule))) {
+        findings.extend(unknown(context, id, &rule.span.narrow(id), "this rule blocks nothing"));
+    }
+    let groups = context
+        .hooks()
+        .flat_map(|hooks| &hooks.groups)
+        .filter(|group| CATALOG.hooks.match_agents.contains(&group.event.value));
+    for name in groups.flat_map(|group| group.matched_names()) {
+        findings.extend(unknown(context, name.value, &name.span, "this hook does not run for it"));
+    }
+    findings
+        .retain(|finding| !is_general(&finding.span) || finding.help.as_ref().is_some_and(|help| help.ends_with('?')));
+    findings
+}
+
+fn named_agents(entry: &ToolEntry) -> Vec<(&str, Span)> {
+    if !tool_name::launches_agents(entry.name()) {
+        return Vec::new();
+    }
+    let list = crate::syntax::Node {
+        value: crate::syntax::Value::Null,
+        range: entry.span.range.start + entry.name().len()..entry.span.range.end,
+    };
+    let located = crate::host::tool_list::locate(&entry.span.file, &list, entry.named_agents());
+    entry.named_agents().zip(located).map(|(id, located)| (id, located.span)).collect()
+}
+
+fn unknown(context: &Context, id: &str, span: &Span, consequence: &str) -> Option<Finding> {
+    let plugins = || context.session.plugins.iter().chain(context.local_plugins.iter());
+    let folders = || context.session.all_folders().chain(context.local_plugins.iter().map(|plugin| &plugin.agents));
+    let is_in_absent_plugin = |(prefix, _): (&str, &str)| {
+        let is_enabled =
+            context.session.settings.enabled_plugins().keys().any(|own| own.split('@').next() == Some(prefix));
+        is_enabled && plugins().all(|plugin| plugin.name != prefix)
+    };
+    if folders().any(|folder| folder.mentions(id)) || id.split_once(':').is_some_and(is_in_absent_plugin) {
+        return None;
+    }
+    let ids = || folders().flat_map(|folder| folder.loaded()).map(|own| own.id.as_str()).take(CANDIDATES);
+    let prefixed = plugins()
+        .find_map(|plugin| plugin.agents.named(&format!("{}:{id}", plugin.name)).next())
+        .map(|own| own.id.as_str());
+    let help = match prefixed.or_else(|| ids().find(|own| own.rsplit(':').next() == Some(id))) {
+        Some(meant) => format!("a plugin's agents carry its name; {}", did_you_mean(meant)),
+        None => near_miss(id, ids())
+            .map_or("define it, or remove the name; `lineup-lint agents` lists the ids".into(), did_you_mean),
+    };
+    Some(
+        Finding::new(Rule::AgentUnknown, span, format!("no agent is called {}, so {consequence}", code(id)))
+            .help(help)
+            .subject(id),
+    )
+}

@@ -1,0 +1,35 @@
+use super::servers;
+use crate::host::{Mistake, mcp};
+use crate::rules::prelude::*;
+use crate::rules::tools::{deny_ineffective, entries};
+
+pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+    let id = code(agent.id());
+    let matches_nothing = |entry: &crate::host::ToolEntry| {
+        Finding::new(Rule::McpEntryInvalid, &entry.span, format!("{} in {id} matches no MCP tool", code(&entry.text)))
+            .subject(&entry.text)
+    };
+    let denied = entries::denied(agent).into_iter().flat_map(|list| deny_ineffective::unknown_entries(list, context));
+    let malformed =
+        entries::unknown(agent).chain(denied).filter(|(_, mistake)| *mistake == Mistake::Mcp).map(|(entry, _)| {
+            matches_nothing(entry).help(match entry.text.as_str() {
+                mcp::EVERY_TOOL => "`mcp__*` works only in `disallowedTools`: name each server",
+                _ => "write `mcp__server`, `mcp__server__*` or `mcp__server__tool`, with double underscores",
+            })
+        });
+    let misspelled = servers::unmatched(agent, context).into_iter().filter_map(|own| {
+        let meant = own.entry.text.replacen(&format!("__{}", own.server), &format!("__{}", own.meant?), 1);
+        Some(
+            matches_nothing(own.entry)
+                .label("case matters, and a plugin's servers carry its name")
+                .help(did_you_mean(&meant)),
+        )
+    });
+    let consequence = format!("{id} runs without an entry of its `mcpServers`");
+    let definitions = agent
+        .definition
+        .server_problems
+        .iter()
+        .map(|problem| from_problem(Rule::McpEntryInvalid, problem, &consequence));
+    malformed.chain(misspelled).chain(definitions).collect()
+}

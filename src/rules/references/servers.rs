@@ -1,0 +1,41 @@
+//! The MCP servers that an agent names, matched with those that are defined.
+
+use std::collections::HashSet;
+
+use crate::host::{ToolEntry, mcp};
+use crate::project::KnownServer;
+use crate::rules::prelude::*;
+
+pub struct Unmatched<'a> {
+    /// The first entry that names the server.
+    pub entry: &'a ToolEntry,
+    pub server: &'a str,
+    /// How a defined server that it evidently means is spelled.
+    pub meant: Option<String>,
+}
+
+pub fn unmatched<'a>(agent: &Agent<'a>, context: &Context) -> Vec<Unmatched<'a>> {
+    let definition = agent.definition;
+    let entries = definition.tools.iter().chain(&definition.denied).flat_map(|list| &list.entries);
+    let mut named = entries.filter_map(|entry| Some((entry, mcp::Entry::parse(entry.name())?.server))).peekable();
+    if named.peek().is_none() {
+        return Vec::new();
+    }
+    let inline: Vec<_> = definition.servers.iter().map(|server| KnownServer::new(&server.name, None)).collect();
+    let known = || inline.iter().chain(&context.references.servers);
+    let mut settled: HashSet<&str> = known().map(|server| server.spelled.as_str()).collect();
+    let unmatched = named.filter(|(_, server)| settled.insert(server)).map(|(entry, server)| {
+        let spelled = mcp::spelled_in_tools(server, None);
+        // Another plugin's server is no evidence: a person may well have one of their own by that name.
+        let is_own_plugin =
+            |own: &KnownServer| own.plugin.is_some() && own.plugin.as_deref() == definition.plugin_name();
+        let lacks_prefix = |own: &KnownServer| mcp::spelled_in_tools(&own.name, None).eq_ignore_ascii_case(&spelled);
+        let is_loaded =
+            |own: &KnownServer| context.session.plugins.iter().any(|plugin| Some(&plugin.name) == own.plugin.as_ref());
+        let is_meant = |own: &&KnownServer| {
+            own.spelled.eq_ignore_ascii_case(&spelled) || (lacks_prefix(own) && (is_own_plugin(own) || is_loaded(own)))
+        };
+        Unmatched { entry, server, meant: known().find(is_meant).map(|own| own.spelled.clone()) }
+    });
+    unmatched.collect()
+}

@@ -1,0 +1,20 @@
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+    let hidden = agent.definition.skills.iter().filter_map(|entry| {
+        let cause = context.references.skill(&entry.text)?.hidden_at.as_ref()?;
+        let message = format!(
+            "{} starts without the skill {}, which only people may invoke",
+            code(agent.id()),
+            code(&entry.text)
+        );
+        let finding = Finding::new(Rule::SkillNotPreloadable, &entry.span, message)
+            .related([cause], "this also stops preloading");
+        Some(
+            finding
+                .help("remove `disable-model-invocation` from the skill, or the skill from this list")
+                .subject(&entry.text),
+        )
+    });
+    hidden.collect()
+}

@@ -1,0 +1,19 @@
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+    let definition = agent.definition;
+    let is_misread = definition.field("skills").is_some_and(|field| definition.frontmatter.is_misread(field));
+    let unknown =
+        definition.skills.iter().filter(|entry| !is_misread && context.references.skill(&entry.text).is_none());
+    let findings = unknown.map(|entry| {
+        let message = format!(
+            "{} starts without the skill {}, unless it is installed elsewhere",
+            code(agent.id()),
+            code(&entry.text)
+        );
+        let help = near_miss(&entry.text, context.references.skill_names())
+            .map_or("add the skill, or remove the name".into(), did_you_mean);
+        Finding::new(Rule::SkillUnknown, &entry.span, message).help(help).subject(&entry.text)
+    });
+    findings.collect()
+}

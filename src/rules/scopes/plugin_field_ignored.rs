@@ -1,0 +1,20 @@
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
+    let definition = agent.definition;
+    let entries = CATALOG.fields.keys().filter(|_| definition.is_from_plugin()).filter_map(|key| definition.field(key));
+    let findings = entries.filter(|entry| !definition.heeds(&entry.key) && !entry.node.is_null()).map(|entry| {
+        let message = format!(
+            "{} runs without its `{}`, which Claude Code ignores in a plugin's agents",
+            code(agent.id()),
+            entry.key
+        );
+        let help = match entry.key.as_str() {
+            "hooks" => "move them to the plugin's hooks/hooks.json",
+            "mcpServers" => "move them to the plugin's .mcp.json",
+            _ => "remove it, and limit the agent with `tools`",
+        };
+        Finding::new(Rule::PluginFieldIgnored, &definition.key_span(entry), message).help(help).subject(&entry.key)
+    });
+    findings.collect()
+}

@@ -1,0 +1,32 @@
+use crate::host::frontmatter::{Misplaced, Reading};
+use crate::rules::prelude::*;
+
+pub fn check(definition: &Definition) -> Option<Finding> {
+    is_stray(definition).then(|| {
+        let message = format!(
+            "{} loads as the agent {}, with every tool",
+            code(&paths::name(&definition.file.path)),
+            code(&definition.id)
+        );
+        let finding =
+            Finding::new(Rule::PluginStrayAgent, &definition.anchor, message).label("it has none of an agent's fields");
+        finding.help("move it out of `agents/`, or list the real agents under `agents` in plugin.json")
+    })
+}
+
+pub fn is_stray(definition: &Definition) -> bool {
+    let frontmatter = &definition.frontmatter;
+    let has_field = || {
+        frontmatter
+            .root
+            .entries()
+            .iter()
+            .any(|entry| CATALOG.fields.contains_key(&entry.key) || CATALOG.meant_field(&entry.key).is_some())
+    };
+    definition.is_from_plugin()
+        && match frontmatter.reading {
+            Reading::Absent(None | Some(Misplaced::PromptOnly { .. })) => !definition.file.text.contains('\0'),
+            Reading::Absent(_) | Reading::Unparsable(_) => false,
+            Reading::Parsed | Reading::Repaired(_) => frontmatter.cut.is_none() && !has_field(),
+        }
+}

@@ -1,0 +1,25 @@
+use std::collections::HashSet;
+
+use crate::host::{Fate, Mistake, ToolEntry, ToolList};
+use crate::rules::prelude::*;
+
+/// The entries of `tools` that rules may report one by one: none, if a finding about the whole list speaks for them.
+pub fn listed<'a>(agent: &'a Agent) -> &'a [(&'a ToolEntry, Fate<'a>)] {
+    if agent.tools.resolve_to_nothing() || is_misread(agent, "tools") { &[] } else { &agent.tools.fates }
+}
+
+/// The first entry of each unknown name in `tools`.
+pub fn unknown<'a>(agent: &'a Agent) -> impl Iterator<Item = (&'a ToolEntry, Mistake)> {
+    let mut seen = HashSet::new();
+    let unknown =
+        listed(agent).iter().filter(move |(entry, fate)| matches!(fate, Fate::Unknown) && seen.insert(entry.name()));
+    unknown.map(|(entry, _)| (*entry, Mistake::of(entry.name())))
+}
+
+pub fn denied<'a>(agent: &'a Agent) -> Option<&'a ToolList> {
+    agent.definition.denied.as_ref().filter(|_| !is_misread(agent, "disallowedTools"))
+}
+
+fn is_misread(agent: &Agent, key: &str) -> bool {
+    agent.definition.frontmatter.misreads.iter().any(|misread| misread.key == key)
+}

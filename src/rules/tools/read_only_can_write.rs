@@ -1,0 +1,35 @@
+use crate::host::Cause;
+use crate::rules::prelude::*;
+use crate::syntax::prose;
+
+pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+    let definition = agent.definition;
+    // An author who removes Write and Edit from the inherited tools has kept the promise for all but notebooks.
+    let writes =
+        |name: &&str| CATALOG.memory.tools.iter().any(|tool| tool == name) || agent.tools.inherited_at.is_none();
+    let held =
+        agent.tools.granted.iter().filter(|(name, grant)| {
+            grant.capability == Capability::Write && grant.cause != Cause::Memory && writes(name)
+        });
+    let (tools, grants): (Vec<&str>, Vec<&crate::host::Grant>) = held.unzip();
+    let grant = grants.first()?;
+
+    let prompt = definition.prompt();
+    let description = definition.field("description").map(|field| (definition.value_span(field), true));
+    let claim = description.into_iter().chain([(prompt.clone(), false)]).find_map(|(span, is_description)| {
+        let claim = prose::read_only_claim(span.text(), is_description)?;
+        Some(definition.file.span(span.range.start + claim.start..span.range.start + claim.end))
+    })?;
+    if prose::asks_for_a_file(prompt.text()) {
+        return None;
+    }
+    let (label, help) = match grant.cause {
+        Cause::Inherited => ("it inherits every tool", "list what it needs, such as `tools: Read, Grep, Glob`"),
+        _ => ("this lets it change files", "remove those tools, since a prompt is not enforced"),
+    };
+    let message = format!("{} is said to be read-only, but holds {}", code(agent.id()), all_of(&tools));
+    let finding = Finding::new(Rule::ReadOnlyCanWrite, grant.span, message)
+        .label(label)
+        .related([&claim], "it is called read-only here");
+    Some(finding.help(help).subjects(tools).yields_to(Rule::RestrictionIgnored))
+}

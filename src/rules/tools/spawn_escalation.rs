@@ -1,0 +1,26 @@
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+    let grant = agent.tools.spawning()?;
+    let held = agent.tools.capabilities();
+    // A shell reaches the web anyway.
+    let is_new =
+        |own: &Capability| !held.contains(own) && (*own != Capability::Web || !held.contains(&Capability::Shell));
+    let lacking: Vec<_> = [Capability::Write, Capability::Shell, Capability::Web].into_iter().filter(is_new).collect();
+    let has_list = agent.tools.fates.iter().any(|(entry, _)| entry.span == *grant.span && entry.specifier().is_some());
+    if lacking.is_empty() || (has_list && context.session.settings.main_agent() == Some(agent.id())) {
+        return None;
+    }
+    let gained: Vec<_> =
+        context.reach().0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
+    let (through, tools) = (&gained.first()?.1.through, gained.iter().map(|(name, _)| *name));
+    let message = format!(
+        "{} can use {} by launching another agent, such as {}",
+        code(agent.id()),
+        all_of(tools.clone()),
+        code(through)
+    );
+    let label = if has_list { "the list in parentheses binds only a main agent" } else { "it can launch any agent" };
+    let finding = Finding::new(Rule::SpawnEscalation, grant.span, message).label(label).subjects(tools);
+    Some(finding.help("take away `Agent`, or deny the wider agents with `Agent(name)` in `permissions.deny`"))
+}

@@ -1,0 +1,47 @@
+use std::collections::HashSet;
+
+use super::{edits, entries};
+use crate::host::Fate;
+use crate::host::tool_name::canonical;
+use crate::rules::prelude::*;
+
+pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
+    let Some(list) = &agent.definition.tools else { return Vec::new() };
+    let mut seen = HashSet::new();
+    let outdated = entries::listed(agent).iter().filter_map(|(entry, fate)| {
+        let (name, present) = (entry.name(), canonical(entry.name()));
+        let finding =
+            match fate {
+                Fate::Retired(tool) if seen.insert(name) => {
+                    let lacking = tool.successor.as_ref().filter(|successor| !agent.tools.holds(successor));
+                    let removal = edits::removal(list, |_, other| other.name() == name);
+                    Finding::new(
+                        Rule::ToolRetired,
+                        &entry.span,
+                        format!("`{name}` is retired, and grants {} nothing", code(agent.id())),
+                    )
+                    .help(lacking.map_or("remove it".to_owned(), |successor| {
+                        format!("remove it; `{successor}` does its work now")
+                    }))
+                    .fix(removal.map(|edits| Fix::safe(format!("remove `{name}`"), edits)))
+                }
+                _ if present != name && seen.insert(name) => {
+                    let renames = list
+                        .entries
+                        .iter()
+                        .filter(|other| other.name() == name)
+                        .filter_map(|other| edits::renaming(other, present));
+                    Finding::new(
+                        Rule::ToolRetired,
+                        &entry.name_span(),
+                        format!("`{name}` still works, but the tool is now called `{present}`"),
+                    )
+                    .help(format!("write `{present}`"))
+                    .fix(Fix::safe(format!("write `{present}`"), renames))
+                }
+                _ => return None,
+            };
+        Some(finding.subject(name))
+    });
+    outdated.collect()
+}
