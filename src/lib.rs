@@ -1,3 +1,4 @@
+mod compare;
 mod config;
 mod cycles;
 mod finding;

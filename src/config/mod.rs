@@ -84,6 +84,16 @@ impl Config {
         self.file.as_ref()?.path.parent()
     }
 
+    /// A misspelled folder would otherwise pass for a clean one.
+    pub fn check_agent_dirs(&self) -> Result<()> {
+        match self.agent_dirs.iter().find(|folder| !folder.value.is_dir()) {
+            Some(missing) => Err(Failure::new("a folder of `agent-dirs` does not exist")
+                .at(missing.span.clone())
+                .help("paths are relative to this file")),
+            None => Ok(()),
+        }
+    }
+
     pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
         self.exclude.as_ref().is_some_and(|exclude| matches(exclude, path, is_folder))
     }

@@ -277,10 +277,6 @@ impl Capability {
             Self::None => "none",
         }
     }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|capability| capability.name() == name)
-    }
 }
 
 impl fmt::Display for Capability {

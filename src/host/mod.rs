@@ -34,7 +34,7 @@ pub use definition::{Definition, Origin, Scope, Skip};
 pub use environment::Environment;
 pub use flag::FlagAgents;
 pub use folder::{Folder, Unread, UnreadReason};
-pub use hooks::{HookGroup, Hooks};
+pub use hooks::Hooks;
 pub use loader::{Loader, Memo};
 pub use marketplace::Marketplace;
 pub use memory::MemoryScope;

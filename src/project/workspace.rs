@@ -8,7 +8,7 @@ use super::references::ReferenceCache;
 use super::{Context, Places, Request, Selection};
 use crate::config::Config;
 use crate::host::teams::TeamState;
-use crate::host::{Definition, FlagAgents, Folder, Loader, Marketplace, Plugin, Scope};
+use crate::host::{Definition, Environment, FlagAgents, Folder, Loader, Marketplace, Plugin, Scope};
 use crate::lineup::{self, Setup};
 use crate::source::{Kind, Spanned, paths};
 
@@ -23,6 +23,8 @@ pub struct Workspace<'a> {
     /// The agent types of team members that nothing defines, here or where the member works.
     pub undefined_agent_types: Vec<Spanned<String>>,
     pub lineup: Option<Setup>,
+    /// Folders that no fix may edit: managed files, installed plugins and team state.
+    pub read_only: Vec<PathBuf>,
 }
 
 impl<'a> Workspace<'a> {
@@ -54,9 +56,11 @@ impl<'a> Workspace<'a> {
             teams: TeamState::default(),
             undefined_agent_types: Vec::new(),
             lineup: None,
+            read_only: Vec::new(),
         };
         workspace.add_loose_agents(loader, request);
         workspace.assign_owners(loader);
+        workspace.read_only = workspace.read_only_folders(loader.environment, &local_plugins);
         let cache = ReferenceCache::default();
         workspace.contexts.par_iter_mut().for_each(|context| context.gather(loader, &cache));
         workspace.load_personal_state(loader, request, &places.primary);
@@ -148,6 +152,24 @@ impl<'a> Workspace<'a> {
             context.folders.extend(folders.filter(|own| claims.folders.insert(Arc::as_ptr(own))).cloned());
             context.folders.extend(context.plugins.iter().map(|plugin| Arc::clone(&plugin.agents)));
         }
+    }
+
+    fn read_only_folders(&self, environment: &Environment, local_plugins: &[Arc<Plugin>]) -> Vec<PathBuf> {
+        // They are off limits even to a run that does not load them.
+        let machine = Environment { isolated: false, managed_dir: None, ..environment.clone() };
+        let state = machine
+            .user_dir()
+            .into_iter()
+            .flat_map(|user_dir| ["plugins", "teams", "tasks"].map(|name| user_dir.join(name)));
+        let local: HashSet<_> =
+            local_plugins.iter().map(|plugin| &plugin.root).chain(&environment.plugin_dirs).collect();
+        let installed = self
+            .contexts
+            .iter()
+            .flat_map(|context| &context.plugins)
+            .map(|plugin| &plugin.root)
+            .filter(|root| !local.contains(root));
+        state.chain(machine.managed_folder()).chain(environment.managed_dir.iter().chain(installed).cloned()).collect()
     }
 
     fn load_personal_state(&mut self, loader: &Loader, request: &Request, primary: &Path) {

@@ -1,6 +1,6 @@
 //! Runs every rule, then applies levels, suppressions and the selection.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -27,6 +27,8 @@ const GROUPS: [fn(Subject, &mut Vec<Finding>); 9] = [
 pub struct RuleFilter {
     pub select: Vec<String>,
     pub ignore: Vec<String>,
+    /// Report on this file alone, exactly as a run over all would.
+    pub only_file: Option<PathBuf>,
 }
 
 /// The findings on the selected files, by path and position.
@@ -37,7 +39,7 @@ pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
     let mut general = Vec::new();
     run(Subject::Workspace(workspace), &mut general);
     findings.extend(general.into_iter().filter_map(|finding| filter.apply(config, finding)));
-    findings.retain(|finding| workspace.selection.covers(finding.path()));
+    findings.retain(|finding| workspace.selection.covers(finding.path()) && filter.wants(finding.path()));
 
     findings.par_sort_by(|a, b| place(a).cmp(&place(b)));
     // One file can be loaded twice, as a project's agent and as a plugin's.
@@ -58,8 +60,10 @@ fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
     general
         .into_iter()
         .for_each(|finding| by_file.entry(std::sync::Arc::as_ptr(&finding.span.file)).or_default().push(finding));
-    let definitions =
-        context.definitions().map(|own| (own, by_file.remove(&std::sync::Arc::as_ptr(&own.file)).unwrap_or_default()));
+    let definitions = context
+        .definitions()
+        .filter(|own| filter.wants(&own.file.path))
+        .map(|own| (own, by_file.remove(&std::sync::Arc::as_ptr(&own.file)).unwrap_or_default()));
     let definitions: Vec<_> = definitions.collect();
     let mut findings: Vec<_> =
         by_file.into_values().flatten().filter_map(|finding| filter.apply(config, finding)).collect();
@@ -109,6 +113,10 @@ fn run(subject: Subject, findings: &mut Vec<Finding>) {
 }
 
 impl RuleFilter {
+    fn wants(&self, path: &Path) -> bool {
+        self.only_file.as_ref().is_none_or(|only| only == path)
+    }
+
     /// `None` leaves a finding the severity that its rule gave it.
     fn level(&self, config: &Config, rule: Rule, path: &Path) -> Option<Level> {
         let names = |list: &[String]| list.iter().any(|name| rule.answers_to(name));

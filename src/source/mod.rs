@@ -9,6 +9,7 @@ pub mod paths;
 mod revision;
 pub mod secrets;
 mod sources;
+pub mod uri;
 pub mod wording;
 
 pub use failure::{Failure, Result};

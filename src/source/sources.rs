@@ -74,10 +74,6 @@ impl Sources {
         self.buffers.insert(file.path.clone(), file);
     }
 
-    pub fn remove_buffer(&mut self, path: &Path) {
-        self.buffers.remove(path);
-    }
-
     pub fn buffer(&self, path: &Path) -> Option<&Arc<File>> {
         self.buffers.get(path)
     }

@@ -12,16 +12,16 @@ pub fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
 }
 
-/// One line that a terminal shows as it is.
+/// One line that a terminal shows as it is. GitHub's runner obeys `##[` anywhere in a line, so that is escaped too.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if !text.contains(is_unprintable) && !text.contains("##[") {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         if is_unprintable(character) { escaped.extend(character.escape_default()) } else { escaped.push(character) }
     }
-    escaped.into()
+    escaped.replace("##[", "##\\[").into()
 }
 
 pub fn shortened(text: &str, characters: usize) -> Cow<'_, str> {

@@ -105,7 +105,7 @@ impl Misplaced {
 }
 
 /// A line of three or more dashes and nothing else.
-pub fn is_delimiter(line: &str) -> bool {
+fn is_delimiter(line: &str) -> bool {
     line.starts_with(DELIMITER) && line.trim_start_matches('-').trim().is_empty()
 }
 

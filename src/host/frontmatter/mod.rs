@@ -6,7 +6,7 @@ mod repair;
 
 use std::ops::Range;
 
-pub use cut::{Cut, Misplaced, closing_line, is_delimiter, key_of};
+pub use cut::{Cut, Misplaced, closing_line, key_of};
 pub use misread::{Misread, Misreading};
 pub use repair::Repair;
 

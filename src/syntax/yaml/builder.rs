@@ -137,7 +137,7 @@ impl Builder<'_> {
             return Err(SyntaxError::too_deep(start));
         }
         let parent = self.open.last();
-        let is_flow = matches!(style, StructureStyle::Flow { .. }) || parent.is_some_and(|parent| parent.is_flow);
+        let is_flow = style == StructureStyle::Flow || parent.is_some_and(|parent| parent.is_flow);
         let outer = parent.and_then(|parent| parent.margin);
         // A list may sit at its key's column, and granit then reports where its first item starts.
         let margin = if is_flow || (!is_map && outer.is_some()) { outer } else { Some(column) };

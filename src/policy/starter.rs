@@ -1,0 +1,140 @@
+//! Roles drawn from what agents hold today, so that they pass at once and any widening fails.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::Reach;
+use crate::host::{Agent, CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, mcp};
+use crate::source::paths;
+
+const HEADER: &str = "\
+# Each role below allows what its agents held when this file was written, so any later widening is an error.
+# Narrow them to what each agent needs. `lineup-lint explain role-exceeded` says how they are judged.
+
+# exclude = [\"vendor/**\"]
+
+# A new agent must be given a role.
+require-role = true
+
+[rules]
+# tools-inherit-all = \"error\"
+";
+
+pub struct Starter<'a> {
+    root: &'a Path,
+    /// By id, then by file.
+    holdings: BTreeMap<String, BTreeMap<Option<PathBuf>, Holding>>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Holding {
+    tools: BTreeSet<String>,
+    models: BTreeSet<String>,
+    memory: BTreeSet<String>,
+    modes: BTreeSet<String>,
+    hooks: bool,
+    servers: BTreeSet<String>,
+}
+
+impl<'a> Starter<'a> {
+    /// `root` is the configuration's folder.
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, holdings: BTreeMap::new() }
+    }
+
+    pub fn add<'r>(&mut self, agent: &Agent, reach: impl FnOnce() -> &'r Reach) {
+        let definition = agent.definition;
+        let file = definition.path().filter(|path| path.starts_with(self.root)).map(Path::to_owned);
+        let holding = self.holdings.entry(agent.id().to_owned()).or_default().entry(file).or_default();
+        let held = agent.tools.with_inherited_mcp().map(|(name, grant)| (name, grant.capability));
+        let reached = agent.tools.spawning().map(|_| reach()).into_iter().flat_map(|reach| &reach.0);
+        for (name, _) in held
+            .chain(reached.map(|(name, own)| (name.as_str(), own.capability)))
+            .filter(|(_, can)| *can != Capability::None)
+        {
+            holding.tools.insert(name.to_owned());
+            holding.servers.extend(mcp::Entry::parse(name).map(|entry| literal(entry.server)));
+        }
+        holding.models.insert(match ModelName::of(&agent.model.name) {
+            // The configuration refuses a misspelled model, but not a pattern that matches it.
+            ModelName::Invalid { .. } => format!("{}*", literal(&agent.model.name)),
+            _ => literal(&agent.model.name),
+        });
+        // Giving something up is never a breach.
+        holding.memory.extend(["none", agent.memory_name()].map(str::to_owned));
+        let rank = |mode: &str| CATALOG.permission_modes.rank(mode);
+        let modes = ["plan", DEFAULT_MODE].into_iter().filter(|mode| rank(mode) <= rank(agent.permission_mode()));
+        holding.modes.extend(modes.chain([agent.permission_mode()]).map(str::to_owned));
+        holding.hooks |=
+            !definition.hooks.groups.is_empty() || definition.servers.iter().any(|server| server.runs_a_command());
+        holding.servers.extend(definition.servers.iter().map(|server| literal(&server.name)));
+    }
+
+    /// Each role as TOML. Agents that hold the same share one, and an id whose files differ gets one for each file.
+    pub fn roles(&self) -> Vec<String> {
+        let (mut roles, mut shared) = (Vec::new(), BTreeMap::<&Holding, Vec<String>>::new());
+        for (id, files) in &self.holdings {
+            let common = files
+                .get(&None)
+                .or_else(|| files.values().next().filter(|first| files.values().all(|own| own == *first)));
+            for (file, holding) in files.iter().filter(|(_, holding)| Some(*holding) != common) {
+                roles.push(holding.role(&[literal(id)], file.as_deref().map(|file| self.file_pattern(file))));
+            }
+            if let Some(common) = common {
+                shared.entry(common).or_default().push(literal(id));
+            }
+        }
+        let mut shared: Vec<_> = shared.into_iter().collect();
+        shared.sort_by(|a, b| a.1.cmp(&b.1));
+        roles.extend(shared.iter().map(|(holding, ids)| holding.role(ids, None)));
+        roles
+    }
+
+    pub fn configuration(roles: &[String]) -> String {
+        std::iter::once(HEADER).chain(roles.iter().map(String::as_str)).collect::<Vec<_>>().join("\n")
+    }
+
+    fn file_pattern(&self, file: &Path) -> String {
+        let characters = paths::display(self.root, file).chars().collect::<Vec<_>>().into_iter();
+        std::iter::once('/')
+            .chain(characters.flat_map(|own| "\\*?[]{}".contains(own).then_some('\\').into_iter().chain([own])))
+            .collect()
+    }
+}
+
+impl Holding {
+    fn role(&self, ids: &[String], file: Option<String>) -> String {
+        let (allow, remark) = self.allow();
+        let mut role = format!("[[role]]\nagents = {}\n", list(ids));
+        role.extend(file.map(|file| format!("files = {}\n", list([&file]))));
+        role += &format!("{remark}allow = {}\nmodels = {}\n", list(&allow), list(&self.models));
+        role += &format!("memory = {}\npermission-modes = {}\n", list(&self.memory), list(&self.modes));
+        role + &format!("hooks = {}\nmcp-servers = {}\n", self.hooks, list(&self.servers))
+    }
+
+    /// Tools are named one by one, unless there is nothing left to gain.
+    fn allow(&self) -> (Vec<String>, &'static str) {
+        let mut offered =
+            CATALOG.tools.iter().filter(|(_, tool)| tool.offered == Offered::Always && tool.can != Capability::None);
+        if !self.tools.contains(mcp::EVERY_TOOL) || !offered.all(|(name, _)| self.tools.contains(name)) {
+            return (self.tools.iter().cloned().collect(), "");
+        }
+        let everything = Capability::ALL
+            .map(|capability| if capability == Capability::Mcp { mcp::EVERY_TOOL } else { capability.name() });
+        (
+            everything.map(str::to_owned).to_vec(),
+            "# Everything: they inherit every tool, or can launch an agent that does.\n",
+        )
+    }
+}
+
+fn literal(text: &str) -> String {
+    glob::Pattern::escape(text)
+}
+
+/// A TOML array, on one line if it is short.
+fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| toml::Value::from(item.as_str()).to_string()).collect();
+    let line = format!("[{}]", items.join(", "));
+    if line.len() <= 100 { line } else { format!("[\n  {},\n]", items.join(",\n  ")) }
+}
