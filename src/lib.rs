@@ -1,4 +1,5 @@
 mod compare;
+mod fix;
 mod config;
 mod cycles;
 mod finding;

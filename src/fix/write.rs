@@ -1,0 +1,86 @@
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::Fixed;
+use crate::source::secrets;
+use crate::source::wording::printable;
+
+pub enum Written {
+    Done,
+    Skipped(&'static str),
+}
+
+/// Replaces the file, or the file that it links to, in one step.
+pub fn write(fixed: &Fixed, read_only: &[PathBuf]) -> io::Result<Written> {
+    let target = fs::canonicalize(&fixed.before.path)?;
+    if read_only.iter().filter_map(|folder| fs::canonicalize(folder).ok()).any(|folder| target.starts_with(folder)) {
+        return Ok(Written::Skipped("it links to a managed file or an installed plugin"));
+    }
+    // Renaming over a file needs no right to write to it, so that right is tested here.
+    let metadata = fs::OpenOptions::new().write(true).open(&target)?.metadata()?;
+    let mut replacement = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    replacement.write_all(fixed.after.contents().as_bytes())?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root can give a file away, and only root needs to.
+        fchown(replacement.as_file(), Some(metadata.uid()), Some(metadata.gid())).ok();
+    }
+    replacement.as_file().set_permissions(metadata.permissions())?;
+    replacement.as_file().sync_all()?;
+    match fs::read(&target)? {
+        current if current == fixed.before.contents().as_bytes() => {
+            replacement.persist(&target).map(|_| Written::Done).map_err(|failure| failure.error)
+        }
+        current if current == fixed.after.contents().as_bytes() => Ok(Written::Done),
+        _ => Ok(Written::Skipped("it changed after it was read")),
+    }
+}
+
+/// A unified diff that `git apply` takes, unless the file holds control characters or secrets, which are not shown.
+pub fn patch(fixed: &Fixed, name: &str) -> String {
+    let (before, after) = (fixed.before.contents(), fixed.after.contents());
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
+    let mut patch = format!("--- a/{name}\n+++ b/{name}\n");
+    for hunk in diff.unified_diff().context_radius(3).iter_hunks() {
+        patch += &format!("{}\n", hunk.header());
+        for change in hunk.iter_changes() {
+            let (file, index) = match (change.old_index(), change.new_index()) {
+                (Some(index), _) => (&fixed.before, index),
+                (None, index) => (&fixed.after, index.unwrap_or_default()),
+            };
+            let text = change.value().trim_end_matches(['\r', '\n']);
+            let (bom, rest) = text.split_at(if index == 0 && file.has_bom { '\u{feff}'.len_utf8() } else { 0 });
+            let shown = match secrets::touches(file, file.line_range(index + 1)) {
+                true => "(hidden: it may hold a secret)".to_owned(),
+                false => rest.split('\t').map(printable).collect::<Vec<_>>().join("\t"),
+            };
+            let ending = if change.missing_newline() {
+                "\n\\ No newline at end of file\n"
+            } else {
+                &change.value()[text.len()..]
+            };
+            patch += &format!("{}{bom}{shown}{ending}", change.tag());
+        }
+    }
+    patch
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::File;
+
+    #[test]
+    fn a_file_that_changed_meanwhile_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.md");
+        fs::write(&path, "edited by someone").unwrap();
+        let before = File::new(&path, "as it was read");
+        let fixed = Fixed { after: before.with_text("fixed".into()), before, fixes: 1 };
+        assert!(matches!(write(&fixed, &[]).unwrap(), Written::Skipped(_)));
+        assert_eq!(fs::read_to_string(&path).unwrap(), "edited by someone");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}
