@@ -1,5 +1,6 @@
 mod compare;
 mod fix;
+mod report;
 mod config;
 mod cycles;
 mod finding;

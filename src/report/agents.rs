@@ -1,0 +1,206 @@
+//! The output of `agents`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Places, explanation, write_pretty, write_table};
+use crate::host::{Agent, Capability, Definition, Scope, Session, UnreadReason};
+use crate::lineup::{Complexity, LINEUP, LineupRole, Setup};
+use crate::source::wording::{count, printable, shortened};
+
+pub struct Roster<'a> {
+    pub session: &'a Session,
+    pub agents: Vec<Agent<'a>>,
+    pub lineup: Option<&'a Setup>,
+    pub complexity: Option<Complexity>,
+    pub places: Places<'a>,
+}
+
+impl Roster<'_> {
+    pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut agents: Vec<_> = self.agents.iter().collect();
+        agents.sort_by_key(|agent| agent.definition.scope());
+        let rows = agents.iter().map(|agent| {
+            let memory = agent.memory_scope().map_or("-", |scope| scope.name());
+            let mut remarks = Vec::from_iter((!agent.launches()).then(|| "cannot launch".to_owned()));
+            remarks.extend(self.shadows(agent).next().map(|hidden| format!("shadows {}", hidden.scope().name())));
+            vec![
+                agent.id().into(),
+                agent.definition.scope().name().into(),
+                self.model(agent),
+                memory.into(),
+                capabilities(agent),
+                remarks.join(", "),
+            ]
+        });
+        let header = ["AGENT", "SCOPE", "MODEL", "MEMORY", "CAPABILITIES"].map(str::to_owned).to_vec();
+        write_table("", &std::iter::once(header).chain(rows).collect::<Vec<_>>(), out)?;
+        if self.complexity.is_none() && agents.iter().any(|agent| self.role(agent).is_some()) {
+            writeln!(out, "\nLineup picks a role's model by the task: simple/moderate/complex.")?;
+        }
+        let skipped: Vec<_> = self.skipped().map(|(path, reason)| vec![self.places.path(path), reason]).collect();
+        if !skipped.is_empty() {
+            writeln!(out, "\nClaude Code skips {}:", count(skipped.len(), "file"))?;
+            write_table("  ", &skipped, out)?;
+        }
+        Ok(())
+    }
+
+    pub fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
+        for agent in &self.agents {
+            let definition = agent.definition;
+            let place = definition.path().map(|path| format!(", {}", self.places.path(path))).unwrap_or_default();
+            writeln!(out, "Agent {} ({}{place})", printable(agent.id()), definition.scope().name())?;
+            writeln!(
+                out,
+                "Description: {}\n",
+                printable(&shortened(definition.description.lines().next().unwrap_or_default(), 200))
+            )?;
+            let mut previous = "";
+            let reasons = explanation::reasons(agent, self.session);
+            let rows = reasons.iter().map(|reason| {
+                let heading = if std::mem::replace(&mut previous, reason.heading) == reason.heading {
+                    ""
+                } else {
+                    reason.heading
+                };
+                vec![
+                    heading.to_owned(),
+                    reason.value.clone(),
+                    reason.why.clone(),
+                    reason.span.map(|span| self.places.line(span)).unwrap_or_default(),
+                ]
+            });
+            write_table("", &rows.collect::<Vec<_>>(), out)?;
+            if let Some((setup, role)) = self.role(agent) {
+                writeln!(out, "\nAs Lineup's {}, which {}:", role.name, role.intent)?;
+                write_table("  ", &self.lineup_rows(setup, role), out)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let skipped: Vec<_> =
+            self.skipped().map(|(path, reason)| json!({"path": self.places.raw(path), "reason": reason})).collect();
+        let agents: Vec<_> = self.agents.iter().map(|agent| self.json(agent)).collect();
+        write_pretty(&json!({"version": 1, "agents": agents, "skipped": skipped}), out)
+    }
+
+    fn json(&self, agent: &Agent) -> Value {
+        let definition = agent.definition;
+        let path = |definition: &Definition| definition.path().map(|path| self.places.raw(path));
+        let place = |span| self.places.json(Some(span).filter(|_| definition.scope() != Scope::BuiltIn));
+        let grants = agent
+            .tools
+            .granted
+            .iter()
+            .map(|(name, grant)| json!({"tool": name, "cause": grant.cause.name(), "location": place(grant.span)}));
+        json!({
+            "id": agent.id(),
+            "scope": definition.scope(),
+            "path": path(definition),
+            "description": definition.description,
+            "launches": agent.launches(),
+            "model": if self.complexity.is_some() { self.model(agent) } else { agent.model.name.clone() },
+            "declared_model": definition.model.as_ref().map(|model| &model.value),
+            "tools": agent.tools.granted.keys().collect::<Vec<_>>(),
+            "inherits_tools": agent.tools.inherited_at.is_some(),
+            "capabilities": agent.tools.capabilities(),
+            "grants": grants.collect::<Vec<_>>(),
+            "memory": agent.memory_scope(),
+            "permission_mode": agent.permission_mode(),
+            "shadows": self.shadows(agent).map(|hidden| json!({"scope": hidden.scope(), "path": path(hidden)})).collect::<Vec<_>>(),
+            "lineup": self.role(agent).map(|(setup, role)| self.lineup_json(setup, role)),
+        })
+    }
+
+    fn lineup_json(&self, setup: &Setup, role: &LineupRole) -> Value {
+        let [simple, moderate, complex] = setup.models(role);
+        let memory = setup.memory_of(role).map(|memory| {
+            json!({
+                "scope": memory.scope,
+                "folder": memory.folder.as_ref().map(|folder| self.places.raw(folder)),
+                "migration_pending": !memory.pending().is_empty(),
+                "stranded_sections": memory.stranded().len(),
+            })
+        });
+        json!({
+            "role": role.name,
+            "models": {"simple": simple, "moderate": moderate, "complex": complex},
+            "override": setup.override_of(role).map(|own| self.places.raw(&own.path)),
+            "override_tools": self.override_tools(setup, role),
+            "memory": memory,
+        })
+    }
+
+    fn lineup_rows(&self, setup: &Setup, role: &LineupRole) -> Vec<Vec<String>> {
+        let [simple, moderate, complex] = setup.models(role);
+        let mut rows = vec![("Models", format!("simple {simple}, moderate {moderate}, complex {complex}"))];
+        rows.extend(setup.override_of(role).map(|own| ("Override", self.places.path(&own.path))));
+        rows.extend(self.override_tools(setup, role).map(|tools| ("Its tools", tools.join(", "))));
+        if let Some(memory) = setup.memory_of(role) {
+            let folder =
+                memory.folder.as_ref().map(|folder| format!(", in {}", self.places.path(folder))).unwrap_or_default();
+            rows.push(("Memory", format!("{}{folder}", memory.scope.name())));
+            rows.extend(memory.pending().iter().map(|section| {
+                ("To migrate", format!("{} moves there on Lineup's first run here", self.places.line(section)))
+            }));
+            rows.extend(memory.stranded().iter().map(|section| ("Stranded", self.places.line(section))));
+        }
+        rows.into_iter().map(|(heading, value)| vec![heading.to_owned(), value]).collect()
+    }
+
+    fn override_tools(&self, setup: &Setup, role: &LineupRole) -> Option<Vec<String>> {
+        let list = setup.override_of(role)?.tools.as_ref()?;
+        Some(self.session.resolve(list).tools.granted.keys().map(|name| name.to_string()).collect())
+    }
+
+    fn role(&self, agent: &Agent) -> Option<(&Setup, &'static LineupRole)> {
+        Some((self.lineup?, LINEUP.role_of(agent.definition)?))
+    }
+
+    /// Lineup names a model at each launch, which beats the definition's.
+    fn model(&self, agent: &Agent) -> String {
+        let Some((setup, role)) = self.role(agent) else { return agent.model.name.clone() };
+        self.complexity.map_or_else(|| setup.models(role).join("/"), |complexity| complexity.pick(setup.models(role)))
+    }
+
+    fn shadows(&self, agent: &Agent) -> impl Iterator<Item = &Definition> {
+        self.session.definitions_of(agent.id()).skip(1).collect::<Vec<_>>().into_iter()
+    }
+
+    fn skipped(&self) -> impl Iterator<Item = (&Path, String)> {
+        let faulty = self.session.folders.iter().flat_map(|folder| {
+            let unread = folder.unread.iter().map(|unread| match &unread.reason {
+                UnreadReason::Error(error) => (unread.path.as_path(), error.to_string()),
+                UnreadReason::Extension => (unread.path.as_path(), "its name does not end in `.md`".to_owned()),
+            });
+            folder
+                .definitions
+                .iter()
+                .filter_map(|own| Some((own.path()?, own.skips.first()?.reason().to_owned())))
+                .chain(unread)
+        });
+        let disabled = self.session.disabled.iter().flat_map(|folder| &folder.definitions).filter_map(|own| {
+            let reason = if own.is_from_plugin() {
+                "its plugin does not load"
+            } else {
+                "managed settings allow only plugins' agents"
+            };
+            Some((own.path()?, reason.to_owned()))
+        });
+        faulty.chain(disabled)
+    }
+}
+
+pub fn capabilities(agent: &Agent) -> String {
+    let held = agent.tools.capabilities();
+    match held.len() {
+        0 => "none".to_owned(),
+        all if all == Capability::ALL.len() => "all".to_owned(),
+        _ => held.iter().map(|capability| capability.name()).collect::<Vec<_>>().join(" "),
+    }
+}

@@ -1,0 +1,80 @@
+//! Why an agent has what it has, for `agents ID` and for an editor's hover.
+
+use crate::host::{Agent, Cause, Fate, Session, mcp};
+use crate::source::Span;
+use crate::source::wording::printable;
+
+pub struct Reason<'a> {
+    pub heading: &'static str,
+    pub value: String,
+    pub why: String,
+    pub span: Option<&'a Span>,
+}
+
+pub fn reasons<'a>(agent: &'a Agent, session: &'a Session) -> Vec<Reason<'a>> {
+    let definition = agent.definition;
+    let mut reasons = Vec::new();
+    let mut add = |heading, value: &str, why: &str, span| {
+        reasons.push(Reason { heading, value: value.to_owned(), why: why.to_owned(), span })
+    };
+    if !agent.launches() {
+        let why = if agent.blocked_by.is_some() { "a deny rule blocks it" } else { "its tools resolve to nothing" };
+        add("Launch", "refused", why, agent.blocked_by.or(definition.tools.as_ref().map(|list| &list.value)));
+    }
+    add("Model", &agent.model.name, agent.model.cause.describe(), agent.model.span.as_ref());
+    if let Some(memory) = &definition.memory {
+        let why = if agent.memory.is_some() { "named in `memory`" } else { "memory is switched off" };
+        add("Memory", agent.memory_name(), why, Some(&memory.span));
+    }
+    if let Some(mode) = &definition.permission_mode {
+        add("Permissions", mode.value, "named in `permissionMode`", Some(&mode.span));
+    }
+
+    let mut granted: Vec<_> = agent.tools.with_inherited_mcp().collect();
+    granted.sort_by_key(|(_, grant)| (grant.cause, grant.span.range.start));
+    if granted.is_empty() {
+        add("Tools", "none", "", definition.tools.as_ref().map(|list| &list.key));
+    }
+    for (name, grant) in granted {
+        let why = match grant.cause {
+            Cause::Listed if grant.span.text().contains('(') => "listed; the parentheses restrict nothing",
+            Cause::Listed => "listed in `tools`",
+            Cause::Inherited if name == mcp::EVERY_TOOL => "inherited: the session's MCP tools",
+            Cause::Inherited if definition.tools.is_some() => "inherited through `*`",
+            Cause::Inherited => "inherited: no `tools` is read",
+            Cause::Memory => "added by `memory`",
+        };
+        add("Tools", name, why, Some(grant.span));
+    }
+    for (name, denial) in &agent.tools.removed {
+        add(
+            "Not given",
+            name,
+            if denial.in_settings { "denied in settings" } else { "in `disallowedTools`" },
+            Some(denial.span),
+        );
+    }
+    for (entry, fate) in &agent.tools.fates {
+        let why = match fate {
+            Fate::Retired(_) => "retired",
+            Fate::MainAgentOnly => "withheld from subagents",
+            Fate::ForegroundOnly => "lost in the background",
+            Fate::Unknown => "not a tool",
+            Fate::Granted | Fate::Repeated | Fate::Denied(_) => continue,
+        };
+        add("Not given", &printable(&entry.text), why, Some(&entry.span));
+    }
+    let is_winner = session.winner(agent.id()).is_some_and(|winner| std::ptr::eq(winner, definition));
+    for (at, other) in
+        session.definitions_of(agent.id()).enumerate().filter(|(_, other)| !std::ptr::eq(*other, definition))
+    {
+        let why =
+            if other.scope() == definition.scope() { "further away, or later by name" } else { "of lower priority" };
+        match (is_winner, at) {
+            (true, _) => add("Shadows", other.scope().name(), why, Some(&other.anchor)),
+            (false, 0) => add("Shadowed by", other.scope().name(), "which runs instead", Some(&other.anchor)),
+            (false, _) => {}
+        }
+    }
+    reasons
+}

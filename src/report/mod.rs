@@ -1,0 +1,78 @@
+//! Output. Each format of `check` has a file, and so has each other command's report.
+
+pub mod agents;
+mod concise;
+pub mod diff;
+mod excerpt;
+pub mod explanation;
+mod github;
+mod human;
+mod json;
+pub mod markdown;
+mod place;
+mod sarif;
+mod summary;
+mod table;
+pub mod teams;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+pub use excerpt::write_failure;
+pub use json::write_pretty;
+pub use place::Places;
+pub use summary::Summary;
+pub use table::write_table;
+
+use crate::finding::{Finding, Fix, Severity};
+use crate::source::secrets;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    /// One line for each finding
+    Concise,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A table, for a job summary
+    Markdown,
+}
+
+/// The result of `check`.
+pub struct Report<'a> {
+    pub findings: &'a [Finding],
+    pub summary: Summary,
+    pub places: Places<'a>,
+    /// What fingerprints are relative to.
+    pub root: PathBuf,
+    pub shows_notes: bool,
+    pub is_verbose: bool,
+    pub has_color: bool,
+}
+
+impl Report<'_> {
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Human => human::write(self, out),
+            Format::Concise => concise::write(self, out),
+            Format::Json => json::write(self, out),
+            Format::Sarif => sarif::write(self, out),
+            Format::Github => github::write(self, out),
+            Format::Markdown => markdown::write(self, out),
+        }
+    }
+
+    fn shown(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| self.shows_notes || finding.severity > Severity::Note)
+    }
+}
+
+/// A finding's fix, unless its text could give away a secret. `--fix` applies it all the same.
+fn printable_fix(finding: &Finding) -> Option<&Fix> {
+    finding.fix.as_ref().filter(|fix| {
+        !fix.edits.iter().any(|edit| !edit.text.is_empty() && secrets::touches(&finding.span.file, edit.range.clone()))
+    })
+}
