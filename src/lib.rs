@@ -1,6 +1,8 @@
+mod analysis;
 mod compare;
 mod fix;
 mod report;
+mod server;
 mod config;
 mod cycles;
 mod finding;

@@ -1,0 +1,61 @@
+//! One pass from loaded files to the findings that are reported. The command line and the server share it.
+
+use std::sync::Arc;
+
+use crate::compare::Baseline;
+use crate::config::Config;
+use crate::finding::Finding;
+use crate::fix::Fixer;
+use crate::host::{Environment, Loader};
+use crate::project::{Request, Workspace};
+use crate::report::Summary;
+use crate::rules::{self, RuleFilter};
+use crate::source::{Sources, limits};
+
+pub fn load<'a>(sources: &Sources, environment: &Environment, config: &'a Config, request: &Request) -> Workspace<'a> {
+    Workspace::load(&Loader::new(sources, environment, Arc::clone(&config.extensions)), config, request)
+}
+
+pub struct Analysis {
+    /// By path and position, each fix proven.
+    pub findings: Vec<Finding>,
+    pub summary: Summary,
+}
+
+impl Analysis {
+    pub fn new(workspace: &Workspace, filter: &RuleFilter, baseline: Option<&Baseline>) -> Self {
+        let mut findings = rules::check(workspace, filter);
+        let (mut summary, found) = (Summary::default(), findings.len());
+        if let Some(baseline) = baseline {
+            baseline.clone().subtract_from(&mut findings);
+        }
+        findings.iter().for_each(|finding| summary.add(finding));
+        summary.old = found - findings.len();
+        summary.omitted = cap_each_file(&mut findings);
+        summary.files = workspace.file_count();
+        summary.agents = workspace.definitions().filter(|definition| definition.loads()).count();
+
+        Fixer::new(workspace).prove(&mut findings);
+        for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
+            *if fix.is_safe { &mut summary.safe_fixes } else { &mut summary.unsafe_fixes } += 1;
+        }
+        Self { findings, summary }
+    }
+}
+
+/// Keeps the most severe findings of each file, and says how many it dropped.
+fn cap_each_file(findings: &mut Vec<Finding>) -> usize {
+    let (mut is_kept, found) = (Vec::with_capacity(findings.len()), findings.len());
+    for file in findings.chunk_by(|a, b| a.path().as_os_str() == b.path().as_os_str()) {
+        let first = is_kept.len();
+        is_kept.resize(first + file.len(), true);
+        if file.len() > limits::FINDINGS_PER_FILE {
+            let mut order: Vec<_> = (0..file.len()).collect();
+            order.sort_by_key(|&at| (std::cmp::Reverse(file[at].severity), file[at].fix.is_none()));
+            order.into_iter().skip(limits::FINDINGS_PER_FILE).for_each(|at| is_kept[first + at] = false);
+        }
+    }
+    let mut is_kept = is_kept.into_iter();
+    findings.retain(|_| is_kept.next() == Some(true));
+    found - findings.len()
+}

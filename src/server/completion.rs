@@ -1,0 +1,79 @@
+//! Completion works on lines, since frontmatter is rarely valid in mid-word.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::convert;
+use super::state::State;
+use crate::finding::Edit;
+use crate::host::frontmatter::{DELIMITER, closing_line, key_of};
+use crate::host::{CATALOG, Definition, Shape, model_name, tool_name};
+use crate::project::Context;
+use crate::source::Span;
+
+/// The protocol's `CompletionItemKind`s.
+const PROPERTY: u8 = 10;
+const VALUE: u8 = 12;
+
+pub fn answer(state: &State, span: &Span) -> Option<Value> {
+    let (file, cursor) = (&span.file, span.range.start);
+    let (start, _) = file
+        .lines(0..file.text.len())
+        .nth(1)
+        .or(Some((file.text.len(), "")))
+        .filter(|_| file.text.starts_with(DELIMITER))?;
+    if cursor < start || closing_line(file, start).is_some_and(|end| cursor >= end) {
+        return None;
+    }
+    let line_start = file.line_around(cursor).start;
+    let typed = file.slice(line_start..cursor);
+    let is_value = typed.contains(':') || typed.starts_with([' ', '\t', '-']);
+    let word = typed.rsplit([' ', '\t', ',', '(', '[', '"', '\'']).next()?;
+    let key = file.lines(start..cursor).filter_map(|(_, line)| key_of(line)).last();
+
+    state.with_definition(span.path(), |definition, context| {
+        let item = |label: &str, text: String, kind: u8, detail: String| {
+            json!({"label": label, "kind": kind, "detail": detail, "textEdit": convert::text_edit(file, &Edit::new(cursor - word.len()..cursor, text))})
+        };
+        if !is_value {
+            let present: BTreeSet<_> = file.lines(start..closing_line(file, start).unwrap_or(file.text.len())).filter_map(|(_, line)| key_of(line)).collect();
+            let absent = CATALOG.fields.iter().filter(|(key, _)| !present.contains(key.as_str()) && definition.heeds(key));
+            return Some(absent.map(|(key, field)| item(key, format!("{key}: "), PROPERTY, field.shape.to_string())).collect());
+        }
+        let values = values(key?, typed, definition, context).into_iter().filter(|_| !word.ends_with(':') || word.len() < typed.len());
+        Some(values.map(|(value, detail)| item(&value, value.clone(), VALUE, detail)).collect())
+    })
+}
+
+/// Each value of a field, with a word on what it is.
+fn values(key: &str, typed: &str, definition: &Definition, context: &Context) -> BTreeSet<(String, String)> {
+    let plain = |names: &mut dyn Iterator<Item = &str>| names.map(|name| (name.to_owned(), String::new())).collect();
+    let open_tool = typed
+        .rsplit_once('(')
+        .filter(|(_, inside)| !inside.contains(')'))
+        .and_then(|(before, _)| before.rsplit([' ', ',', '[', '"']).next());
+    match (key, CATALOG.fields.get(key).map(|field| &field.shape), open_tool) {
+        ("tools" | "disallowedTools", _, Some(tool)) => {
+            let others = context
+                .session
+                .roster()
+                .into_values()
+                .filter(|other| other.id != definition.id && tool_name::launches_agents(tool));
+            others.map(|other| (other.id.clone(), other.scope().name().to_owned())).collect()
+        }
+        ("tools" | "disallowedTools", ..) => {
+            let known = CATALOG.usable_tools().filter_map(|name| Some((name, CATALOG.tool(name)?.1.can)));
+            let configured =
+                context.session.extensions.tools.iter().map(|(name, capability)| (name.as_str(), *capability));
+            known.chain(configured).map(|(name, capability)| (name.to_owned(), capability.to_string())).collect()
+        }
+        ("model", ..) => {
+            let aliases = model_name::aliases().map(|alias| (alias.to_owned(), "alias".to_owned()));
+            aliases.chain(model_name::active_ids().map(|id| (id, "id".to_owned()))).collect()
+        }
+        ("skills", ..) => plain(&mut context.references.skill_names()),
+        (_, Some(Shape::Boolean), _) => plain(&mut ["true", "false"].into_iter()),
+        (_, shape, _) => plain(&mut shape.iter().flat_map(|shape| shape.choices()).map(String::as_str)),
+    }
+}

@@ -1,0 +1,237 @@
+//! The open documents, and the diagnostics that follow from them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{convert, notify};
+use crate::analysis::Analysis;
+use crate::config::Config;
+use crate::finding::Finding;
+use crate::host::{Definition, Environment, Loader};
+use crate::project::{Context, Places, Request, Workspace};
+use crate::rules::RuleFilter;
+use crate::source::{Failure, File, Sources, paths, uri};
+
+pub struct State {
+    environment: Environment,
+    named_config: Option<PathBuf>,
+    all_scopes: bool,
+    roots: BTreeSet<PathBuf>,
+    documents: BTreeMap<PathBuf, Document>,
+    /// What the last full check read, so that an edit needs no search and no reading.
+    snapshot: Option<Snapshot>,
+    edited: BTreeSet<PathBuf>,
+    needs_full_check: bool,
+    pub findings: BTreeMap<PathBuf, Vec<Finding>>,
+    published: BTreeMap<PathBuf, Vec<Value>>,
+    reported_failures: BTreeSet<String>,
+}
+
+struct Document {
+    uri: String,
+    version: Option<i64>,
+    file: Arc<File>,
+}
+
+struct Snapshot {
+    sources: Sources,
+    runs: Vec<Run>,
+}
+
+/// What `check` would be asked for one root, or for one open file outside every root.
+struct Run {
+    config: Config,
+    request: Request,
+    places: Places,
+}
+
+impl State {
+    pub fn new(environment: Environment, named_config: Option<PathBuf>, all_scopes: bool) -> Self {
+        Self {
+            environment,
+            named_config,
+            all_scopes,
+            roots: BTreeSet::new(),
+            documents: BTreeMap::new(),
+            snapshot: None,
+            edited: BTreeSet::new(),
+            needs_full_check: false,
+            findings: BTreeMap::new(),
+            published: BTreeMap::new(),
+            reported_failures: BTreeSet::new(),
+        }
+    }
+
+    pub fn set_roots(&mut self, roots: impl Iterator<Item = PathBuf>) {
+        self.roots = roots.collect();
+        self.forget_disk();
+    }
+
+    pub fn cwd(&self) -> &Path {
+        self.roots.first().unwrap_or(&self.environment.cwd)
+    }
+
+    pub fn document(&self, uri: &str) -> Option<Arc<File>> {
+        self.documents.get(&uri::to_path(uri)?).map(|document| Arc::clone(&document.file))
+    }
+
+    pub fn uri_of(&self, path: &Path) -> String {
+        self.documents.get(path).map_or_else(|| uri::of_path(path), |document| document.uri.clone())
+    }
+
+    pub fn open(&mut self, uri: &str, text: &str, version: Option<i64>) {
+        self.edit(uri, text, version);
+        self.forget_disk();
+    }
+
+    pub fn edit(&mut self, uri: &str, text: &str, version: Option<i64>) {
+        let Some(path) = uri::to_path(uri) else { return };
+        let file = File::new(&path, text);
+        match self.snapshot.as_mut().filter(|_| paths::extension(&path) == "md") {
+            Some(snapshot) => snapshot.sources.set_buffer(Arc::clone(&file)),
+            None => self.snapshot = None,
+        }
+        self.documents.insert(path.clone(), Document { uri: uri.to_owned(), version, file });
+        self.edited.insert(path);
+        self.needs_full_check = true;
+    }
+
+    pub fn close(&mut self, uri: &str) {
+        self.documents.retain(|_, document| document.uri != uri);
+        self.forget_disk();
+    }
+
+    pub fn forget_disk(&mut self) {
+        (self.snapshot, self.needs_full_check) = (None, true);
+    }
+
+    /// Checks the documents that were just edited, or everything if more than an agent's text has changed.
+    pub fn publish_edits(&mut self) {
+        if self.snapshot.is_none() {
+            return self.publish_all();
+        }
+        for path in std::mem::take(&mut self.edited) {
+            let filter = RuleFilter { only_file: Some(path.clone()), ..RuleFilter::default() };
+            let findings =
+                self.with_workspace(&path, |workspace| Some(Analysis::new(workspace, &filter, None).findings));
+            self.findings.insert(path.clone(), findings.unwrap_or_default());
+            self.publish(&path, self.diagnostics(&path));
+        }
+    }
+
+    /// Reads the disk again, and publishes whatever differs.
+    pub fn publish_all(&mut self) {
+        if !std::mem::take(&mut self.needs_full_check) {
+            return;
+        }
+        let mut sources = Sources::default();
+        self.documents.values().for_each(|document| sources.set_buffer(Arc::clone(&document.file)));
+        let (mut snapshot, mut failures) = (Snapshot { sources: sources.clone(), runs: Vec::new() }, Vec::new());
+        self.findings.clear();
+        for paths in self.requests() {
+            let config = self.config(&sources, &paths).unwrap_or_else(|failure| {
+                failures.push(failure);
+                Config::default()
+            });
+            let request = Request { paths, all_scopes: self.all_scopes, ..Request::default() };
+            let loader = Loader::new(&sources, &self.environment, Arc::clone(&config.extensions));
+            let places = Places::find(&loader, &config, &request);
+            let workspace = Workspace::of_places(&loader, &config, &request, &places);
+            workspace
+                .definitions()
+                .filter(|own| own.path().is_some())
+                .for_each(|own| snapshot.sources.set_buffer(Arc::clone(&own.file)));
+            let findings = Analysis::new(&workspace, &RuleFilter::default(), None).findings;
+            for file in findings.chunk_by(|a, b| a.path() == b.path()) {
+                self.findings.extend(
+                    file.first()
+                        .and_then(|first| first.span.file.real_path())
+                        .map(|path| (path.to_owned(), file.to_vec())),
+                );
+            }
+            drop(workspace);
+            snapshot.runs.push(Run { config, request, places });
+        }
+        self.snapshot = Some(snapshot);
+        self.publish_differences(&failures);
+    }
+
+    /// Calls `look` with the agent that a file defines, if it is in any scope.
+    pub fn with_definition<T>(&self, path: &Path, look: impl Fn(&Definition, &Context) -> Option<T>) -> Option<T> {
+        self.with_workspace(path, |workspace| {
+            workspace
+                .contexts
+                .iter()
+                .find_map(|context| look(context.definitions().find(|own| own.file.path == path)?, context))
+        })
+    }
+
+    fn with_workspace<T>(&self, path: &Path, look: impl Fn(&Workspace) -> Option<T>) -> Option<T> {
+        let Snapshot { sources, runs } = self.snapshot.as_ref()?;
+        let Run { config, request, places } =
+            runs.iter().rfind(|run| run.request.paths.iter().any(|root| path.starts_with(root)))?;
+        let loader = Loader::new(sources, &self.environment, Arc::clone(&config.extensions));
+        look(&Workspace::of_places(&loader, config, request, places))
+    }
+
+    /// Each root with the open files in it, which count even where git ignores them; then the other open files.
+    fn requests(&self) -> Vec<Vec<PathBuf>> {
+        let inside =
+            |root: &PathBuf| self.documents.keys().filter(|path| path.starts_with(root)).cloned().collect::<Vec<_>>();
+        let rooted = self.roots.iter().map(|root| [vec![root.clone()], inside(root)].concat());
+        let outside = self.documents.keys().filter(|path| !self.roots.iter().any(|root| path.starts_with(root)));
+        rooted.chain(outside.map(|path| vec![path.clone()])).collect()
+    }
+
+    fn config(&self, sources: &Sources, paths: &[PathBuf]) -> Result<Config, Failure> {
+        match (&self.named_config, paths.first()) {
+            (Some(path), _) => Config::load(sources, path)?
+                .ok_or_else(|| Failure::new(format!("the configuration {} does not exist", path.display()))),
+            (None, first) => Config::find(sources, first.unwrap_or(&self.environment.cwd)),
+        }
+    }
+
+    fn publish_differences(&mut self, failures: &[Failure]) {
+        let mut current: BTreeMap<_, _> =
+            self.findings.keys().map(|path| (path.clone(), self.diagnostics(path))).collect();
+        let messages: BTreeSet<_> = failures.iter().map(|failure| failure.message.clone()).collect();
+        for message in messages.difference(&self.reported_failures) {
+            notify(
+                "window/showMessage",
+                json!({"type": 1, "message": format!("lineup-lint: {message}; using the defaults")}),
+            );
+        }
+        self.reported_failures = messages;
+        for (span, failure) in failures.iter().filter_map(|failure| Some((failure.span.as_ref()?, failure))) {
+            current.insert(span.path().to_owned(), vec![convert::failure(span, failure)]);
+        }
+        let edited = std::mem::take(&mut self.edited);
+        let paths: BTreeSet<_> = current.keys().chain(self.published.keys()).chain(&edited).cloned().collect();
+        for path in paths {
+            let diagnostics = current.remove(&path).unwrap_or_default();
+            if edited.contains(&path) || self.published.get(&path) != Some(&diagnostics) {
+                self.publish(&path, diagnostics);
+            }
+        }
+    }
+
+    fn diagnostics(&self, path: &Path) -> Vec<Value> {
+        self.findings.get(path).into_iter().flatten().map(|finding| convert::diagnostic(self, finding)).collect()
+    }
+
+    fn publish(&mut self, path: &Path, diagnostics: Vec<Value>) {
+        let mut params = json!({"uri": self.uri_of(path), "diagnostics": diagnostics});
+        if let Some(version) = self.documents.get(path).and_then(|document| document.version) {
+            params["version"] = version.into();
+        }
+        notify("textDocument/publishDiagnostics", params);
+        if diagnostics.is_empty() {
+            self.published.remove(path)
+        } else {
+            self.published.insert(path.to_owned(), diagnostics)
+        };
+    }
+}
