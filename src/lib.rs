@@ -1,15 +1,31 @@
-mod analysis;
-mod compare;
-mod fix;
-mod report;
-mod server;
-mod config;
+//! lineup-lint's public interface is its command line. Each module here imports only from those listed above it.
+
 mod cycles;
-mod finding;
-mod host;
-mod lineup;
-mod policy;
-mod project;
-mod rules;
 mod source;
+
+mod finding;
 mod syntax;
+
+mod host;
+
+mod policy;
+
+mod config;
+mod lineup;
+
+mod project;
+
+mod compare;
+mod rules;
+
+mod fix;
+
+mod report;
+
+mod analysis;
+
+mod server;
+
+mod cli;
+
+pub use cli::run;

@@ -1,0 +1,114 @@
+//! The command line. Each command has a file.
+
+mod agents;
+mod check;
+mod diff;
+mod fixing;
+mod hook;
+mod init;
+mod options;
+mod output;
+mod rules;
+mod teams;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::host::CATALOG;
+use crate::report;
+use crate::source::Result;
+
+/// Reports where what Claude Code does with agents and teams differs from what their files say
+#[derive(Parser)]
+#[command(name = "lineup-lint", args_conflicts_with_subcommands = true)]
+#[command(after_help = "Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: check::Check,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report findings (the default command)
+    Check(check::Check),
+    /// Show the agents that Claude Code would have here, or explain one
+    Agents(agents::Agents),
+    /// Show what each agent gained or lost since a git revision
+    Diff(diff::Diff),
+    /// Show whether agent teams are on, what teammates would be, and the teams on disk
+    Teams(teams::Teams),
+    /// List the rules
+    Rules(rules::Rules),
+    /// Show one rule's page
+    Explain { rule: String },
+    /// Write a lineup-lint.toml whose roles allow what the agents hold today
+    Init(init::Init),
+    /// Print the JSON Schema of lineup-lint.toml
+    Schema,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Run the language server on standard input and output
+    Server(Server),
+}
+
+#[derive(clap::Args)]
+struct Server {
+    /// Accepted for the editors that pass it
+    #[arg(long, hide = true)]
+    stdio: bool,
+    /// Report on everything that is loaded, not only on the workspace
+    #[arg(long)]
+    all_scopes: bool,
+    #[command(flatten)]
+    options: options::Options,
+}
+
+#[derive(Clone, Copy)]
+enum Status {
+    Passed = 0,
+    Findings = 1,
+    Failed = 2,
+}
+
+pub fn run() -> ExitCode {
+    let version = format!("{} (catalog checked on Claude Code {})", env!("CARGO_PKG_VERSION"), CATALOG.checked_on);
+    let cli =
+        Cli::from_arg_matches(&Cli::command().version(version).get_matches()).unwrap_or_else(|error| error.exit());
+    let status = cli.command.unwrap_or(Command::Check(cli.check)).run().unwrap_or_else(|failure| {
+        output::failure(&failure);
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+impl Command {
+    fn run(self) -> Result<Status> {
+        match self {
+            Self::Check(check) => check.run(),
+            Self::Agents(agents) => agents.run(),
+            Self::Diff(diff) => diff.run(),
+            Self::Teams(teams) => teams.run(),
+            Self::Rules(rules) => rules.run(),
+            Self::Explain { rule } => rules::explain(&rule),
+            Self::Init(init) => init.run(),
+            Self::Schema => output::print(|out| report::write_pretty(&crate::config::json_schema(), out)),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "lineup-lint", &mut script);
+                output::print(|out| out.write_all(&script))
+            }
+            Self::Server(Server { options, all_scopes, .. }) => {
+                let environment = options.environment()?;
+                let config = options.config.map(|path| crate::source::paths::absolute(&environment.cwd, path));
+                Ok(if crate::server::serve(environment, config, all_scopes) {
+                    Status::Passed
+                } else {
+                    Status::Findings
+                })
+            }
+        }
+    }
+}

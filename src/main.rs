@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    lineup_lint::run()
+}
