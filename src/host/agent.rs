@@ -76,9 +76,12 @@ impl<'a> Agent<'a> {
 impl Model {
     fn resolve(definition: &Definition, settings: &Settings) -> Self {
         let variable = settings.variable(&CATALOG.variables.subagent_model).filter(|own| !own.value.trim().is_empty());
-        let is_forced = || settings.switched_on(&CATALOG.variables.force_subagent_model).is_some();
+        let forcing = settings.switched_on(&CATALOG.variables.force_subagent_model);
         let (asked, cause) = match (&definition.model, &variable) {
-            (Some(_), Some(variable)) if is_forced() => (variable, ModelCause::Forced),
+            (Some(_), Some(variable)) if forcing.is_some() => (variable, ModelCause::Forced),
+            (Some(_), None) if forcing.is_some() => {
+                return Self { name: INHERIT.to_owned(), cause: ModelCause::Forced, span: forcing };
+            }
             (Some(declared), _) => (declared, ModelCause::Declared),
             (None, Some(variable)) => (variable, ModelCause::Variable),
             (None, None) => return Self { name: INHERIT.to_owned(), cause: ModelCause::Parent, span: None },

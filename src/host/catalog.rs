@@ -56,6 +56,7 @@ pub struct Variables {
     pub teams: String,
     pub base_url: String,
     pub providers: Vec<String>,
+    pub projects_cannot_set: Vec<String>,
     truthy: Vec<String>,
     falsy: Vec<String>,
 }

@@ -47,10 +47,15 @@ impl Settings {
 
     /// A variable of `env`, which beats the environment's. The span is its name, never its value.
     pub fn variable(&self, name: &str) -> Option<Spanned<String>> {
-        let in_files = self.files.iter().filter_map(|file| file.get("env")).find_map(|env| {
-            let entry = env.entry.node.entry(name)?;
-            Some(Spanned { value: entry.node.scalar()?, span: env.json.file.span(entry.key_range.clone()) })
-        });
+        let is_heeded = |layer: Layer| {
+            matches!(layer, Layer::Managed | Layer::User)
+                || !CATALOG.variables.projects_cannot_set.iter().any(|own| own == name)
+        };
+        let in_files =
+            self.files.iter().filter(|file| is_heeded(file.layer)).filter_map(|file| file.get("env")).find_map(|env| {
+                let entry = env.entry.node.entry(name)?;
+                Some(Spanned { value: entry.node.scalar()?, span: env.json.file.span(entry.key_range.clone()) })
+            });
         in_files.or_else(|| {
             Some(Spanned { value: self.variables.get(name)?.clone(), span: Span::whole(format!("${name}")) })
         })
@@ -72,9 +77,14 @@ impl Settings {
         self.denied_agents.get(id)
     }
 
+    /// The variable decides either way, and otherwise the setting.
     pub fn memory_switched_off(&self) -> Option<Span> {
         let by_setting = || self.get("autoMemoryEnabled").filter(|own| own.entry.node.bool() == Some(false));
-        self.switched_on(&CATALOG.variables.disable_memory).or_else(|| Some(by_setting()?.key_span()))
+        let variable = self.variable(&CATALOG.variables.disable_memory).filter(|own| !own.value.is_empty());
+        match variable.and_then(|own| Some((CATALOG.variables.switch(&own.value)?, own.span))) {
+            Some((is_disabled, span)) => is_disabled.then_some(span),
+            None => Some(by_setting()?.key_span()),
+        }
     }
 
     /// Whether requests go somewhere that has model names of its own.

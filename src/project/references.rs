@@ -32,12 +32,16 @@ impl References {
     /// Reads nothing unless an agent refers to something.
     pub(super) fn gather(loader: &Loader, context: &Context, cache: &ReferenceCache) -> Self {
         let (sources, environment) = (loader.sources, loader.environment);
+        // The text counts too, so that an editor can complete skills while the YAML is broken.
+        let names_skills = |own: &Definition| {
+            own.field("skills").is_some() || (!own.frontmatter.is_readable() && own.file.text.contains("\nskills:"))
+        };
         let names_servers = |own: &Definition| {
             let entries = own.tools.iter().chain(&own.denied).flat_map(|list| &list.entries);
             !own.servers.is_empty() || entries.into_iter().any(|entry| entry.text.starts_with("mcp__"))
         };
         let (needs_skills, needs_servers) =
-            (context.definitions().any(|own| own.field("skills").is_some()), context.definitions().any(names_servers));
+            (context.definitions().any(names_skills), context.definitions().any(names_servers));
         let mut references = Self::default();
         if !needs_skills && !needs_servers {
             return references;

@@ -17,6 +17,11 @@ pub fn replacing(span: &Span, text: &str) -> Fix {
     Fix::meant(format!("replace {} with {}", code(span.text()), code(text)), [Edit::new(span.range.clone(), text)])
 }
 
+/// Whether a value says to go without.
+pub fn means_nothing(written: &str) -> bool {
+    matches!(written.trim().to_lowercase().as_str(), "" | "false" | "none" | "off" | "no")
+}
+
 /// What becomes of a file whose fields Claude Code cannot read.
 pub fn without_fields(definition: &Definition) -> String {
     match definition.is_from_plugin() {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-const QUOTED_CHARS: usize = 60;
+const QUOTED_CHARS: usize = 100;
 const LISTED_ITEMS: usize = 8;
 
 /// Characters that move the cursor, reorder the line or cannot be seen.

@@ -10,7 +10,7 @@ use super::markdown;
 /// A sentence further than this from its keyword is not a plain statement.
 const SENTENCE_BYTES: usize = 200;
 
-const SELF_DESCRIPTIONS: [&str; 9] = [
+const SELF_DESCRIPTIONS: [&str; 10] = [
     "you are read-only",
     "you are a read-only",
     "you are the read-only",
@@ -18,8 +18,9 @@ const SELF_DESCRIPTIONS: [&str; 9] = [
     "you are in read-only mode",
     "you operate in read-only mode",
     "this agent is read-only",
-    "this is a read-only agent",
-    "this is a read-only task",
+    "this is a read-only",
+    "remain read-only",
+    "remain strictly read-only",
 ];
 const SUBJECT_WORDS: [&str; 9] = ["you", "must", "should", "may", "will", "this", "agent", "it", "and"];
 const NEGATIONS: [&str; 8] = ["never", "do not", "don't", "does not", "doesn't", "not", "cannot", "can't"];
@@ -83,7 +84,7 @@ pub fn read_only_claim(text: &str, is_description: bool) -> Option<Range<usize>>
             || words.split([';', ':', '—']).any(forbids_all_changes);
         is_claim && !QUALIFIERS.iter().any(|qualifier| words.contains(qualifier))
     });
-    outside_code(text, claims.map(|claim| (claim, ()))).into_iter().next().map(|(claim, ())| claim)
+    in_own_voice(text, claims.map(|claim| (claim, ()))).into_iter().next().map(|(claim, ())| claim)
 }
 
 /// "never modify files", "you must not create, edit or delete any file"
@@ -98,7 +99,13 @@ fn forbids_all_changes(clause: &str) -> bool {
         return false;
     };
     let object: Vec<_> = rest.split(' ').skip_while(|word| CHANGE_WORDS.contains(word)).collect();
-    (rest.contains("modif") || rest.contains("edit")) && matches!(object[..], ["files" | "anything"] | ["file"])
+    (rest.contains("modif") || rest.contains("edit"))
+        && matches!(
+            object[..],
+            ["files" | "file" | "anything" | "code"]
+                | ["files" | "code", "directly" | "yourself"]
+                | ["code", "or", _, "directly"]
+        )
 }
 
 /// Whether the text tells the agent to put something in a file, which makes "read-only" mean "but for that".
@@ -127,24 +134,36 @@ pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
         let before = plain(text.get(sentence.start..hit.end())?);
         let is_order = matches!(before.rsplit(' ').nth(1), Some("use" | "using"))
             && !before.split(' ').any(|word| {
-                ["not", "never", "don't", "avoid", "cannot", "if", "without", "i'll", "i", "me", "i'm"].contains(&word)
+                ["not", "never", "don't", "avoid", "cannot", "if", "without", "i'll", "i", "me", "i'm", "assistant"]
+                    .contains(&word)
             });
         let start = text.len() - rest.len();
         (is_order && !after.starts_with(char::is_alphabetic)).then_some((start..start + name.len(), name))
     });
-    outside_code(text, requests)
+    in_own_voice(text, requests)
 }
 
-/// Markdown is parsed only once there is a candidate, which is rare.
-fn outside_code<T>(text: &str, candidates: impl Iterator<Item = (Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
+/// Drops candidates in code blocks and `<example>`s. Markdown is parsed only once there is one, which is rare.
+fn in_own_voice<T>(text: &str, candidates: impl Iterator<Item = (Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
     let mut blocks = None;
     let is_prose = |(range, _): &(Range<usize>, T)| {
-        let blocks = blocks.get_or_insert_with(|| markdown::code_blocks(text));
-        blocks
-            .get(blocks.partition_point(|block| block.end <= range.start))
-            .is_none_or(|block| range.start < block.start)
+        let is_outside = |blocks: &Vec<Range<usize>>| {
+            blocks
+                .get(blocks.partition_point(|block| block.end <= range.start))
+                .is_none_or(|block| range.start < block.start)
+        };
+        blocks.get_or_insert_with(|| [markdown::code_blocks(text), examples(text)]).iter().all(is_outside)
     };
     candidates.filter(is_prose).collect()
+}
+
+fn examples(text: &str) -> Vec<Range<usize>> {
+    let mut start = 0;
+    let blocks = text.match_indices("</example>").filter_map(|(end, _)| {
+        let from = std::mem::replace(&mut start, end);
+        Some(from + text[from..end].find("<example")?..end)
+    });
+    blocks.collect()
 }
 
 fn sentence_around(text: &str, hit: Range<usize>) -> Range<usize> {
@@ -194,7 +213,7 @@ mod tests {
 
     #[test]
     fn only_orders_request_a_tool() {
-        let text = "Use the `WebFetch` tool. Never use the Bash tool. Because the Edit tool is slow.\n\n    use the Write tool\n";
+        let text = "Use the `WebFetch` tool. Never use the Bash tool. Because the Edit tool is slow.\n<example>Use the Task tool</example>\n\n    use the Write tool\n";
         assert_eq!(requested_tools(text).into_iter().map(|(_, name)| name).collect::<Vec<_>>(), ["WebFetch"]);
     }
 }

@@ -66,7 +66,7 @@ fn dialogue(entries: &[Entry]) -> Option<Misread> {
     let after = entries.iter().skip_while(|entry| entry.key != "description").skip(1);
     let lines: Vec<_> =
         after.take_while(|entry| Misread::is_dialogue_key(&entry.key) && entry.node.text().is_some()).collect();
-    let has_speaker = lines.iter().any(|entry| entry.key.eq_ignore_ascii_case("assistant"));
+    let has_speaker = lines.iter().any(|entry| matches!(entry.key.to_lowercase().as_str(), "user" | "assistant"));
     let range = lines.first()?.key_range.start..lines.last()?.node.range.end;
     has_speaker.then(|| Misread { key: "description".to_owned(), range, how: Misreading::LinesBecomeFields })
 }
@@ -83,8 +83,9 @@ fn quoted_by_repair(file: &File, entry: &Entry, is_prose: bool) -> Option<(Misre
 }
 
 fn cut_by_hash(file: &File, entry: &Entry) -> Option<(Misreading, Range<usize>)> {
-    let is_plain = !file.slice(entry.node.range.clone()).starts_with(['"', '\'']) && entry.node.text().is_some();
-    let (start, rest) = file.lines(entry.node.range.end..file.text.len()).next()?;
+    let is_plain = !file.slice(entry.node.range.clone()).starts_with(['"', '\'']);
+    let value_end = if entry.node.range.is_empty() { entry.key_range.end + ":".len() } else { entry.node.range.end };
+    let (start, rest) = file.lines(value_end..file.text.len()).next()?;
     let comment = rest.trim_start();
     let words = comment.strip_prefix('#')?;
     // `# note` is a comment, and `#12` and `# of items` are not.

@@ -7,7 +7,6 @@ use crate::syntax::yaml::{self, Document};
 use crate::syntax::{Node, Rewrite, SyntaxError};
 
 const SPECIAL: [char; 13] = ['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`'];
-const STOPS_CRLF_REPAIR: [char; 8] = ['"', '\'', '[', '&', '!', '>', '|', '#'];
 
 pub struct Repair {
     /// Why the text did not parse as written.
@@ -111,11 +110,14 @@ fn value_to_quote(line: &str) -> Option<&str> {
 }
 
 fn stops_crlf_repair(value: &str) -> bool {
-    value.starts_with(STOPS_CRLF_REPAIR)
-        || value.contains(" #")
-        || value.contains("\t#")
-        || (value.starts_with('*') && value.len() > 1 && !value[1..].contains(['*', ' ']))
-        || (value.starts_with('{') && alone(value).is_some())
+    let may_be_yaml = match value.as_bytes() {
+        [b'"' | b'\'' | b'&' | b'!' | b'>' | b'|' | b'#', ..] => true,
+        [b'[', ..] => !value.trim_end().ends_with(']'),
+        [b'{', ..] => !value.contains('}') || alone(value).is_some(),
+        [b'*', next, ..] => next.is_ascii_alphanumeric(),
+        _ => false,
+    };
+    may_be_yaml || value.contains(" #") || value.contains("\t#")
 }
 
 /// What `value` is when it is the only one, if it is valid then.

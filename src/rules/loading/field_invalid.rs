@@ -16,7 +16,8 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         }
         let consequence =
             if key == "tools" { "gets no tools from its list".to_owned() } else { format!("runs without its `{key}`") };
-        let written = entry.node.scalar();
+        // A list that is read as text may hold a server's credentials.
+        let written = entry.node.scalar().filter(|written| !written.contains(':'));
         let span = if written.is_some() { definition.value_span(entry) } else { definition.key_span(entry) };
         let choices = field.shape.choices().iter().map(String::as_str);
         let meant = written.as_ref().and_then(|written| near_miss(written, choices));
@@ -30,7 +31,9 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
             format!("{} {consequence}: {what} is not a valid value", code(agent.id())),
         );
         let help = meant.map_or_else(|| format!("`{key}` must be {}", field.shape), did_you_mean);
-        Some(finding.help(help).subject(key).fix(fixable.map(|meant| replacing(&span, meant))))
+        // `isolation: none` is ignored, which is what it asks for.
+        let is_harmless = key != "tools" && written.is_some_and(|written| means_nothing(&written));
+        Some(finding.help(help).subject(key).fix(fixable.map(|meant| replacing(&span, meant))).softened_if(is_harmless))
     });
     invalid.collect()
 }

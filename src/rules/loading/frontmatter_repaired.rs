@@ -18,7 +18,13 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
 /// A repair that misreads a value is reported as that, and writing it down would make the misreading permanent.
 pub fn harmless_repair(definition: &Definition) -> Option<&Repair> {
     let Reading::Repaired(repair) = &definition.frontmatter.reading else { return None };
-    (definition.frontmatter.misreads.is_empty() && definition.frontmatter.cut.is_none()).then_some(repair)
+    let mut structured =
+        CATALOG.fields.iter().filter(|(_, field)| !field.prose).filter_map(|(key, _)| definition.field(key));
+    let quotes_a_list = structured.any(|entry| {
+        repair.quoted.contains(&entry.node.range) && definition.value_span(entry).text().starts_with(['[', '{'])
+    });
+    (definition.frontmatter.misreads.is_empty() && definition.frontmatter.cut.is_none() && !quotes_a_list)
+        .then_some(repair)
 }
 
 /// Writes down what the repair does.

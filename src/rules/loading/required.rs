@@ -22,13 +22,16 @@ pub fn missing(rule: Rule, definition: &Definition, key: &str, help: &str) -> Fi
     }
 }
 
+fn quoting(span: &Span) -> Fix {
+    Fix::meant("put the value in quotes", [Edit::new(span.range.clone(), double_quoted(span.text().trim_end()))])
+}
+
 /// The finding for a value that YAML reads as a number, a boolean or a collection.
 pub fn not_text(rule: Rule, definition: &Definition, key: &str) -> Option<Finding> {
     let entry = definition.field(key)?;
     let span = definition.value_span(entry);
     let is_on_key_line = !definition.file.slice(entry.range()).contains('\n');
-    let fix = is_on_key_line
-        .then(|| Fix::meant("put the value in quotes", [Edit::new(span.range.clone(), double_quoted(span.text()))]));
+    let fix = is_on_key_line.then(|| quoting(&span));
     let finding = Finding::new(rule, &span, format!("{} does not load: its {key} is not text", code(&definition.id)));
     Some(finding.label(format!("YAML reads this as {}", entry.node.kind())).help("put it in quotes").fix(fix))
 }

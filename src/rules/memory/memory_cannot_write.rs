@@ -11,7 +11,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     };
     let denials =
         writers().map(|name| Some(agent.tools.removed.get(name.as_str())?.span)).collect::<Option<Vec<_>>>()?;
-    let message = format!("{} can never save to its memory: {} are denied", code(agent.id()), all_of(writers()));
+    let message = format!("{} has no tool to save its memory with: {} are denied", code(agent.id()), all_of(writers()));
     let finding =
         Finding::new(Rule::MemoryCannotWrite, &memory.span, message).related(denials, "a denial beats `memory`");
     Some(finding.help("remove `memory`, unless people write its notes for it"))

@@ -9,7 +9,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let what = written.as_deref().map_or(entry.node.kind().to_owned(), code);
     let written = written.unwrap_or_default();
     let scopes = MemoryScope::ALL.map(MemoryScope::name);
-    let wants_none = matches!(written.to_lowercase().as_str(), "false" | "none" | "off" | "no");
+    let wants_none = means_nothing(&written);
     let help = if wants_none {
         "for no memory, leave the field out".to_owned()
     } else {

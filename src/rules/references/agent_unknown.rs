@@ -24,7 +24,9 @@ pub fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
     };
     for setting in context.settings_files.iter().filter_map(|file| file.get("agent")) {
         let id = setting.entry.node.text().filter(|id| !id.is_empty());
-        findings.extend(id.and_then(|id| unknown(context, id, &setting.value_span(), "it cannot be the main agent")));
+        findings.extend(
+            id.and_then(|id| unknown(context, id, &setting.value_span().narrow(id), "it cannot be the main agent")),
+        );
     }
     let is_judged_here = |rule: &&ToolEntry| context.settings_files.iter().any(|file| file.path == rule.span.path());
     let denied = context

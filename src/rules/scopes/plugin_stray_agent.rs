@@ -10,7 +10,9 @@ pub fn check(definition: &Definition) -> Option<Finding> {
         );
         let finding =
             Finding::new(Rule::PluginStrayAgent, &definition.anchor, message).label("it has none of an agent's fields");
-        finding.help("move it out of `agents/`, or list the real agents under `agents` in plugin.json")
+        finding.help(
+            "if it is an agent, give it frontmatter with `description` and `tools`; if not, move it out of `agents/`",
+        )
     })
 }
 

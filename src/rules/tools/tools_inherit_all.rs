@@ -14,8 +14,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         return None;
     }
     let label = if definition.tools.is_some() { "`*` stands for every tool" } else { "it has no `tools` list" };
-    let message =
-        format!("{} inherits every tool, with Bash, Write and every MCP server's among them", code(agent.id()));
+    let message = format!("{} inherits every tool of the session, MCP tools included", code(agent.id()));
     let finding = Finding::new(Rule::ToolsInheritAll, span, message).label(label);
     Some(finding.help("list what it needs, such as `tools: Read, Grep, Glob`").yields_to(Rule::ReadOnlyCanWrite))
 }

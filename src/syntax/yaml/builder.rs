@@ -15,6 +15,7 @@ pub(super) fn build(text: &str) -> Result<Document, SyntaxError> {
     }
     let options = granit_parser::options! {
         emit_anchor_events: true,
+        simple_key_max_lookahead: 8192,
         flow_nesting_limit: limits::NESTING,
         block_nesting_limit: limits::NESTING,
     };

@@ -8,7 +8,8 @@ use std::ops::Range;
 use super::{Node, Rewrite, SyntaxError, Value};
 pub use scalar::double_quoted;
 
-/// Control characters are legal for Claude Code but not for granit, so they travel through it in this private plane.
+/// Control characters, and a comma that starts a value, are legal for Claude Code but not for granit. They travel
+/// through it in this private plane.
 const STAND_IN_BASE: u32 = 0x10_0000;
 
 #[derive(Clone, Debug)]
@@ -19,11 +20,14 @@ pub struct Document {
 }
 
 pub fn parse(text: &str) -> Result<Document, SyntaxError> {
-    if !needs_stand_ins(text) {
+    let commas = leading_commas(text);
+    if commas.is_empty() && !needs_stand_ins(text) {
         return builder::build(text);
     }
     let mut rewrite = Rewrite::of(text);
-    for (at, character) in text.char_indices().filter(|&(_, character)| needs_stand_in(character)) {
+    for (at, character) in
+        text.char_indices().filter(|(at, own)| needs_stand_in(*own) || commas.binary_search(at).is_ok())
+    {
         let stand_in = char::from_u32(STAND_IN_BASE + u32::from(character)).unwrap_or(character);
         rewrite.replace(at..at + character.len_utf8(), stand_in.encode_utf8(&mut [0; 4]));
     }
@@ -41,6 +45,15 @@ pub fn moved(parsed: Result<Document, SyntaxError>, to: impl Fn(usize) -> usize)
     Ok(document)
 }
 
+/// The commas that start the value of a key at column 0.
+fn leading_commas(text: &str) -> Vec<usize> {
+    let is_first_key = |colon: &usize| {
+        let key = text.as_bytes()[..*colon].iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        key > 0 && matches!(text.as_bytes()[..colon - key].last(), None | Some(b'\n'))
+    };
+    memchr::memmem::find_iter(text.as_bytes(), ": ,").filter(is_first_key).map(|colon| colon + ": ".len()).collect()
+}
+
 fn needs_stand_ins(text: &str) -> bool {
     // The first byte of every such character, tested without branches so that the loop is vectorised.
     let is_lead = |byte: u8| (byte < 0x20) & (byte != b'\n') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xef);
@@ -55,7 +68,10 @@ fn needs_stand_in(character: char) -> bool {
 fn restore_controls(node: &mut Node) {
     let restore = |text: &mut String| {
         let original = |stand_in: char| char::from_u32(u32::from(stand_in).checked_sub(STAND_IN_BASE)?);
-        *text = text.chars().map(|own| original(own).filter(|&old| needs_stand_in(old)).unwrap_or(own)).collect();
+        *text = text
+            .chars()
+            .map(|own| original(own).filter(|&old| needs_stand_in(old) || old == ',').unwrap_or(own))
+            .collect();
     };
     match &mut node.value {
         Value::Text(text) => restore(text),
@@ -87,6 +103,7 @@ mod tests {
             ("a: \x1b[0m \u{feff}", json!({"a": "\x1b[0m \u{feff}"})),
             ("{\"a\": \"b\",\n\"c\": []}", json!({"a": "b", "c": []})),
             ("a: b\n...\n", json!({"a": "b"})),
+            ("a: , b", json!({"a": ", b"})),
         ] {
             assert_eq!(parse(text).unwrap().root.to_json(), expected, "{text}");
         }
