@@ -1,0 +1,224 @@
+//! Drives the language server through its standard input and output.
+
+use std::io::{BufReader, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::world::{CONFIG, REVIEWER, SETTINGS, World, agent, column, list};
+
+struct Client<'a> {
+    world: &'a World,
+    server: Child,
+    messages: Receiver<Value>,
+}
+
+fn read_message(input: &mut impl std::io::BufRead) -> Option<Value> {
+    let mut header = String::new();
+    while !header.ends_with("\r\n\r\n") {
+        input.read_line(&mut header).ok().filter(|read| *read > 0)?;
+    }
+    let mut body = vec![0; header.split(':').nth(1)?.trim().parse().ok()?];
+    input.read_exact(&mut body).ok()?;
+    serde_json::from_slice(&body).ok()
+}
+
+impl<'a> Client<'a> {
+    fn start(world: &'a World, flags: &[&str]) -> Self {
+        let mut server =
+            world.lint(&[&["server"], flags].concat()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read_message(&mut output)).try_for_each(|message| sender.send(message))
+        });
+        let mut client = Self { world, server, messages };
+        let root = client.uri(".").trim_end_matches("/.").to_owned();
+        assert_eq!(
+            client.request("initialize", json!({"rootUri": root, "capabilities": {}}))["result"]["capabilities"]["hoverProvider"],
+            true
+        );
+        client.notify("initialized", json!({}));
+        client
+    }
+
+    fn uri(&self, path: &str) -> String {
+        let path = self.world.path(path).to_string_lossy().replace('\\', "/").replace(' ', "%20");
+        format!("file:///{}", path.trim_start_matches('/'))
+    }
+
+    fn send(&mut self, body: &str) {
+        write!(self.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    }
+
+    fn notify(&mut self, method: &str, params: Value) {
+        self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(&json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).to_string());
+        self.wait_for(|message| message["id"] == 7)
+    }
+
+    fn wait_for(&self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        std::iter::repeat_with(|| self.messages.recv_timeout(Duration::from_secs(60)).unwrap()).find(is_wanted).unwrap()
+    }
+
+    fn open(&mut self, path: &str, text: &str) {
+        self.notify(
+            "textDocument/didOpen",
+            json!({"textDocument": {"uri": self.uri(path), "version": 1, "languageId": "markdown", "text": text}}),
+        );
+    }
+
+    fn change(&mut self, path: &str, text: &str) {
+        self.notify(
+            "textDocument/didChange",
+            json!({"textDocument": {"uri": self.uri(path), "version": 2}, "contentChanges": [{"text": text}]}),
+        );
+    }
+
+    /// Waits until a file has diagnostics with these codes.
+    fn expect(&self, path: &str, codes: &[&str]) -> Value {
+        let is_wanted = |message: &Value| {
+            message["params"]["uri"] == self.uri(path)
+                && column(list(&message["params"]["diagnostics"]), "code") == codes
+        };
+        self.wait_for(is_wanted)["params"]["diagnostics"].clone()
+    }
+
+    fn ask(&mut self, method: &str, line: usize, character: usize) -> Value {
+        let at = json!({"line": line, "character": character});
+        let place = if method == "codeAction" { ("range", json!({"start": at, "end": at})) } else { ("position", at) };
+        self.request(
+            &format!("textDocument/{method}"),
+            json!({"textDocument": {"uri": self.uri(REVIEWER)}, place.0: place.1}),
+        )["result"]
+            .clone()
+    }
+}
+
+impl Drop for Client<'_> {
+    fn drop(&mut self) {
+        self.server.kill().ok();
+        self.server.wait().ok();
+    }
+}
+
+#[test]
+fn diagnostics_follow_the_buffer_at_utf16_columns() {
+    let world = World::with_reviewer("tools: Read");
+    let mut client = Client::start(&world, &[]);
+    client.open(REVIEWER, &agent("reviewer", "tools: Read, Bash(🚀é), Grpe"));
+    let diagnostics = client.expect(REVIEWER, &["tool-specifier-ignored", "tool-unknown"]);
+    assert_eq!(
+        diagnostics[1]["range"],
+        json!({"start": {"line": 3, "character": 24}, "end": {"line": 3, "character": 28}})
+    );
+    client.change(REVIEWER, &agent("reviewer", "tools: Read\nmodel: sonet"));
+    client.expect(REVIEWER, &["model-invalid"]);
+    client.notify("textDocument/didClose", json!({"textDocument": {"uri": client.uri(REVIEWER)}}));
+    client.expect(REVIEWER, &[]);
+    client.open("my app/.claude/agents/unsaved.md", &agent("unsaved", "model: haiku"));
+    client.expect("my app/.claude/agents/unsaved.md", &["tools-inherit-all"]);
+    client.open("README.md", "---\nname: no-agent\n---\n");
+    client.expect("README.md", &[]);
+}
+
+#[test]
+fn other_files_are_refreshed_when_settings_policy_or_a_name_changes() {
+    let world = World::with_reviewer("tools: Read, WebFetch");
+    let mut client = Client::start(&world, &["--isolated"]);
+    client.open(SETTINGS, r#"{"permissions": {"deny": ["WebFetch"]}}"#);
+    client.expect(REVIEWER, &["tool-unavailable"]);
+    client.change(SETTINGS, "{}");
+    client.expect(REVIEWER, &[]);
+    world.write(CONFIG, "[[role]]\nagents = [\"reviewer\"]\nallow = [\"read\"]");
+    client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    client.expect(REVIEWER, &["role-exceeded"]);
+    client.open(".claude/agents/a.md", &agent("a", "tools: Read"));
+    client.expect(".claude/agents/a.md", &[]);
+    client.change(".claude/agents/a.md", &agent("reviewer", "tools: Read"));
+    client.expect(REVIEWER, &["duplicate-name", "role-exceeded"]);
+}
+
+#[test]
+fn a_quick_fix_and_a_suppression_each_clear_their_finding() {
+    let world = World::new();
+    let mut client = Client::start(&world, &[]);
+    let text = agent("reviewer", "tools:\n  - Read\n  - Grpe");
+    client.open(REVIEWER, &text);
+    let actions = client.ask("codeAction", 5, 0);
+    assert_eq!(
+        column(list(&actions), "title"),
+        ["Fix: write `Grep` (changes the agent)", "Suppress tool-unknown for this field"]
+    );
+    for action in list(&actions) {
+        client.change(REVIEWER, &text);
+        client.expect(REVIEWER, &["tool-unknown"]);
+        let edit = &action["edit"]["changes"][client.uri(REVIEWER)][0];
+        let changes = json!([{"range": edit["range"], "text": edit["newText"]}]);
+        client.notify(
+            "textDocument/didChange",
+            json!({"textDocument": {"uri": client.uri(REVIEWER)}, "contentChanges": changes}),
+        );
+        client.expect(REVIEWER, &[]);
+    }
+}
+
+#[test]
+fn completion_knows_the_field_and_the_project() {
+    let world = World::with(&[
+        (".claude/skills/style/SKILL.md", "x"),
+        (".claude/agents/helper.md", &agent("helper", "tools: Read")),
+    ]);
+    let mut client = Client::start(&world, &[]);
+    for (typed, offered, not_offered) in [
+        ("max", "maxTurns", "name"),
+        ("tools: Read, Gr", "Grep", "LS"),
+        ("tools:\n  - ", "Bash", "sonnet"),
+        ("tools: [Read, Agent(Plan, ", "helper", "Read"),
+        ("model: ", "sonnet", "Read"),
+        ("memory: p", "project", "plan"),
+        ("skills: ", "style", "helper"),
+        ("broken\nskills:\n  - ", "style", "helper"),
+    ] {
+        client.change(REVIEWER, &agent("reviewer", typed));
+        let labels = column(list(&client.ask("completion", 2 + typed.lines().count(), 99)), "label");
+        assert!(labels.contains(&offered.into()) && !labels.contains(&not_offered.into()), "{typed}: {labels:?}");
+    }
+    assert_eq!(client.ask("completion", 7, 0), Value::Null);
+}
+
+#[test]
+fn hover_says_what_the_agent_has_and_why() {
+    let world = World::new();
+    let mut client = Client::start(&world, &[]);
+    client.open(REVIEWER, &agent("reviewer", "tools: Read\nmodel: haiku\nmemory: project"));
+    insta::assert_snapshot!(client.ask("hover", 3, 8)["contents"]["value"].as_str().unwrap());
+    assert_eq!(client.ask("hover", 7, 3), Value::Null);
+}
+
+#[test]
+fn bad_requests_and_a_broken_configuration_leave_the_server_up() {
+    let world = World::with(&[(CONFIG, "exlude = []")]);
+    let mut client = Client::start(&world, &[]);
+    assert!(
+        client.wait_for(|message| message["method"] == "window/showMessage")["params"]["message"]
+            .as_str()
+            .unwrap()
+            .contains("exlude")
+    );
+    client.send("{not json");
+    client.wait_for(|message| message["error"]["code"] == -32700);
+    client.notify("textDocument/didOpen", json!(7));
+    assert_eq!(client.request("textDocument/hover", json!({"position": -1}))["error"]["code"], -32602);
+    assert_eq!(client.request("absent", json!({}))["error"]["code"], -32601);
+    client.open(REVIEWER, &agent("reviewer", "model: haiku"));
+    client.expect(REVIEWER, &["tools-inherit-all"]);
+    assert_eq!(client.ask("hover", 9999, 9999), Value::Null);
+    client.request("shutdown", Value::Null);
+    client.notify("exit", Value::Null);
+    assert!(client.server.wait().unwrap().success());
+}
