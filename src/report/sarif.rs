@@ -17,7 +17,8 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let occurrence = *occurrences.entry(fingerprint.clone()).and_modify(|seen| *seen += 1).or_insert(1);
         let mut result = result(report, finding);
         result["ruleIndex"] = rules.partition_point(|rule| *rule < finding.rule).into();
-        result["partialFingerprints"] = json!({"lineupLint/v1": format!("{fingerprint}:{occurrence}")});
+        // This is the only key that GitHub reads.
+        result["partialFingerprints"] = json!({"primaryLocationLineHash": format!("{fingerprint}:{occurrence}")});
         result
     });
     let driver = json!({

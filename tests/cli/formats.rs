@@ -55,7 +55,7 @@ fn sarif_has_what_code_scanning_needs() {
             result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
             "my%20app/.claude/agents/%C3%A9%20x.md"
         );
-        assert!(result["partialFingerprints"]["lineupLint/v1"].is_string());
+        assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
     }
     assert_eq!(run["results"][1]["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 4);
     assert_eq!(

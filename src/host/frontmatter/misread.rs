@@ -84,13 +84,15 @@ fn quoted_by_repair(file: &File, entry: &Entry, is_prose: bool) -> Option<(Misre
 
 fn cut_by_hash(file: &File, entry: &Entry) -> Option<(Misreading, Range<usize>)> {
     let is_plain = !file.slice(entry.node.range.clone()).starts_with(['"', '\'']);
-    let value_end = if entry.node.range.is_empty() { entry.key_range.end + ":".len() } else { entry.node.range.end };
-    let (start, rest) = file.lines(value_end..file.text.len()).next()?;
-    let comment = rest.trim_start();
-    let words = comment.strip_prefix('#')?;
-    // `# note` is a comment, and `#12` and `# of items` are not.
-    let is_text = words.starts_with(char::is_alphanumeric) || words.starts_with(" of ");
-    (is_plain && is_text).then_some((Misreading::CutByHash, start + rest.len() - comment.len()..start + rest.len()))
+    let places = [Some(entry.key_range.end + ":".len()), is_plain.then_some(entry.node.range.end)];
+    places.into_iter().flatten().find_map(|from| {
+        let (start, rest) = file.lines(from..file.text.len()).next()?;
+        let comment = rest.trim_start();
+        let words = comment.strip_prefix('#')?;
+        // `# note` is a comment, and `#12` and `# of items` are not.
+        let is_text = words.starts_with(char::is_alphanumeric) || words.starts_with(" of ");
+        is_text.then_some((Misreading::CutByHash, start + rest.len() - comment.len()..start + rest.len()))
+    })
 }
 
 fn first_word_lost(file: &File, entry: &Entry, document: &Document) -> Option<(Misreading, Range<usize>)> {

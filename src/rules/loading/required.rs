@@ -8,9 +8,16 @@ pub fn missing(rule: Rule, definition: &Definition, key: &str, help: &str) -> Fi
     let message = format!("{} does not load: it has no `{key}`", code(&definition.id));
     let mut entries = definition.frontmatter.root.entries().iter();
     match (definition.field(key), entries.find(|entry| CATALOG.meant_field(&entry.key) == Some(key))) {
-        (Some(empty), _) => {
-            Finding::new(rule, &definition.key_span(empty), message).label("it has no value").help(help)
-        }
+        (Some(empty), _) => match definition.frontmatter.misreads.iter().find(|misread| misread.key == key) {
+            Some(lost) => {
+                let span = definition.file.span(lost.range.clone());
+                Finding::new(rule, &span, message)
+                    .label("YAML does not read this as text")
+                    .help("put it in quotes")
+                    .fix(quoting(&span))
+            }
+            None => Finding::new(rule, &definition.key_span(empty), message).label("it has no value").help(help),
+        },
         (None, Some(misspelled)) => {
             let span = definition.key_span(misspelled);
             Finding::new(rule, &span, message)
@@ -29,7 +36,10 @@ fn quoting(span: &Span) -> Fix {
 /// The finding for a value that YAML reads as a number, a boolean or a collection.
 pub fn not_text(rule: Rule, definition: &Definition, key: &str) -> Option<Finding> {
     let entry = definition.field(key)?;
-    let span = definition.value_span(entry);
+    let mut span = definition.value_span(entry);
+    // What looks like a comment after it belongs to the text.
+    let lost = definition.frontmatter.misreads.iter().find(|misread| misread.key == key);
+    span.range.end = span.range.end.max(lost.map_or(0, |lost| lost.range.end));
     let is_on_key_line = !definition.file.slice(entry.range()).contains('\n');
     let fix = is_on_key_line.then(|| quoting(&span));
     let finding = Finding::new(rule, &span, format!("{} does not load: its {key} is not text", code(&definition.id)));
