@@ -12,6 +12,9 @@ use crate::report::Summary;
 use crate::rules::{self, RuleFilter};
 use crate::source::{Sources, limits};
 
+/// One fix can uncover the next, so fixing repeats the analysis, at most this often.
+pub const FIX_ROUNDS: usize = 20;
+
 pub fn load<'a>(sources: &Sources, environment: &Environment, config: &'a Config, request: &Request) -> Workspace<'a> {
     Workspace::load(&Loader::new(sources, environment, Arc::clone(&config.extensions)), config, request)
 }

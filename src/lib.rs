@@ -28,4 +28,7 @@ mod server;
 
 mod cli;
 
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
+
 pub use cli::run;

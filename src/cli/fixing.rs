@@ -10,9 +10,6 @@ use crate::report::Places;
 use crate::source::wording::count;
 use crate::source::{Failure, Result, Sources};
 
-/// One fix can uncover the next. Real files settle in three or four rounds.
-const MOST_ROUNDS: usize = 20;
-
 /// `buffer` is the path that standard input stands for.
 pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option<&Path>) -> Result<Status> {
     let places = Places { cwd: &job.environment.cwd };
@@ -68,7 +65,7 @@ pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option
 /// Applies fixes in memory until none is left.
 fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<PathBuf, Fixed> {
     let mut files: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..crate::analysis::FIX_ROUNDS {
         let workspace = job.load(&sources);
         let round = Fixer::new(&workspace).apply(&job.analyse(&workspace).findings, allows_unsafe);
         if round.is_empty() {

@@ -12,8 +12,10 @@ mod rules;
 mod teams;
 
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::host::CATALOG;
 use crate::report;
@@ -21,7 +23,7 @@ use crate::source::Result;
 
 /// Reports where what Claude Code does with agents and teams differs from what their files say
 #[derive(Parser)]
-#[command(name = "lineup-lint", args_conflicts_with_subcommands = true)]
+#[command(name = "lineup-lint", version, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.")]
 struct Cli {
     #[command(subcommand)]
@@ -52,6 +54,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Run the language server on standard input and output
     Server(Server),
+    #[command(skip)]
+    Version,
 }
 
 #[derive(clap::Args)]
@@ -74,10 +78,14 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
-    let version = format!("{} (catalog checked on Claude Code {})", env!("CARGO_PKG_VERSION"), CATALOG.checked_on);
-    let cli =
-        Cli::from_arg_matches(&Cli::command().version(version).get_matches()).unwrap_or_else(|error| error.exit());
-    let status = cli.command.unwrap_or(Command::Check(cli.check)).run().unwrap_or_else(|failure| {
+    // The catalog is parsed while this thread reads the arguments and searches for files.
+    rayon::spawn(|| _ = LazyLock::force(&CATALOG));
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command.unwrap_or(Command::Check(cli.check)),
+        Err(error) if error.kind() == ErrorKind::DisplayVersion => Command::Version,
+        Err(error) => error.exit(),
+    };
+    let status = command.run().unwrap_or_else(|failure| {
         output::failure(&failure);
         Status::Failed
     });
@@ -87,6 +95,10 @@ pub fn run() -> ExitCode {
 impl Command {
     fn run(self) -> Result<Status> {
         match self {
+            Self::Version => output::print(|out| {
+                let version = env!("CARGO_PKG_VERSION");
+                writeln!(out, "lineup-lint {version} (catalog checked on Claude Code {})", CATALOG.checked_on)
+            }),
             Self::Check(check) => check.run(),
             Self::Agents(agents) => agents.run(),
             Self::Diff(diff) => diff.run(),

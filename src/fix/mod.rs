@@ -68,15 +68,12 @@ impl<'a> Fixer<'a> {
             let fixes = findings.iter().filter_map(|finding| Some((finding.rule, finding.fix.as_ref()?)));
             let (mut joint, mut count) = (Fix::safe("", []), 0);
             for (rule, fix) in fixes.filter(|(_, fix)| fix.is_safe || allows_unsafe) {
-                let touches = |a: &Edit, b: &Edit| a.range.start <= b.range.end && b.range.start <= a.range.end;
-                if fix.edits.iter().any(|new| joint.edits.iter().any(|old| touches(new, old))) {
-                    continue;
-                }
                 let both = Fix {
                     is_safe: joint.is_safe && fix.is_safe,
                     ..Fix::meant("", joint.edits.iter().chain(&fix.edits).cloned())
                 };
-                if count == 0 || proof::holds(rule, &both, readings) {
+                let is_apart = || both.edits.is_sorted_by(|a, b| a.range.end < b.range.start);
+                if count == 0 || (is_apart() && proof::holds(rule, &both, readings)) {
                     (joint, count) = (both, count + 1);
                 }
             }

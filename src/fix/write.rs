@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::Fixed;
-use crate::source::secrets;
+use crate::source::secrets::Secrets;
 use crate::source::wording::printable;
 
 pub enum Written {
@@ -43,16 +43,17 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     let (before, after) = (fixed.before.contents(), fixed.after.contents());
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
     let mut patch = format!("--- a/{name}\n+++ b/{name}\n");
+    let [old, new] = [&fixed.before, &fixed.after].map(|file| (file, Secrets::before(file, file.text.len())));
     for hunk in diff.unified_diff().context_radius(3).iter_hunks() {
         patch += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
-            let (file, index) = match (change.old_index(), change.new_index()) {
-                (Some(index), _) => (&fixed.before, index),
-                (None, index) => (&fixed.after, index.unwrap_or_default()),
+            let ((file, secrets), index) = match (change.old_index(), change.new_index()) {
+                (Some(index), _) => (&old, index),
+                (None, index) => (&new, index.unwrap_or_default()),
             };
             let text = change.value().trim_end_matches(['\r', '\n']);
             let (bom, rest) = text.split_at(if index == 0 && file.has_bom { '\u{feff}'.len_utf8() } else { 0 });
-            let shown = match secrets::touches(file, file.line_range(index + 1)) {
+            let shown = match secrets.touch(&file.line_range(index + 1)) {
                 true => "(hidden: it may hold a secret)".to_owned(),
                 false => rest.split('\t').map(printable).collect::<Vec<_>>().join("\t"),
             };

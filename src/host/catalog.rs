@@ -20,6 +20,7 @@ pub struct Catalog {
     pub loading: Loading,
     pub variables: Variables,
     pub tools: BTreeMap<String, Tool>,
+    pub renamed_tools: BTreeMap<String, String>,
     foreign_tools: BTreeMap<String, Vec<String>>,
     pub tool_words: ToolWords,
     pub models: Models,
@@ -92,7 +93,7 @@ pub struct Tool {
     pub can: Capability,
     pub offered: Offered,
     pub foreground_only: bool,
-    pub aliases: Vec<String>,
+
     pub needs: Option<String>,
     pub successor: Option<String>,
     pub kept_in_mode: Option<String>,
@@ -206,7 +207,7 @@ pub struct Terminal {
 impl Catalog {
     /// The tool of this name or old name, with its present name.
     pub fn tool(&self, name: &str) -> Option<(&str, &Tool)> {
-        let renamed = || self.tools.iter().find(|(_, tool)| tool.aliases.iter().any(|alias| alias == name));
+        let renamed = || self.tools.get_key_value(self.renamed_tools.get(name)?);
         self.tools.get_key_value(name).or_else(renamed).map(|(name, tool)| (name.as_str(), tool))
     }
 
@@ -217,12 +218,9 @@ impl Catalog {
 
     /// The tool that another product's `name` stands for.
     pub fn foreign_tool(&self, name: &str) -> Option<&str> {
-        let letters = |text| str::bytes(text).filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-        let last = name.rsplit('/').next().unwrap_or(name);
+        let last = folded(name.rsplit('/').next().unwrap_or(name));
         let mut tools = self.foreign_tools.iter();
-        tools
-            .find(|(_, names)| names.iter().any(|other| letters(other).eq(letters(last))))
-            .map(|(tool, _)| tool.as_str())
+        tools.find(|(_, names)| names.contains(&last)).map(|(tool, _)| tool.as_str())
     }
 
     /// The field that `key`, which is not one, was meant to be.
@@ -233,14 +231,14 @@ impl Catalog {
         let spellings = self.fields.iter().flat_map(|(name, field)| {
             std::iter::once(name).chain(&field.mistaken_as).map(move |spelling| (spelling.as_str(), name.as_str()))
         });
-        let key = folded(key);
+
         // Short keys are one letter away from ordinary words, so a slip there must keep the letters or the stem.
         let is_plausible = |slip: &str| {
-            let (slip, sorted) = (folded(slip), |text: &str| text.chars().collect::<std::collections::BTreeSet<_>>());
+            let (key, slip, sorted) =
+                (folded(key), folded(slip), |text: &str| text.chars().collect::<std::collections::BTreeSet<_>>());
             slip.len() > 5 || sorted(&slip) == sorted(&key) || key.starts_with(&slip)
         };
-        let slip =
-            near_miss(&key, spellings.clone().map(|(spelling, _)| spelling)).filter(|slip| is_plausible(slip))?;
+        let slip = near_miss(key, spellings.clone().map(|(spelling, _)| spelling)).filter(|slip| is_plausible(slip))?;
         spellings.clone().find(|(spelling, _)| *spelling == slip).map(|(_, name)| name)
     }
 }

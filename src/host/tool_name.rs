@@ -46,7 +46,7 @@ impl<'a> ToolName<'a> {
 
 /// The present name of a tool that has been renamed, and otherwise `name`.
 pub fn canonical(name: &str) -> &str {
-    CATALOG.tool(name).map_or(name, |(name, _)| name)
+    CATALOG.renamed_tools.get(name).map_or(name, String::as_str)
 }
 
 pub fn launches_agents(name: &str) -> bool {
@@ -84,7 +84,7 @@ impl Mistake {
 
 fn typo(name: &str) -> Option<&'static str> {
     let current = CATALOG.tools.iter().filter(|(_, tool)| tool.offered != Offered::Retired);
-    let names = current.flat_map(|(name, tool)| std::iter::once(name).chain(&tool.aliases));
+    let names = current.map(|(name, _)| name).chain(CATALOG.renamed_tools.keys());
     let meant = near_miss(name, names.map(String::as_str))?;
     // A short word in lower case that is only like a tool, such as `hash`, is another word.
     let is_word = meant.len() <= 5 && !name.starts_with(char::is_uppercase) && folded(name) != folded(meant);

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::host::{Capability, Session};
+use crate::host::{Agent, Capability};
 use crate::source::Span;
 
 /// The tools that an agent can use by launching others. No list of its own narrows that, so a session has one reach.
@@ -15,9 +15,9 @@ pub struct Reached {
 }
 
 impl Reach {
-    pub fn of(session: &Session) -> Self {
+    pub fn of<'a>(launchable: impl Iterator<Item = Agent<'a>>) -> Self {
         let mut tools = BTreeMap::new();
-        for agent in session.launchable() {
+        for agent in launchable {
             for (name, grant) in agent.tools.with_inherited_mcp() {
                 let breadth = agent.tools.granted.len();
                 if tools.get(name).is_none_or(|own: &Reached| own.breadth < breadth) {

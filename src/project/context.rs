@@ -5,7 +5,7 @@ use super::memory_folders::MemoryFolders;
 use super::references::{ReferenceCache, References};
 use super::{ScriptFault, Selection, scripts};
 use crate::config::Config;
-use crate::host::{Definition, Folder, Hooks, Loader, Plugin, Session, SettingsFile};
+use crate::host::{Definition, Folder, Hooks, Loader, Plugin, Scope, Session, SettingsFile};
 use crate::lineup::{self, Tactics};
 use crate::policy::Reach;
 use crate::source::{Listing, Span, paths};
@@ -19,6 +19,7 @@ pub struct Context<'a> {
     shared_session: Option<Session>,
     reach: OnceLock<Reach>,
     shared_reach: OnceLock<Reach>,
+    built_in_reach: OnceLock<Reach>,
     pub selection: Arc<Selection<'a>>,
     /// Every plugin under the checked paths, which references may name even though it is not loaded here.
     pub local_plugins: Arc<Vec<Arc<Plugin>>>,
@@ -51,6 +52,7 @@ impl<'a> Context<'a> {
             shared_session: needs_shared.then(|| loader.session(project, &environment.isolate())),
             reach: OnceLock::new(),
             shared_reach: OnceLock::new(),
+            built_in_reach: OnceLock::new(),
             selection: Arc::clone(selection),
             local_plugins: Arc::clone(local_plugins),
             folders: Vec::new(),
@@ -130,13 +132,20 @@ impl<'a> Context<'a> {
     }
 
     pub fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| Reach::of(&self.session))
+        self.reach.get_or_init(|| Reach::of(self.session.launchable()))
+    }
+
+    /// The part of the reach that is there without any file, which is quick to find among thousands of agents.
+    pub fn built_in_reach(&self) -> &Reach {
+        self.built_in_reach.get_or_init(|| {
+            Reach::of(self.session.launchable().take_while(|agent| agent.definition.scope() == Scope::BuiltIn))
+        })
     }
 
     pub fn shared_reach(&self) -> &Reach {
         self.shared_session
             .as_ref()
-            .map_or_else(|| self.reach(), |shared| self.shared_reach.get_or_init(|| Reach::of(shared)))
+            .map_or_else(|| self.reach(), |shared| self.shared_reach.get_or_init(|| Reach::of(shared.launchable())))
     }
 
     /// Whether this context reports on a definition.

@@ -4,10 +4,19 @@ use std::path::{Path, PathBuf};
 use super::Request;
 use crate::config::Config;
 use crate::host::{Loader, MANIFEST_FOLDER};
+use crate::source::Search;
 
 const MARKERS: [&str; 3] = [".claude", ".lineup", MANIFEST_FOLDER];
-const NOT_SEARCHED: [&str; 5] =
-    [".git", "node_modules", "**/.claude/worktrees", "**/.claude/agents", "**/.claude/agent-memory*"];
+const SEARCH: Search = Search {
+    names: &MARKERS,
+    pruned: &[
+        "node_modules",
+        ".claude/worktrees",
+        ".claude/agents",
+        ".claude/agent-memory",
+        ".claude/agent-memory-local",
+    ],
+};
 
 /// The folders that a request leads to.
 #[derive(Default)]
@@ -30,22 +39,20 @@ impl Places {
             let is_folder = sources.is_folder(path);
             let folder = if is_folder { path } else { path.parent().unwrap_or(path) };
             enclosing.extend(loader.projects_around(folder));
-            places.add_markers_in(path);
+            path.ancestors().find(|own| SEARCH.is_wanted(own)).inspect(|marker| places.add(marker));
             if is_folder {
                 let user_dir = loader.environment.user_dir();
                 let is_installed = |marker: &Path| {
                     user_dir.as_ref().is_some_and(|own| marker.starts_with(own) && !path.starts_with(own))
                 };
-                let found = sources.find_folders(path, &MARKERS, &NOT_SEARCHED);
+                let found = sources.find_folders(path, &SEARCH);
                 found
                     .iter()
                     .filter(|own| !config.excludes(own, true) && !is_installed(own))
                     .for_each(|own| places.add(own));
-                request
-                    .tracked
-                    .iter()
-                    .filter(|file| is_searched(file, path))
-                    .for_each(|file| places.add_markers_in(file));
+                let tracked =
+                    request.tracked.iter().filter_map(|file| file.ancestors().find(|own| SEARCH.is_wanted(own)));
+                tracked.filter(|marker| SEARCH.reaches(path, marker)).for_each(|marker| places.add(marker));
             }
         }
         let around = enclosing.into_iter().flat_map(|folder| MARKERS.map(|marker| folder.join(marker)));
@@ -63,21 +70,8 @@ impl Places {
         places
     }
 
-    /// Adds the innermost project or plugin that `path` is inside the marker of.
-    fn add_markers_in(&mut self, path: &Path) {
-        if let Some(marker) = path.ancestors().find(|folder| MARKERS.iter().any(|marker| folder.ends_with(marker))) {
-            self.add(marker);
-        }
-    }
-
     fn add(&mut self, marker: &Path) {
         let places = if marker.ends_with(MANIFEST_FOLDER) { &mut self.plugin_roots } else { &mut self.projects };
         places.extend(marker.parent().map(Path::to_owned));
     }
-}
-
-fn is_searched(file: &Path, root: &Path) -> bool {
-    let mut inside = file.ancestors().take_while(|folder| *folder != root);
-    file.starts_with(root)
-        && !inside.any(|folder| folder.ends_with("node_modules") || folder.ends_with(".claude/worktrees"))
 }

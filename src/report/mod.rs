@@ -25,7 +25,7 @@ pub use summary::Summary;
 pub use table::write_table;
 
 use crate::finding::{Finding, Fix, Severity};
-use crate::source::secrets;
+use crate::source::secrets::Secrets;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -72,7 +72,7 @@ impl Report<'_> {
 
 /// A finding's fix, unless its text could give away a secret. `--fix` applies it all the same.
 fn printable_fix(finding: &Finding) -> Option<&Fix> {
-    finding.fix.as_ref().filter(|fix| {
-        !fix.edits.iter().any(|edit| !edit.text.is_empty() && secrets::touches(&finding.span.file, edit.range.clone()))
-    })
+    let fix = finding.fix.as_ref()?;
+    let secrets = Secrets::before(&finding.span.file, fix.edits.last()?.range.end);
+    fix.edits.iter().all(|edit| edit.text.is_empty() || !secrets.touch(&edit.range)).then_some(fix)
 }

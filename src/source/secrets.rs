@@ -27,10 +27,19 @@ pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]
     hidden
 }
 
-/// Whether `range` of an agent file touches something that may be a credential.
-pub fn touches(file: &File, range: Range<usize>) -> bool {
-    let end = file.line_around(range.end).end;
-    in_yaml(file, end).iter().any(|secret| secret.start < range.end && range.start < secret.end)
+/// The parts of an agent file that may be credentials.
+pub struct Secrets(Vec<Range<usize>>);
+
+impl Secrets {
+    /// Those up to the line of `offset`.
+    pub fn before(file: &File, offset: usize) -> Self {
+        Self(in_yaml(file, file.line_around(offset).end))
+    }
+
+    pub fn touch(&self, range: &Range<usize>) -> bool {
+        let next = self.0.get(self.0.partition_point(|secret| secret.end <= range.start));
+        next.is_some_and(|secret| secret.start < range.end)
+    }
 }
 
 fn is_json(file: &File) -> bool {

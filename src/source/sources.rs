@@ -4,10 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
-use ignore::overrides::OverrideBuilder;
-use ignore::{WalkBuilder, WalkState};
-
-use super::{File, Revision, limits, paths};
+use super::{File, Revision, Search, limits};
 
 /// Where files are read from. Buffers lie over the revision, if there is one, which lies over the disk.
 #[derive(Clone, Default)]
@@ -149,28 +146,16 @@ impl Sources {
         self.revision_of(path).map_or_else(|| is_executable_on_disk(path), |revision| revision.is_executable(path))
     }
 
-    /// Every folder under `root` that has one of `names`. It is found even if git ignores it, but not inside another
-    /// folder that git ignores, nor inside one that the gitignore patterns of `pruned` match.
-    pub fn find_folders(&self, root: &Path, names: &[&str], pruned: &[&str]) -> Vec<PathBuf> {
-        let mut patterns = OverrideBuilder::new(root);
-        for pattern in names.iter().map(|name| name.to_string()).chain(pruned.iter().map(|name| format!("!{name}"))) {
-            patterns.add(&pattern).ok();
-        }
-        let Ok(patterns) = patterns.build() else { return Vec::new() };
-        let is_wanted = |path: &Path| names.iter().any(|name| path.file_name().is_some_and(|own| own == *name));
+    pub fn find_folders(&self, root: &Path, search: &Search) -> Vec<PathBuf> {
         let mut found: Vec<PathBuf> = match self.revision_of(root) {
             Some(revision) => {
-                let is_pruned = |path: &Path| {
-                    let mut inside_root = path.ancestors().take_while(|folder| *folder != root);
-                    inside_root.any(|folder| patterns.matched(folder, true).is_ignore())
-                };
-                let wanted = revision.paths_under(root).filter(|path| is_wanted(path) && !is_pruned(path));
+                let wanted =
+                    revision.paths_under(root).filter(|path| search.is_wanted(path) && search.reaches(root, path));
                 wanted.map(Path::to_owned).collect()
             }
-            None => walk_disk(root, patterns, &is_wanted),
+            None => search.on_disk(root),
         };
         found.retain(|path| self.is_folder(path));
-        found.sort();
         found
     }
 
@@ -183,29 +168,6 @@ impl Sources {
         let later = self.buffers.range::<Path, _>(from_here).map(|(buffer, _)| buffer.as_path());
         later.take_while(move |buffer| buffer.starts_with(path))
     }
-}
-
-fn walk_disk(
-    root: &Path,
-    patterns: ignore::overrides::Override,
-    wanted: &(dyn Fn(&Path) -> bool + Sync),
-) -> Vec<PathBuf> {
-    let in_repository = paths::repository_root(root).is_some();
-    let (sender, receiver) = std::sync::mpsc::channel();
-    // Only `.gitignore` counts: personal ignore files would make the result differ between machines.
-    let mut walk = WalkBuilder::new(root);
-    walk.standard_filters(false).git_ignore(true).parents(in_repository).require_git(in_repository);
-    walk.overrides(patterns).build_parallel().run(|| {
-        Box::new(|entry| {
-            if let Ok(entry) = entry
-                && wanted(entry.path())
-            {
-                sender.send(entry.into_path()).ok();
-            }
-            WalkState::Continue
-        })
-    });
-    receiver.try_iter().collect()
 }
 
 fn disk_entries(folder: &Path) -> Result<Vec<Entry>, ReadError> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::markdown;
 
@@ -69,7 +69,12 @@ static CHANGE_KEYWORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 });
 
 fn keywords(words: &[&str]) -> Option<AhoCorasick> {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok()
+    // A full automaton would take longer to build than ten files take to check.
+    AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words)
+        .ok()
 }
 
 /// A sentence in which the agent is said to change no file at all.

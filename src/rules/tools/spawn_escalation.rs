@@ -1,3 +1,4 @@
+use crate::policy::Reach;
 use crate::rules::prelude::*;
 
 pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
@@ -11,8 +12,10 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     if lacking.is_empty() || (has_list && context.session.settings.main_agent() == Some(agent.id())) {
         return None;
     }
-    let gained: Vec<_> =
-        context.reach().0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
+    let gives_all =
+        |reach: &&Reach| lacking.iter().all(|lacked| reach.0.values().any(|reached| reached.capability == *lacked));
+    let reach = Some(context.built_in_reach()).filter(gives_all).unwrap_or_else(|| context.reach());
+    let gained: Vec<_> = reach.0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
     let (through, tools) = (&gained.first()?.1.through, gained.iter().map(|(name, _)| *name));
     let message = format!(
         "{} can use {} by launching another agent, such as {}",
