@@ -11,6 +11,7 @@ mod formats;
 mod generated;
 mod hostile;
 mod lineup;
+mod live;
 mod policy;
 mod recorded;
 mod references;

@@ -23,7 +23,7 @@ fn fill_in_root(folder: &Path, root: &str) {
 }
 
 /// The world and the flags of a case. `None` if it needs links and this platform has none.
-fn stage(case: &Path) -> Option<(World, Vec<String>)> {
+pub fn stage(case: &Path) -> Option<(World, Vec<String>)> {
     let mut world = World::new();
     copy_folder(case, &world.root);
     fs::create_dir_all(world.root.join("project/.git")).unwrap();
