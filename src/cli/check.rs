@@ -82,7 +82,7 @@ pub(super) struct Job {
     pub environment: Environment,
     pub config: Config,
     pub request: Request,
-    filter: RuleFilter,
+    pub filter: RuleFilter,
     baseline: Option<Baseline>,
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::check::{Check, Job};
 use super::{Status, output};
+use crate::analysis::FIX_ROUNDS;
 use crate::fix::{self, Fixed, Fixer, Written};
 use crate::report::Places;
 use crate::source::wording::count;
@@ -65,7 +66,7 @@ pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option
 /// Applies fixes in memory until none is left.
 fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<PathBuf, Fixed> {
     let mut files: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
-    for _ in 0..crate::analysis::FIX_ROUNDS {
+    for _ in 0..FIX_ROUNDS {
         let workspace = job.load(&sources);
         let round = Fixer::new(&workspace).apply(&job.analyse(&workspace).findings, allows_unsafe);
         if round.is_empty() {

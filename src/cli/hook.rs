@@ -31,18 +31,18 @@ pub(super) fn run(check: &Check, environment: Environment) -> Result<Status> {
     if !path.is_file() {
         return Ok(Status::Passed);
     }
-    let (sources, request) = (Sources::default(), Request { paths: vec![path], ..Request::default() });
-    let job = match check.job(environment.clone(), request.clone()) {
+    let (sources, request) = (Sources::default(), Request { paths: vec![path.clone()], ..Request::default() });
+    let mut job = match check.job(environment.clone(), request.clone()) {
         Ok(job) => job,
         // A broken configuration is not news to someone who edits source code.
         Err(failure) => {
-            let is_config =
-                failure.span.as_ref().is_some_and(|span| request.paths.iter().any(|path| path == span.path()));
+            let is_config = failure.span.as_ref().is_some_and(|span| span.path() == path);
             let is_ours =
                 is_config || analysis::load(&sources, &environment, &Config::default(), &request).file_count() > 0;
             return if is_ours { Err(failure) } else { Ok(Status::Passed) };
         }
     };
+    job.filter.only_file = Some(path);
     let analysis = job.analyse(&job.load(&sources));
     if !analysis.summary.reaches(check.fail_on) {
         return Ok(Status::Passed);

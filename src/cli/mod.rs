@@ -18,8 +18,8 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::host::CATALOG;
-use crate::report;
-use crate::source::Result;
+use crate::source::{Result, paths};
+use crate::{config, report, server};
 
 /// Reports where what Claude Code does with agents and teams differs from what their files say
 #[derive(Parser)]
@@ -106,7 +106,7 @@ impl Command {
             Self::Rules(rules) => rules.run(),
             Self::Explain { rule } => rules::explain(&rule),
             Self::Init(init) => init.run(),
-            Self::Schema => output::print(|out| report::write_pretty(&crate::config::json_schema(), out)),
+            Self::Schema => output::print(|out| report::write_pretty(&config::json_schema(), out)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "lineup-lint", &mut script);
@@ -114,12 +114,8 @@ impl Command {
             }
             Self::Server(Server { options, all_scopes, .. }) => {
                 let environment = options.environment()?;
-                let config = options.config.map(|path| crate::source::paths::absolute(&environment.cwd, path));
-                Ok(if crate::server::serve(environment, config, all_scopes) {
-                    Status::Passed
-                } else {
-                    Status::Findings
-                })
+                let config = options.config.map(|path| paths::absolute(&environment.cwd, path));
+                Ok(if server::serve(environment, config, all_scopes) { Status::Passed } else { Status::Findings })
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The types of `catalog.toml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -234,8 +234,7 @@ impl Catalog {
 
         // Short keys are one letter away from ordinary words, so a slip there must keep the letters or the stem.
         let is_plausible = |slip: &str| {
-            let (key, slip, sorted) =
-                (folded(key), folded(slip), |text: &str| text.chars().collect::<std::collections::BTreeSet<_>>());
+            let (key, slip, sorted) = (folded(key), folded(slip), |text: &str| text.chars().collect::<BTreeSet<_>>());
             slip.len() > 5 || sorted(&slip) == sorted(&key) || key.starts_with(&slip)
         };
         let slip = near_miss(key, spellings.clone().map(|(spelling, _)| spelling)).filter(|slip| is_plausible(slip))?;

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 
-use crate::host::{Definition, Extensions, Plugin};
+use crate::host::{Definition, Extensions, Plugin, model_name};
 use crate::policy::{Role, RoleTable};
 use crate::source::File;
 
@@ -70,7 +70,7 @@ impl Catalog {
 
     /// Higher for a dearer model.
     pub fn rank(&self, model: &str) -> Option<usize> {
-        self.models.iter().position(|own| Some(own.as_str()) == crate::host::model_name::family(model))
+        self.models.iter().position(|own| Some(own.as_str()) == model_name::family(model))
     }
 }
 

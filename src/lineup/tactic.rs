@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::LINEUP;
 use crate::host::{Effect, Problem, Shape};
 use crate::source::wording::{code, did_you_mean, near_miss, suggest_choice};
-use crate::source::{File, Sources, Span, Spanned, paths};
+use crate::source::{File, Sources, Span, Spanned, limits, paths};
 use crate::syntax::{Entry, Node, yaml};
 
 pub struct Tactic {
@@ -117,9 +117,8 @@ impl Checker<'_> {
         let used =
             prompt.text().unwrap_or_default().split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
         let mut reported = HashSet::new();
-        for name in used
-            .filter(|name| !declared.contains(name) && reported.insert(*name))
-            .take(crate::source::limits::FINDINGS_PER_FILE)
+        for name in
+            used.filter(|name| !declared.contains(name) && reported.insert(*name)).take(limits::FINDINGS_PER_FILE)
         {
             let range = self.file.span(prompt.range.clone()).narrow(&format!("${{{name}}}")).range;
             let help =

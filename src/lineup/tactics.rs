@@ -8,8 +8,8 @@ use super::tactic::Tactic;
 use crate::cycles;
 use crate::host::{Effect, Problem};
 use crate::source::wording::{code, count, did_you_mean, near_miss};
-use crate::source::{Listing, Sources, Span, paths};
-use crate::syntax::yaml;
+use crate::source::{Listing, Sources, Span, limits, paths};
+use crate::syntax::{Node, yaml};
 
 #[derive(Default)]
 pub struct Tactics {
@@ -45,7 +45,7 @@ fn broken_references(tactics: &[Tactic]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for reference in tactics.iter().flat_map(|tactic| &tactic.references) {
         if !index.contains_key(reference.value.as_str()) && !LINEUP.built_in_tactics.contains(&reference.value) {
-            let meant = (problems.len() < crate::source::limits::FINDINGS_PER_FILE)
+            let meant = (problems.len() < limits::FINDINGS_PER_FILE)
                 .then(|| near_miss(&reference.value, index.keys().copied()));
             let problem = Problem::new(
                 Effect::Fatal,
@@ -77,7 +77,7 @@ fn misplaced(sources: &Sources, project: &Path, folder: &Path) -> Vec<Span> {
     let tactics = candidates.filter_map(|path| {
         let file = sources.read(&path).ok()?;
         let root = yaml::parse(&file.text).map(|document| document.root).ok();
-        let is_stage = |stage: &crate::syntax::Node| stage.get("agent").or(stage.get("tactic")).is_some();
+        let is_stage = |stage: &Node| stage.get("agent").or(stage.get("tactic")).is_some();
         let has_stages =
             root.as_ref().and_then(|root| root.get("stages")).is_some_and(|own| own.items().iter().any(is_stage));
         let first = root

@@ -2,8 +2,8 @@ use glob::Pattern;
 
 use super::role::span_of;
 use super::{Reach, Role};
-use crate::host::{Agent, Capability, Cause, mcp, model_name};
-use crate::source::Span;
+use crate::host::{Agent, Capability, Cause, Grant, mcp, model_name};
+use crate::source::{Span, Spanned};
 
 /// One way in which an agent goes past its role.
 pub struct Excess<'a> {
@@ -33,7 +33,7 @@ impl Role {
     /// `reach` is asked for only if the agent may launch others.
     pub fn excesses<'a>(&'a self, agent: &'a Agent, reach: impl FnOnce() -> Option<&'a Reach>) -> Vec<Excess<'a>> {
         let mut excesses = self.excess_tools(agent);
-        let may_spawn = |(name, grant): (&&str, &crate::host::Grant)| {
+        let may_spawn = |(name, grant): (&&str, &Grant)| {
             grant.capability == Capability::Spawn && self.forbids_tool(name, grant.capability).is_none()
         };
         if agent.tools.granted.iter().any(may_spawn) {
@@ -136,6 +136,6 @@ impl Role {
     }
 }
 
-fn unlisted<'a>(key: &'a Option<crate::source::Spanned<Vec<String>>>, value: &str) -> Option<&'a Span> {
+fn unlisted<'a>(key: &'a Option<Spanned<Vec<String>>>, value: &str) -> Option<&'a Span> {
     key.as_ref().filter(|key| !key.value.iter().any(|own| own == value)).map(|key| &key.span)
 }

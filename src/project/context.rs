@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::Selection;
 use super::memory_folders::MemoryFolders;
 use super::references::{ReferenceCache, References};
-use super::{ScriptFault, Selection, scripts};
+use super::scripts::{self, ScriptFault};
 use crate::config::Config;
 use crate::host::{Definition, Folder, Hooks, Loader, Plugin, Scope, Session, SettingsFile};
 use crate::lineup::{self, Tactics};

@@ -2,7 +2,9 @@
 
 mod context;
 mod discovery;
+mod loose;
 mod memory_folders;
+mod ownership;
 mod references;
 mod scripts;
 mod selection;
@@ -13,7 +15,6 @@ use std::path::PathBuf;
 pub use context::Context;
 pub use discovery::Places;
 pub use references::KnownServer;
-pub use scripts::ScriptFault;
 pub use selection::Selection;
 pub use workspace::Workspace;
 

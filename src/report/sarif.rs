@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::{Report, printable_fix, write_pretty};
-use crate::finding::{Finding, Rule};
+use crate::finding::{Edit, Finding, Rule};
 use crate::source::{Span, uri};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -62,7 +62,7 @@ fn result(report: &Report, finding: &Finding) -> Value {
         "relatedLocations": related.collect::<Vec<_>>(),
     });
     if let Some(fix) = printable_fix(finding) {
-        let replacement = |edit: &crate::finding::Edit| json!({"deletedRegion": region(&finding.span.file.span(edit.range.clone())), "insertedContent": {"text": edit.text}});
+        let replacement = |edit: &Edit| json!({"deletedRegion": region(&finding.span.file.span(edit.range.clone())), "insertedContent": {"text": edit.text}});
         let change = json!({"artifactLocation": artifact(&finding.span), "replacements": fix.edits.iter().map(replacement).collect::<Vec<_>>()});
         result["fixes"] = json!([{"description": {"text": inert(&fix.message)}, "artifactChanges": [change], "properties": {"safe": fix.is_safe}}]);
     }

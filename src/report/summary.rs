@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::finding::{Finding, Severity};
+use crate::source::limits;
 use crate::source::wording::{all_of, count};
 
 #[derive(Clone, Default, Serialize)]
@@ -78,7 +79,7 @@ impl fmt::Display for Summary {
                 f,
                 "\nCounted but did not list {}, past {} in a file.",
                 count(self.omitted, "finding"),
-                crate::source::limits::FINDINGS_PER_FILE
+                limits::FINDINGS_PER_FILE
             )?;
         }
         match (self.safe_fixes, self.unsafe_fixes) {

@@ -1,5 +1,6 @@
 //! Runs every rule, then applies levels, suppressions and the selection.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -56,7 +57,7 @@ fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
     let mut general = Vec::new();
     run(Subject::Context(context), &mut general);
     // A comment in an agent's file can suppress these too, so each joins the findings of its file.
-    let mut by_file = std::collections::HashMap::<_, Vec<_>>::new();
+    let mut by_file = HashMap::<_, Vec<_>>::new();
     general
         .into_iter()
         .for_each(|finding| by_file.entry(std::sync::Arc::as_ptr(&finding.span.file)).or_default().push(finding));
@@ -92,6 +93,10 @@ fn check_definition(
     });
     let mut used = vec![false; suppressions.len()];
     found.retain(|finding| {
+        // Roles cannot be judged on fields that were not read, so silencing this would waive the policy.
+        if finding.rule == Rule::FrontmatterInvalid && config.has_policy() {
+            return true;
+        }
         let covering =
             suppressions.iter().position(|own| finding.path() == definition.file.path && own.covers(finding));
         covering.map(|at| used[at] = true).is_none()
@@ -101,8 +106,7 @@ fn check_definition(
     found.extend(suppressions.iter().filter_map(|unused| policy::suppression_unused::check(unused, definition, is_on)));
 
     let mut findings: Vec<_> = found.into_iter().filter_map(|finding| filter.apply(config, finding)).collect();
-    let present: std::collections::BTreeSet<_> =
-        findings.iter().map(|finding| (finding.rule, finding.severity)).collect();
+    let present: BTreeSet<_> = findings.iter().map(|finding| (finding.rule, finding.severity)).collect();
     findings
         .retain(|own| !present.iter().any(|&(rule, severity)| own.yields_to == Some(rule) && severity >= own.severity));
     findings

@@ -1,3 +1,4 @@
+use crate::source::limits;
 use std::ops::Range;
 
 /// A YAML or JSON value.
@@ -40,7 +41,7 @@ impl SyntaxError {
     }
 
     pub(super) fn too_deep(offset: usize) -> Self {
-        let message = format!("it nests deeper than {} levels", crate::source::limits::NESTING);
+        let message = format!("it nests deeper than {} levels", limits::NESTING);
         Self { message, offset, is_limit: true }
     }
 }

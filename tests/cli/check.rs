@@ -57,6 +57,16 @@ fn what_works_gets_no_finding() {
 }
 
 #[test]
+fn a_file_with_no_text_or_bare_carriage_returns_names_that_cause() {
+    let bare = agent("reviewer", "tools: Read").replace('\n', "\r");
+    for (text, severity, cause) in [("", "warning", "empty"), (&bare, "error", "carriage return")] {
+        let findings = World::with(&[(REVIEWER, text)]).findings(&[]);
+        assert_eq!(column(&findings, "severity"), [severity]);
+        assert!(findings[0]["message"].as_str().unwrap().contains(cause));
+    }
+}
+
+#[test]
 fn a_bom_and_crlf_move_no_finding() {
     let text = agent("reviewer", "tools: Read, Grpe\nmemory: project");
     let places = |text: &str| World::with(&[(REVIEWER, text)]).findings(&[]);

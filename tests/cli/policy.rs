@@ -82,6 +82,15 @@ fn a_change_cannot_loosen_the_policy_that_judges_it() {
 }
 
 #[test]
+fn an_agent_cannot_hide_behind_frontmatter_that_is_not_checked() {
+    let nested = format!("{}{}", "[".repeat(150), "]".repeat(150));
+    let world = World::with_reviewer(&format!("# lineup-lint: ignore-file[loading]\ntools: Bash\nx: {nested}"));
+    assert_eq!(world.run(&[]).status, 0);
+    world.write(CONFIG, READ_ONLY);
+    assert_eq!(world.rules(&[]), ["frontmatter-invalid"]);
+}
+
+#[test]
 fn a_revision_without_a_configuration_gives_the_defaults() {
     let world = World::with_reviewer("tools: Bash");
     world.commit();

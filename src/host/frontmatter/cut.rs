@@ -61,7 +61,8 @@ impl Cut {
             is_lost.then(|| (key.clone(), start..start + line.len()))
         });
         let lost: Vec<_> = lost.collect();
-        let has_more = intended_end.is_some_and(|end| end == next_start || next_line.starts_with([' ', '\t']));
+        let continues_fields = next_line.starts_with([' ', '\t', '<']) || key_of(next_line).is_some();
+        let has_more = intended_end.is_some_and(|end| end == next_start || continues_fields);
         let cuts_text = !ends_line || (!looks_deliberate && has_more);
         (cuts_text || !lost.is_empty()).then_some(Self { at, lost, looks_deliberate, intended_end })
     }

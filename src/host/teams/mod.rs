@@ -8,6 +8,8 @@ pub use display::Display;
 pub use state::{Team, TeamState};
 pub use tasks::{BrokenDependency, TaskList};
 
+use std::collections::BTreeSet;
+
 use super::{Agent, CATALOG, Definition, Settings};
 use crate::source::Span;
 use crate::syntax::Entry;
@@ -34,6 +36,6 @@ pub fn lost_fields(definition: &Definition) -> impl Iterator<Item = &Entry> {
 
 pub fn teammate_tools<'a>(agent: &Agent<'a>) -> Vec<&'a str> {
     let added = CATALOG.teams.added_tools.iter().map(String::as_str);
-    let tools: std::collections::BTreeSet<_> = agent.tools.granted.keys().copied().chain(added).collect();
+    let tools: BTreeSet<_> = agent.tools.granted.keys().copied().chain(added).collect();
     tools.into_iter().collect()
 }

@@ -1,5 +1,6 @@
-use crate::host::Fate;
+use crate::host::{Fate, Mistake};
 use crate::rules::prelude::*;
+use crate::rules::tools::edits;
 
 pub fn check(workspace: &Workspace) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -26,7 +27,7 @@ pub fn check(workspace: &Workspace) -> Vec<Finding> {
                     &entry.span,
                     format!("{} is not a tool, so the role gets nothing from it", code(&entry.text)),
                 )
-                .help(crate::rules::tools::edits::advice(&crate::host::Mistake::of(entry.name())))
+                .help(edits::advice(&Mistake::of(entry.name())))
                 .subject(&entry.text)
                 .softened_if(true)
             },

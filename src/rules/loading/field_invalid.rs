@@ -1,3 +1,4 @@
+use crate::host::DEFAULT_MODE;
 use crate::rules::prelude::*;
 
 /// A bad value in one of these has a rule of its own.
@@ -23,7 +24,7 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         let meant = written.as_ref().and_then(|written| near_miss(written, choices));
         // A mode that asks less is not for a fix to turn on.
         let modes = &CATALOG.permission_modes;
-        let fixable = meant.filter(|meant| modes.rank(meant) <= modes.rank(crate::host::DEFAULT_MODE));
+        let fixable = meant.filter(|meant| modes.rank(meant) <= modes.rank(DEFAULT_MODE));
         let what = written.as_deref().map_or(entry.node.kind().to_owned(), code);
         let finding = Finding::new(
             Rule::FieldInvalid,

@@ -6,6 +6,7 @@ use crate::source::ReadError;
 pub fn check(definition: &Definition) -> Option<Finding> {
     let Reading::Absent(misplaced) = &definition.frontmatter.reading else { return None };
     let text = &definition.file.text;
+    let is_blank = text.trim().is_empty() && !definition.is_from_plugin();
     let (cause, help) = match misplaced {
         Some(Misplaced::CarriageReturns) => {
             ("its lines end in a bare carriage return", "save it with LF or CRLF line ends")
@@ -14,10 +15,11 @@ pub fn check(definition: &Definition) -> Option<Finding> {
             ("it is UTF-16", "save it as UTF-8")
         }
         _ if text.contains('\0') => ("it is not UTF-8 text", "save it as UTF-8, or move it out of this folder"),
+        _ if is_blank => ("it is empty", "write the agent, or remove the file"),
         _ => return None,
     };
     let message = format!("{}: {cause}", without_fields(definition));
-    Some(Finding::new(Rule::FileSkipped, &Span::whole(&definition.file.path), message).help(help))
+    Some(Finding::new(Rule::FileSkipped, &Span::whole(&definition.file.path), message).help(help).softened_if(is_blank))
 }
 
 pub fn check_folders(context: &Context) -> Vec<Finding> {

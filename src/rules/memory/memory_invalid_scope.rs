@@ -1,9 +1,10 @@
 use crate::host::MemoryScope;
 use crate::rules::prelude::*;
+use crate::syntax::Entry;
 
 pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
-    let is_invalid = |entry: &&crate::syntax::Entry| !entry.node.is_null() && !definition.frontmatter.is_misread(entry);
+    let is_invalid = |entry: &&Entry| !entry.node.is_null() && !definition.frontmatter.is_misread(entry);
     let entry = definition.field("memory").filter(|_| definition.memory.is_none()).filter(is_invalid)?;
     let written = entry.node.scalar();
     let what = written.as_deref().map_or(entry.node.kind().to_owned(), code);

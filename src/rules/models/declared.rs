@@ -1,4 +1,4 @@
-use crate::host::ModelName;
+use crate::host::{ModelName, model_name};
 use crate::rules::prelude::*;
 use crate::source::Spanned;
 
@@ -15,7 +15,7 @@ pub fn model<'a>(agent: &Agent<'a>, context: &Context) -> Option<(&'a Spanned<St
 
 /// What to write instead of a name, when no id is near enough to be sure of.
 pub fn alternative(name: &str) -> String {
-    match crate::host::model_name::family(name) {
+    match model_name::family(name) {
         Some(family) => format!("write `{family}`, which follows new releases"),
         None => "write `haiku`, `sonnet`, `opus` or `inherit`".to_owned(),
     }

@@ -1,5 +1,6 @@
-use crate::host::{Layer, ToolEntry, tool_name};
+use crate::host::{Layer, ToolEntry, tool_list, tool_name};
 use crate::rules::prelude::*;
+use crate::syntax::{Node, Value};
 
 /// Suggestions are sought among this many ids, so that many unknown names among many agents stay cheap.
 const CANDIDATES: usize = 200;
@@ -55,11 +56,8 @@ fn named_agents(entry: &ToolEntry) -> Vec<(&str, Span)> {
     if !tool_name::launches_agents(entry.name()) {
         return Vec::new();
     }
-    let list = crate::syntax::Node {
-        value: crate::syntax::Value::Null,
-        range: entry.span.range.start + entry.name().len()..entry.span.range.end,
-    };
-    let located = crate::host::tool_list::locate(&entry.span.file, &list, entry.named_agents());
+    let list = Node { value: Value::Null, range: entry.span.range.start + entry.name().len()..entry.span.range.end };
+    let located = tool_list::locate(&entry.span.file, &list, entry.named_agents());
     entry.named_agents().zip(located).map(|(id, located)| (id, located.span)).collect()
 }
 

@@ -1,11 +1,11 @@
 use super::servers;
-use crate::host::{Mistake, mcp};
+use crate::host::{Mistake, ToolEntry, mcp};
 use crate::rules::prelude::*;
 use crate::rules::tools::{deny_ineffective, entries};
 
 pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let id = code(agent.id());
-    let matches_nothing = |entry: &crate::host::ToolEntry| {
+    let matches_nothing = |entry: &ToolEntry| {
         Finding::new(Rule::McpEntryInvalid, &entry.span, format!("{} in {id} matches no MCP tool", code(&entry.text)))
             .subject(&entry.text)
     };

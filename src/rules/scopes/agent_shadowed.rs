@@ -1,11 +1,11 @@
+use crate::host::Folder;
 use crate::rules::prelude::*;
 
 pub fn check(definition: &Definition, context: &Context) -> Option<Finding> {
     let (folders, id) = (&context.session.folders, &definition.id);
     let own = folders.iter().position(|folder| folder.holds(definition))?;
-    let first_in = |folders: &'_ [std::sync::Arc<crate::host::Folder>]| {
-        folders.iter().position(|folder| folder.named(id).next().is_some())
-    };
+    let first_in =
+        |folders: &'_ [std::sync::Arc<Folder>]| folders.iter().position(|folder| folder.named(id).next().is_some());
     let finding =
         |message| Finding::new(Rule::AgentShadowed, &definition.anchor, message).help("rename one, if both are wanted");
     if first_in(&folders[..own]).is_some() {

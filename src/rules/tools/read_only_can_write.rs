@@ -1,4 +1,4 @@
-use crate::host::Cause;
+use crate::host::{Cause, Grant};
 use crate::rules::prelude::*;
 use crate::syntax::prose;
 
@@ -11,7 +11,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         agent.tools.granted.iter().filter(|(name, grant)| {
             grant.capability == Capability::Write && grant.cause != Cause::Memory && writes(name)
         });
-    let (tools, grants): (Vec<&str>, Vec<&crate::host::Grant>) = held.unzip();
+    let (tools, grants): (Vec<&str>, Vec<&Grant>) = held.unzip();
     let grant = grants.first()?;
 
     let prompt = definition.prompt();

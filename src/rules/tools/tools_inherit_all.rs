@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use crate::rules::scopes::plugin_stray_agent;
 
 pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
@@ -9,7 +10,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         CATALOG.meant_field(key).and_then(|field| CATALOG.fields.get(field)).is_some_and(|field| field.restricts)
     };
     if definition.frontmatter.root.entries().iter().any(|entry| restricts(&entry.key))
-        || crate::rules::scopes::plugin_stray_agent::is_stray(definition)
+        || plugin_stray_agent::is_stray(definition)
     {
         return None;
     }

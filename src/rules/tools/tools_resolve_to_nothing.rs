@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::edits;
 use crate::host::{Fate, Layer, Mistake};
 use crate::rules::prelude::*;
@@ -19,7 +21,7 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
             (edits::advice(mistake), edits::repunctuation(agent.definition, "tools"))
         }
         (_, false) => {
-            let meant: std::collections::BTreeSet<_> = renames.iter().map(|(_, meant)| code(meant)).collect();
+            let meant: BTreeSet<_> = renames.iter().map(|(_, meant)| code(meant)).collect();
             let edits = renames.iter().filter_map(|(entry, meant)| edits::renaming(entry, meant));
             (
                 format!("did you mean {}?", all_of(meant)),

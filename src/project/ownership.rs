@@ -1,0 +1,58 @@
+//! Which context judges each file, and which files are not the user's to edit.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Workspace;
+use crate::host::{Environment, Folder, Loader, Plugin, Scope};
+
+#[derive(Default)]
+struct Claims {
+    folders: HashSet<*const Folder>,
+    settings: HashSet<PathBuf>,
+    plugins: HashSet<PathBuf>,
+}
+
+impl Workspace<'_> {
+    /// Many sessions load the same file. It is judged once: in its own project if it has one, or else in the first.
+    pub(super) fn assign_owners(&mut self, loader: &Loader) {
+        let mut claims = Claims::default();
+        for context in &mut self.contexts {
+            let own = context.project.as_ref().map(|project| loader.project_folder(project));
+            let own = own.filter(|own| context.session.all_folders().any(|loaded| Arc::ptr_eq(loaded, own)));
+            context.folders.extend(own.filter(|own| claims.folders.insert(Arc::as_ptr(own))));
+            claims.plugins.extend(context.plugins.iter().map(|plugin| plugin.root.clone()));
+        }
+        for context in &mut self.contexts {
+            let session = &context.session;
+            context
+                .plugins
+                .extend(session.plugins.iter().filter(|own| claims.plugins.insert(own.root.clone())).cloned());
+            context
+                .settings_files
+                .extend(session.settings.files.iter().filter(|own| claims.settings.insert(own.path.clone())).cloned());
+            let folders = session.all_folders().filter(|own| !matches!(own.scope, Scope::Plugin | Scope::BuiltIn));
+            context.folders.extend(folders.filter(|own| claims.folders.insert(Arc::as_ptr(own))).cloned());
+            context.folders.extend(context.plugins.iter().map(|plugin| Arc::clone(&plugin.agents)));
+        }
+    }
+
+    pub(super) fn read_only_folders(&self, environment: &Environment, local_plugins: &[Arc<Plugin>]) -> Vec<PathBuf> {
+        // They are off limits even to a run that does not load them.
+        let machine = Environment { isolated: false, ..environment.clone() };
+        let state = machine
+            .user_dir()
+            .into_iter()
+            .flat_map(|user_dir| ["plugins", "teams", "tasks"].map(|name| user_dir.join(name)));
+        let local: HashSet<_> =
+            local_plugins.iter().map(|plugin| &plugin.root).chain(&environment.plugin_dirs).collect();
+        let installed = self
+            .contexts
+            .iter()
+            .flat_map(|context| &context.plugins)
+            .map(|plugin| &plugin.root)
+            .filter(|root| !local.contains(root));
+        state.chain(machine.managed_folder()).chain(installed.cloned()).collect()
+    }
+}
