@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::Gitignore;
-pub use suppression::Suppression;
+pub use suppression::{Suppression, Suppressions};
 use table::{ConfigTable, Levels};
 pub use table::{Level, json_schema};
 

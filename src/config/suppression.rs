@@ -3,10 +3,12 @@ use std::ops::Range;
 use crate::finding::{Finding, Group};
 use crate::host::Definition;
 use crate::host::frontmatter::key_of;
-use crate::source::Span;
+use crate::source::{Span, Spanned};
 use crate::syntax::Node;
 
 const MARK: &str = "lineup-lint:";
+/// What a comment covers when no field follows it.
+const NOTHING: Range<usize> = usize::MAX..usize::MAX;
 
 /// One name in `# lineup-lint: ignore[name, …]` or `ignore-file[…]`.
 pub struct Suppression {
@@ -14,17 +16,21 @@ pub struct Suppression {
     pub name: String,
     pub span: Span,
     covered: Range<usize>,
+    is_used: bool,
 }
 
+/// Those of one file, by name and then by where they start to cover.
+pub struct Suppressions(Vec<Suppression>);
+
 impl Suppression {
-    pub fn find_all(definition: &Definition) -> Vec<Self> {
+    fn find_all(definition: &Definition) -> Vec<Self> {
         let (file, frontmatter) = (&definition.file, &definition.frontmatter);
         if !file.slice(frontmatter.range.clone()).contains(MARK) {
             return Vec::new();
         }
         let mut suppressions = Vec::new();
         // Read upwards, so that the next field is known at each comment.
-        let (mut field_end, mut next_field) = (frontmatter.prompt_start, 0..0);
+        let (mut field_end, mut next_field) = (frontmatter.prompt_start, NOTHING);
         for (start, line) in file.lines(frontmatter.range.clone()).collect::<Vec<_>>().into_iter().rev() {
             let Some(comment) = line.trim_start().strip_prefix('#') else {
                 if !line.trim().is_empty() {
@@ -48,25 +54,48 @@ impl Suppression {
         let (covered, names) = match form {
             Some(("ignore", names)) => (next_field.clone(), names),
             Some(("ignore-file", names)) => (0..usize::MAX, names),
-            _ => (0..0, ""),
+            _ => (NOTHING, ""),
         };
-        let suppression = |name: &str| {
-            let span = if name.is_empty() { line.clone() } else { line.narrow(names).narrow(name) };
-            Self { name: name.to_owned(), span, covered: covered.clone() }
+        let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
+        let mut names: Vec<_> = line.clone().locate(std::iter::once("[").chain(names)).skip(1).collect();
+        if names.is_empty() {
+            names.push(Spanned { value: "", span: line.clone() });
+        }
+        let suppression = |name: Spanned<&str>| Self {
+            name: name.value.to_owned(),
+            span: name.span,
+            covered: covered.clone(),
+            is_used: false,
         };
-        names
-            .split(',')
-            .map(str::trim)
-            .filter(|name| !name.is_empty() || names.trim().is_empty())
-            .map(suppression)
-            .collect()
+        names.into_iter().map(suppression).collect()
+    }
+}
+
+impl Suppressions {
+    pub fn of(definition: &Definition) -> Self {
+        let mut all = Suppression::find_all(definition);
+        all.sort_by(|a, b| (&a.name, a.covered.start).cmp(&(&b.name, b.covered.start)));
+        Self(all)
     }
 
-    /// Only the configuration can waive a rule of the policy group.
-    pub fn covers(&self, finding: &Finding) -> bool {
-        finding.rule.group() != Group::Policy
-            && finding.rule.answers_to(&self.name)
-            && self.covered.contains(&finding.span.range.start)
+    /// Whether a comment covers the finding, which then counts as used. Only the configuration can waive the policy.
+    pub fn cover(&mut self, finding: &Finding) -> bool {
+        let (rule, offset) = (finding.rule, finding.span.range.start);
+        let candidate = |name: &str, start: usize| {
+            let last =
+                self.0.partition_point(|own| (own.name.as_str(), own.covered.start) <= (name, start)).checked_sub(1)?;
+            self.0.get(last).filter(|own| own.name == name && own.covered.contains(&offset)).map(|_| last)
+        };
+        // The nearest comment above it, or else one for the whole file.
+        let found = [offset, 0]
+            .into_iter()
+            .find_map(|start| candidate(rule.id(), start).or_else(|| candidate(rule.group().id(), start)));
+        let covering = found.filter(|_| rule.group() != Group::Policy).and_then(|at| self.0.get_mut(at));
+        covering.map(|own| own.is_used = true).is_some()
+    }
+
+    pub fn unused(&self) -> impl Iterator<Item = &Suppression> {
+        self.0.iter().filter(|own| !own.is_used)
     }
 }
 

@@ -186,8 +186,7 @@ impl Definition {
             }
         }
         let skills = field("skills").map_or(&[][..], |entry| entry.node.one_or_many()).iter();
-        let skills =
-            skills.flat_map(|item| tool_list::locate(&file, item, tool_list::split(item.text().unwrap_or_default())));
+        let skills = skills.flat_map(|item| tool_list::entries(&file, item));
         let anchor = match (fields.entry("name"), fields.entries().first()) {
             (Some(name), _) => name.value_range(),
             (None, Some(first)) => first.key_range.clone(),

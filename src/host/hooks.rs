@@ -81,7 +81,7 @@ impl HookGroup {
     pub fn matched_names(&self) -> Vec<Spanned<&str>> {
         let Some(matcher) = self.filter().filter(|matcher| is_name_list(&matcher.value)) else { return Vec::new() };
         let names = matcher.value.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty());
-        names.map(|name| Spanned { value: name, span: matcher.span.narrow(name) }).collect()
+        matcher.span.clone().locate(names).collect()
     }
 }
 

@@ -1,9 +1,8 @@
 //! The text of `tools`, `disallowedTools` and permission rules.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use crate::source::{File, Span};
+use crate::source::{File, Span, Spanned};
 use crate::syntax::{Entry, Node};
 
 pub struct ToolList {
@@ -27,7 +26,7 @@ impl ToolList {
         let mut list = Self { key, value, entries: Vec::new(), dropped: Vec::new() };
         for item in field.node.one_or_many() {
             match item.text() {
-                Some(text) => list.entries.extend(locate(file, item, split(text))),
+                Some(_) => list.entries.extend(entries(file, item)),
                 None if field.node.is_list() => list.dropped.push((file.span(item.range.clone()), item.kind())),
                 None => {}
             }
@@ -51,8 +50,9 @@ impl ToolEntry {
     }
 
     /// The comma-separated names in `Agent(a, b)`.
-    pub fn named_agents(&self) -> impl Iterator<Item = &str> {
-        self.specifier().unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty())
+    pub fn named_agents(&self) -> impl Iterator<Item = Spanned<&str>> {
+        let names = self.specifier().unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty());
+        self.span.clone().locate(std::iter::once(self.name()).chain(names)).skip(1)
     }
 
     pub fn name_span(&self) -> Span {
@@ -77,16 +77,10 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_separator).map(str::trim).filter(|entry| !entry.is_empty())
 }
 
-/// Finds each part in the written text. From the first that escapes or folding hide, all get the whole value.
-pub fn locate<'a>(file: &Arc<File>, node: &Node, parts: impl Iterator<Item = &'a str>) -> Vec<ToolEntry> {
-    let mut rest: Option<Range<usize>> = Some(node.range.clone());
-    let entries = parts.map(|part| {
-        let start = rest.clone().and_then(|rest| Some(rest.start + file.slice(rest).find(part)?));
-        rest = start.map(|start| start + part.len()..node.range.end);
-        let range = start.map_or(node.range.clone(), |start| start..start + part.len());
-        ToolEntry { text: part.to_owned(), span: file.span(range) }
-    });
-    entries.collect()
+/// The entries of one string.
+pub fn entries(file: &Arc<File>, node: &Node) -> Vec<ToolEntry> {
+    let parts = file.span(node.range.clone()).locate(split(node.text().unwrap_or_default()));
+    parts.map(|part| ToolEntry { text: part.value.to_owned(), span: part.span }).collect()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::{Subject, lineup, loading, memory, models, policy, references, scopes, teams, tools};
-use crate::config::{Config, Level, Suppression};
+use crate::config::{Config, Level, Suppressions};
 use crate::finding::{Finding, Rule};
 use crate::host::Definition;
 use crate::project::{Context, Workspace};
@@ -88,22 +88,14 @@ fn check_definition(
             run(Subject::Agent(&context.session.resolve(definition), context), &mut found);
         }
     }
-    let (mut suppressions, is_on) = (Suppression::find_all(definition), |rule| {
-        filter.level(config, rule, &definition.file.path) != Some(Level::Off)
-    });
-    let mut used = vec![false; suppressions.len()];
-    found.retain(|finding| {
-        // Roles cannot be judged on fields that were not read, so silencing this would waive the policy.
-        if finding.rule == Rule::FrontmatterInvalid && config.has_policy() {
-            return true;
-        }
-        let covering =
-            suppressions.iter().position(|own| finding.path() == definition.file.path && own.covers(finding));
-        covering.map(|at| used[at] = true).is_none()
-    });
-    let mut used = used.into_iter();
-    suppressions.retain(|_| used.next() == Some(false));
-    found.extend(suppressions.iter().filter_map(|unused| policy::suppression_unused::check(unused, definition, is_on)));
+    let mut suppressions = Suppressions::of(definition);
+    // Roles cannot be judged on fields that were not read, so silencing that would waive the policy.
+    let hides_agent = |finding: &Finding| finding.rule == Rule::FrontmatterInvalid && config.has_policy();
+    found.retain(|finding| hides_agent(finding) || !suppressions.cover(finding));
+    let is_on = |rule| filter.level(config, rule, &definition.file.path) != Some(Level::Off);
+    found.extend(
+        suppressions.unused().filter_map(|unused| policy::suppression_unused::check(unused, definition, is_on)),
+    );
 
     let mut findings: Vec<_> = found.into_iter().filter_map(|finding| filter.apply(config, finding)).collect();
     let present: BTreeSet<_> = findings.iter().map(|finding| (finding.rule, finding.severity)).collect();

@@ -128,6 +128,19 @@ impl Span {
         self.file.position(self.range.end)
     }
 
+    /// Finds parts that come in order. From the first that escapes or folding hide, all get the whole span.
+    pub fn locate<'a>(self, parts: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Spanned<&'a str>> {
+        let mut rest = Some(self.range.start);
+        parts.map(move |part| {
+            let start = rest.and_then(|rest| Some(rest + self.file.slice(rest..self.range.end).find(part)?));
+            rest = start.map(|start| start + part.len());
+            Spanned {
+                value: part,
+                span: start.map_or_else(|| self.clone(), |start| self.file.span(start..start + part.len())),
+            }
+        })
+    }
+
     /// The first `part` within this span, or all of the span where escapes hide it.
     pub fn narrow(&self, part: &str) -> Self {
         match self.text().find(part) {

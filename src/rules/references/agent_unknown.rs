@@ -1,14 +1,14 @@
-use crate::host::{Layer, ToolEntry, tool_list, tool_name};
+use crate::host::{Layer, ToolEntry, tool_name};
 use crate::rules::prelude::*;
-use crate::syntax::{Node, Value};
 
 /// Suggestions are sought among this many ids, so that many unknown names among many agents stay cheap.
 const CANDIDATES: usize = 200;
 
 pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
-    let listed = agent.definition.tools.iter().flat_map(|list| &list.entries).flat_map(named_agents);
-    listed
-        .filter_map(|(id, span)| unknown(context, id, &span, &format!("{} cannot launch it", code(agent.id()))))
+    let entries = agent.definition.tools.iter().flat_map(|list| &list.entries);
+    let named = entries.filter(|entry| tool_name::launches_agents(entry.name())).flat_map(ToolEntry::named_agents);
+    named
+        .filter_map(|id| unknown(context, id.value, &id.span, &format!("{} cannot launch it", code(agent.id()))))
         .collect()
 }
 
@@ -50,15 +50,6 @@ pub fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
     findings
         .retain(|finding| !is_general(&finding.span) || finding.help.as_ref().is_some_and(|help| help.ends_with('?')));
     findings
-}
-
-fn named_agents(entry: &ToolEntry) -> Vec<(&str, Span)> {
-    if !tool_name::launches_agents(entry.name()) {
-        return Vec::new();
-    }
-    let list = Node { value: Value::Null, range: entry.span.range.start + entry.name().len()..entry.span.range.end };
-    let located = tool_list::locate(&entry.span.file, &list, entry.named_agents());
-    entry.named_agents().zip(located).map(|(id, located)| (id, located.span)).collect()
 }
 
 fn unknown(context: &Context, id: &str, span: &Span, consequence: &str) -> Option<Finding> {
