@@ -1,0 +1,20 @@
+# Both check the whole repository: a deleted file or a changed setting can break an agent that was not staged.
+- id: lineup-lint
+  name: lineup-lint
+  description: Lint Claude Code agents and teams. Builds lineup-lint from source.
+  entry: lineup-lint check --isolated --allow-empty
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: lineup-lint-system
+  name: lineup-lint
+  description: Lint Claude Code agents and teams. Uses the lineup-lint on the PATH.
+  entry: lineup-lint check --isolated --allow-empty
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -1,0 +1,63 @@
+name: lineup-lint
+description: Lint Claude Code agents and teams, and show what a pull request changes in their privileges.
+branding:
+  icon: shield
+  color: orange
+
+inputs:
+  paths:
+    description: Files and folders to check, one on each line. By default, the whole repository.
+    default: ""
+  config:
+    description: The configuration file. By default, the nearest lineup-lint.toml.
+    default: ""
+  config-from:
+    description: >-
+      The git revision to read the configuration from. `base` is a pull request's base, and the work tree on other
+      events. Leave it empty to always use the work tree's.
+    default: base
+  fail-on:
+    description: The least severity that fails the step, which is error, warning or note.
+    default: error
+  new-since:
+    description: Report only findings that this git revision did not have. `base` is a pull request's base.
+    default: ""
+  sarif-file:
+    description: Also write the findings to this file, as SARIF.
+    default: ""
+
+outputs:
+  errors:
+    description: The number of errors.
+    value: ${{ steps.lint.outputs.errors }}
+  warnings:
+    description: The number of warnings.
+    value: ${{ steps.lint.outputs.warnings }}
+  notes:
+    description: The number of notes.
+    value: ${{ steps.lint.outputs.notes }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install lineup-lint
+      id: install
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+      env:
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+
+    - name: Run lineup-lint
+      id: lint
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/lint.sh"
+      env:
+        LINEUP_LINT: ${{ steps.install.outputs.binary }}
+        BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CONFIG_FROM: ${{ inputs.config-from }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_NEW_SINCE: ${{ inputs.new-since }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}

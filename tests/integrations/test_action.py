@@ -1,0 +1,95 @@
+"""Plays the runner: runs the steps of action.yml with the files and variables that GitHub would give them."""
+
+import hashlib
+import json
+import re
+import tarfile
+
+import yaml
+from scratch import REVIEWER, ProjectTest, agent, binary, commit, run, source
+
+ARCHIVE = "lineup-lint-Linux-X64.tar.gz"
+
+
+class Action(ProjectTest):
+    def setUp(self):
+        super().setUp()
+        self.release = self.folder / "server/owner/name/releases/download/v1.2.3"
+        self.release.mkdir(parents=True)
+        with tarfile.open(self.release / ARCHIVE, "w:gz", compresslevel=1) as archive:
+            archive.add(binary(), "lineup-lint")
+        digest = hashlib.sha256((self.release / ARCHIVE).read_bytes()).hexdigest()
+        (self.release / f"{ARCHIVE}.sha256").write_text(f"{digest}  {ARCHIVE}\n")
+        self.base = commit(self.project)
+
+    def play(self, statuses, ref="v1.2.3", base="", inputs=()):
+        """Runs one step for each expected status, in a shallow clone. Sets `log`, `summary` and `outputs`."""
+        action = yaml.safe_load((source() / "action.yml").read_text())
+        context = {"github.action_ref": ref, "github.action_repository": "owner/name",
+                   "github.event.pull_request.base.sha": base}
+        context |= {f"inputs.{name}": dict(inputs).get(name, own["default"]) for name, own in action["inputs"].items()}
+
+        def evaluate(expression):
+            names = re.fullmatch(r"\$\{\{ (.*) \}\}", expression)[1].split(" || ")
+            return next(filter(None, map(context.get, names)), "")
+
+        self.workspace = self.folder / f"workspace-{len(list(self.folder.iterdir()))}"
+        run("git", "clone", "--quiet", "--depth=1", self.project.as_uri(), self.workspace, cwd=self.folder)
+        output, summary = self.folder / "output", self.folder / "summary"
+        summary.write_text("")
+        self.log = ""
+        for step, status in zip(action["runs"]["steps"], statuses):
+            self.assertNotIn("${{", step["run"])
+            output.write_text("")
+            self.log += run(
+                "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], cwd=self.workspace, status=status,
+                GITHUB_ACTION_PATH=source(), GITHUB_OUTPUT=output, GITHUB_STEP_SUMMARY=summary,
+                GITHUB_SERVER_URL=(self.folder / "server").as_uri(), RUNNER_TEMP=self.folder, RUNNER_OS="Linux",
+                RUNNER_ARCH="X64", **{name: evaluate(value) for name, value in step["env"].items()})
+            pairs = (line.split("=", 1) for line in output.read_text().splitlines())
+            context |= {f"steps.{step['id']}.outputs.{name}": value for name, value in pairs}
+        self.summary = summary.read_text()
+        self.outputs = {name: evaluate(own["value"]) for name, own in action["outputs"].items()}
+
+    def test_a_clean_push_passes_with_a_binary_built_from_the_checkout(self):
+        self.play([0, 0], ref="v9.9.9")
+        self.assertIn("built from the action's checkout", self.log)
+        self.assertEqual(self.outputs, {"errors": "0", "warnings": "0", "notes": "0"})
+        self.assertNotIn("Agent privileges", self.summary)
+
+    def test_a_pull_request_is_judged_by_the_policy_of_its_base(self):
+        self.write(REVIEWER, agent("tools: Read, LS\nmemory: project"))
+        self.write("lineup-lint.toml", "")
+        commit(self.project)
+        self.play([0, 1], base=self.base, inputs={"sarif-file": "out/findings.sarif"})
+        self.assertNotIn("built from", self.log)
+        self.assertIn(f"::error file={REVIEWER},line=5,", self.log)
+        self.assertEqual(self.outputs, {"errors": "1", "warnings": "1", "notes": "1"})
+        for text in ("role-exceeded", "tool-retired", "**Wider:** gains Edit, Write", "#### Policy"):
+            self.assertIn(text, self.summary)
+        self.assertEqual(len(json.loads((self.workspace / "out/findings.sarif").read_text())["runs"][0]["results"]), 2)
+        self.play([0, 0], base=self.base, inputs={"config-from": ""})
+        self.play([0, 1], inputs={"fail-on": "warning"})
+
+    def test_the_summary_has_every_finding_and_new_since_leaves_out_old_ones(self):
+        for number in range(15):
+            self.write(f".claude/agents/{number}.md", f"---\nname: a{number}\n---\n")
+        base = commit(self.project)
+        self.play([0, 1])
+        self.assertEqual(self.summary.count("description-missing"), 15)
+        self.write("notes.txt", "")
+        commit(self.project)
+        self.play([0, 0], base=base, inputs={"new-since": "base"})
+
+    def test_inputs_are_data(self):
+        self.write("my app/$(touch ran)/.claude/agents/a.md", agent("tools: Read"))
+        self.write("--fix/policy.toml", "")
+        commit(self.project)
+        self.play([0, 0], inputs={"paths": "my app/$(touch ran)\n--fix\n", "config": "--fix/policy.toml"})
+        self.play([0, 2], inputs={"new-since": "--upload-pack=touch ran"})
+        self.assertEqual(list(self.folder.rglob("ran")), [])
+
+    def test_a_release_that_does_not_match_its_checksum_is_refused(self):
+        (self.release / f"{ARCHIVE}.sha256").write_text("0" * 64)
+        self.play([2])
+        self.assertIn("does not match its checksum", self.log)

@@ -1,0 +1,32 @@
+import json
+
+from scratch import ENVIRONMENT, REVIEWER, ProjectTest, agent, path_with_binary, run, source
+
+SETTINGS = ".claude/settings.json"
+
+
+class PreCommit(ProjectTest):
+    def assert_guards_commits(self, hook, path):
+        revision = run("git", "rev-parse", "HEAD", cwd=source()).strip()
+        repository = {"repo": source().as_uri(), "rev": revision, "hooks": [{"id": hook}]}
+        self.write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
+        run("git", "init", "--quiet", cwd=self.project)
+        run("pre-commit", "install", cwd=self.project)
+
+        def commit(status):
+            run("git", "add", "--all", cwd=self.project)
+            return run("git", "commit", "--message=change", cwd=self.project, status=status, PATH=path)
+
+        self.write(REVIEWER, agent("tools: Read, Bash"))
+        self.assertIn("error[role-exceeded]", commit(status=1))
+        self.write(SETTINGS, '{"permissions": {"deny": ["Bash"]}}')
+        self.assertIn("Passed", commit(status=0))
+        # A commit that only deletes a file, and stages no agent.
+        (self.project / SETTINGS).unlink()
+        self.assertIn("error[role-exceeded]", commit(status=1))
+
+    def test_the_hook_that_builds_from_source(self):
+        self.assert_guards_commits("lineup-lint", ENVIRONMENT["PATH"])
+
+    def test_the_hook_that_uses_an_installed_binary(self):
+        self.assert_guards_commits("lineup-lint-system", path_with_binary())
