@@ -19,7 +19,7 @@ class Editors(ProjectTest):
         return json.loads((self.folder / "quickfix").read_text())
 
     def test_vim_reads_each_severity_spaces_and_drive_letters(self):
-        self.write(SPACED, agent("tools: Read, LS\nmemory: project\nmodel: sonet"))
+        self.write(SPACED, agent("tools: Read, LS\nmemory: project\nmodel: sonet").replace("reviewer", "other"))
         self.write("lineup-lint.toml", "")
         places = [[4, 14, "n"], [5, 9, "w"], [6, 8, "e"]]
         self.assertEqual(self.vim_quickfix("silent make! --isolated"), [[SPACED, *place] for place in places])
