@@ -23,8 +23,7 @@ class Install(ProjectTest):
         self.assert_lints(self.folder)
 
     def test_from_a_git_url(self):
-        run("cargo", "install", "--locked", "--git", source().as_uri(), "lineup-lint", "--root", self.folder,
-            cwd=self.folder)
+        run("cargo", "install", "--locked", "--git", source().as_uri(), "--root", self.folder, cwd=self.folder)
         self.assert_lints(self.folder)
 
     def test_from_the_wheel_without_rust(self):
