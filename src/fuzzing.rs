@@ -79,7 +79,11 @@ fn assert_valid(span: &Span) {
 mod tests {
     #[test]
     fn inputs_that_once_failed() {
-        for text in ["---\nname: a\ndescription: [b] #1 c\n---\n", "---\nname: a\ndescription: @ ---\nuser: b\n---\n"] {
+        for text in [
+            "---\nname: a\ndescription: b\ndisall------------------owed-tools: Write\n---\n",
+            "---\nname: a\ndescription: [b] #1 c\n---\n",
+            "---\nname: a\ndescription: @ ---\nuser: b\n---\n",
+        ] {
             super::frontmatter(text.as_bytes());
             super::tool_list(text);
             super::fixer(text.as_bytes());

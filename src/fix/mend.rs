@@ -33,7 +33,7 @@ pub(super) fn mend(definition: &Definition) -> Option<Fix> {
         let meant =
             CATALOG.meant_field(field.key).filter(|meant| CATALOG.fields.get(*meant).is_some_and(|own| own.restricts));
         if let Some(meant) = meant.filter(|meant| fields.iter().all(|other| other.key != *meant)) {
-            text.replace_range(..field.key.len(), meant);
+            text = format!("{meant}:{}", text.split_once(':')?.1);
         }
         replace(field.range.clone(), text);
         gap_start = field.range.end;
