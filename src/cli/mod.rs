@@ -78,6 +78,8 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
+    // If this thread only waited for the pool, each hand-over would cost two wake-ups: much of a small run.
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
     // The catalog is parsed while this thread reads the arguments and searches for files.
     rayon::spawn(|| _ = LazyLock::force(&CATALOG));
     let command = match Cli::try_parse() {

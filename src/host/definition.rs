@@ -35,7 +35,7 @@ pub struct Origin {
 pub struct Definition {
     pub file: Arc<File>,
     pub origin: Origin,
-    pub frontmatter: Frontmatter,
+    pub frontmatter: Arc<Frontmatter>,
     pub id: String,
     /// Where to point for the agent as a whole.
     pub anchor: Span,
@@ -104,7 +104,11 @@ impl Skip {
 
 impl Definition {
     pub fn read(file: Arc<File>, origin: Origin) -> Self {
-        let frontmatter = Frontmatter::read(&file);
+        let frontmatter = Arc::new(Frontmatter::read(&file));
+        Self::from_frontmatter(file, origin, frontmatter)
+    }
+
+    pub(super) fn from_frontmatter(file: Arc<File>, origin: Origin, frontmatter: Arc<Frontmatter>) -> Self {
         let mut definition = Self::from_fields(file, origin, frontmatter);
         if definition.is_from_plugin() {
             definition.identify_in_plugin();
@@ -121,7 +125,7 @@ impl Definition {
             id: agent.key.clone(),
             anchor: file.span(agent.key_range.clone()),
             description: agent.node.get("description").and_then(Node::text).unwrap_or_default().to_owned(),
-            ..Self::from_fields(Arc::clone(file), Scope::Flag.into(), frontmatter)
+            ..Self::from_fields(Arc::clone(file), Scope::Flag.into(), frontmatter.into())
         }
     }
 
@@ -171,7 +175,7 @@ impl Definition {
     }
 
     /// A definition without an id or a description.
-    pub fn from_fields(file: Arc<File>, origin: Origin, frontmatter: Frontmatter) -> Self {
+    pub fn from_fields(file: Arc<File>, origin: Origin, frontmatter: Arc<Frontmatter>) -> Self {
         let fields = &frontmatter.root;
         let in_plugin = origin.scope == Scope::Plugin;
         let heeded = |key: &str| !(in_plugin && CATALOG.fields.get(key).is_some_and(|field| field.plugins_ignore));

@@ -2,10 +2,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::frontmatter::{DELIMITER, Frontmatter};
-use super::{CATALOG, Definition, Origin, Scope};
+use super::{CATALOG, Definition, Origin, Reader, Scope};
 use crate::source::{File, Listing, ReadError, Sources, paths};
 
 /// Extensions that people give an agent by mistake.
@@ -41,7 +42,8 @@ pub enum UnreadReason {
 }
 
 impl Folder {
-    pub fn load(sources: &Sources, root: &Path, origin: &Origin) -> Self {
+    pub fn load(reader: Reader, root: &Path, origin: &Origin) -> Self {
+        let sources = reader.sources;
         let listing = Listing::of(sources, root, &CATALOG.loading.skipped_folders);
         let in_plugin = origin.scope == Scope::Plugin;
         let loads = |path: &PathBuf| {
@@ -56,7 +58,7 @@ impl Folder {
             }
             (path, origin)
         };
-        let mut folder = Self::from_files(sources, origin.scope, agents.into_iter().map(with_origin).collect());
+        let mut folder = Self::from_files(reader, origin.scope, agents.into_iter().map(with_origin).collect());
 
         let misnamed = others.into_iter().filter(|path| is_misnamed_agent(sources, path));
         folder.unread.extend(misnamed.map(|path| Unread { path, reason: UnreadReason::Extension }));
@@ -67,12 +69,11 @@ impl Folder {
         folder
     }
 
-    pub fn from_files(sources: &Sources, scope: Scope, files: Vec<(PathBuf, Origin)>) -> Self {
-        let read =
-            files.into_par_iter().map(|(path, origin)| match sources.read_up_to(&path, CATALOG.loading.file_bytes) {
-                Ok(file) => rayon::iter::Either::Left(Definition::read(file, origin)),
-                Err(error) => rayon::iter::Either::Right(Unread { path, reason: UnreadReason::Error(error) }),
-            });
+    pub fn from_files(reader: Reader, scope: Scope, files: Vec<(PathBuf, Origin)>) -> Self {
+        let read = files.into_par_iter().map(|(path, origin)| match reader.definition(&path, origin) {
+            Ok(definition) => Either::Left(definition),
+            Err(error) => Either::Right(Unread { path, reason: UnreadReason::Error(error) }),
+        });
         let (definitions, unread) = read.collect();
         Self::of(scope, definitions, unread)
     }

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use super::{JsonFile, Marketplace, Plugin};
+use super::{JsonFile, Marketplace, Plugin, Reader};
 use crate::source::Sources;
 use crate::syntax::Node;
 
@@ -28,17 +28,17 @@ impl Installed {
     }
 
     /// Loads `name@marketplace`. A marketplace that is a directory serves its plugins in place.
-    pub fn plugin(&self, sources: &Sources, id: &str, install_path: Option<&Path>) -> Option<Plugin> {
+    pub fn plugin(&self, reader: Reader, id: &str, install_path: Option<&Path>) -> Option<Plugin> {
         let (name, marketplace) = id.rsplit_once('@')?;
         let known = self.marketplaces.as_ref().and_then(|json| json.root.get(marketplace));
         let source = known.and_then(|known| known.get("source"));
         let directory = source.filter(|own| text(own, "source") == Some("directory")).and_then(|own| text(own, "path"));
         let location = directory.or_else(|| text(known?, "installLocation"));
-        let marketplace = location.and_then(|location| Marketplace::load(sources, Path::new(location)));
+        let marketplace = location.and_then(|location| Marketplace::load(reader.sources, Path::new(location)));
         let mut entries = marketplace.iter().flat_map(Marketplace::local_plugins);
         let entry = entries.find(|(_, listed)| text(listed.entry, "name") == Some(name));
         let in_place = entry.as_ref().filter(|_| directory.is_some()).map(|(folder, _)| folder.as_path());
-        Some(Plugin::load(sources, in_place.or(install_path)?, entry.as_ref().map(|(_, listed)| *listed)))
+        Some(Plugin::load(reader, in_place.or(install_path)?, entry.as_ref().map(|(_, listed)| *listed)))
     }
 }
 

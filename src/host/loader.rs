@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::folder::BUILT_INS;
 use super::installed::Installed;
-use super::{Environment, Extensions, FlagAgents, Folder, Layer, Plugin, Scope, Session, Settings, SettingsFile};
+use super::{
+    Environment, Extensions, FlagAgents, Folder, Layer, Parsed, Plugin, Reader, Scope, Session, Settings, SettingsFile,
+};
 use crate::source::{Sources, paths};
 
 pub struct Loader<'a> {
@@ -15,6 +17,7 @@ pub struct Loader<'a> {
     pub environment: &'a Environment,
     pub extensions: Arc<Extensions>,
     pub flag: Option<Arc<FlagAgents>>,
+    parsed: Option<&'a Parsed>,
     folders: Memo<(PathBuf, Scope), Arc<Folder>>,
     settings: Memo<PathBuf, Option<Arc<SettingsFile>>>,
     plugins: Memo<PathBuf, Arc<Plugin>>,
@@ -31,6 +34,7 @@ impl<'a> Loader<'a> {
             environment,
             extensions,
             flag: environment.agents.clone().map(|file| Arc::new(FlagAgents::read(file))),
+            parsed: None,
             folders: Memo::default(),
             settings: Memo::default(),
             plugins: Memo::default(),
@@ -39,6 +43,14 @@ impl<'a> Loader<'a> {
             managed_settings: OnceLock::new(),
             repository_roots: Memo::default(),
         }
+    }
+
+    pub fn reusing(self, parsed: &'a Parsed) -> Self {
+        Self { parsed: Some(parsed), ..self }
+    }
+
+    pub fn reader(&self) -> Reader<'a> {
+        Reader { sources: self.sources, parsed: self.parsed }
     }
 
     /// What Claude Code has when it starts in `project`, or in no project at all.
@@ -93,17 +105,17 @@ impl<'a> Loader<'a> {
     }
 
     pub fn folder(&self, path: &Path, scope: Scope) -> Arc<Folder> {
-        self.folders.get((path.to_owned(), scope), || Arc::new(Folder::load(self.sources, path, &scope.into())))
+        self.folders.get((path.to_owned(), scope), || Arc::new(Folder::load(self.reader(), path, &scope.into())))
     }
 
     pub fn plugin(&self, root: &Path) -> Arc<Plugin> {
-        self.plugins.get(root.to_owned(), || Arc::new(Plugin::load(self.sources, root, None)))
+        self.plugins.get(root.to_owned(), || Arc::new(Plugin::load(self.reader(), root, None)))
     }
 
     fn installed_plugin(&self, user_dir: &Path, id: &str, project: &Path) -> Option<Arc<Plugin>> {
         let installed = self.installed.get_or_init(|| Installed::load(self.sources, user_dir));
         let path = installed.install_path(id, project);
-        let load = || installed.plugin(self.sources, id, path.as_deref()).map(Arc::new);
+        let load = || installed.plugin(self.reader(), id, path.as_deref()).map(Arc::new);
         self.installed_plugins.get((id.to_owned(), path.clone()), load)
     }
 

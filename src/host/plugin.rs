@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{CATALOG, Effect, Folder, Hooks, JsonFile, Origin, Problem, Scope, mcp};
+use super::{CATALOG, Effect, Folder, Hooks, JsonFile, Origin, Problem, Reader, Scope, mcp};
 use crate::source::wording::code;
 use crate::source::{Listing, Sources, Span, paths};
 use crate::syntax::Node;
@@ -33,7 +33,8 @@ pub struct Listed<'a> {
 }
 
 impl Plugin {
-    pub fn load(sources: &Sources, root: &Path, listed: Option<Listed>) -> Self {
+    pub fn load(reader: Reader, root: &Path, listed: Option<Listed>) -> Self {
+        let sources = reader.sources;
         let mut plugin = Self {
             name: paths::name(root),
             root: root.to_owned(),
@@ -58,7 +59,7 @@ impl Plugin {
         }
         plugin.read_hooks(sources, &root.join("hooks").join("hooks.json"));
         plugin.read_servers(sources, &root.join(".mcp.json"));
-        plugin.read_agents(sources, own, entry);
+        plugin.read_agents(reader, own, entry);
         plugin
     }
 
@@ -114,7 +115,8 @@ impl Plugin {
     }
 
     /// A manifest's `agents` replaces the folder, and a marketplace entry's adds to either.
-    fn read_agents(&mut self, sources: &Sources, own: Option<(&JsonFile, &Node)>, entry: Option<(&JsonFile, &Node)>) {
+    fn read_agents(&mut self, reader: Reader, own: Option<(&JsonFile, &Node)>, entry: Option<(&JsonFile, &Node)>) {
+        let sources = reader.sources;
         let origin = Origin { scope: Scope::Plugin, namespace: vec![self.name.clone()] };
         let default_folder = self.root.join("agents");
         let (mut files, mut named) = (Vec::new(), HashSet::new());
@@ -133,11 +135,11 @@ impl Plugin {
                 }
             }
         }
-        let listed = Folder::from_files(sources, Scope::Plugin, files);
+        let listed = Folder::from_files(reader, Scope::Plugin, files);
         let replacing =
             own.and_then(|(json, declaration)| Some(json.file.span(declaration.entry("agents")?.key_range.clone())));
         self.agents = Arc::new(match replacing.filter(|_| self.loads()) {
-            None => Folder::load(sources, &default_folder, &origin).merge(listed),
+            None => Folder::load(reader, &default_folder, &origin).merge(listed),
             Some(key) => {
                 let present = Listing::of(sources, &default_folder, &CATALOG.loading.skipped_folders).files.into_iter();
                 let is_agent = |path: &Path| sources.read(path).is_ok_and(|file| file.text.starts_with("---"));

@@ -78,7 +78,7 @@ impl Override {
             "tools" if entry.node.text().is_some() => {
                 let fields = Node { value: Value::Map(vec![entry.clone()]), range: entry.range() };
                 let frontmatter = Frontmatter::of(fields, Reading::Parsed);
-                self.tools = Some(Definition::from_fields(Arc::clone(file), Scope::User.into(), frontmatter));
+                self.tools = Some(Definition::from_fields(Arc::clone(file), Scope::User.into(), frontmatter.into()));
             }
             "tools" => {
                 let what = format!("`tools` is {}, not a comma-separated string", entry.node.kind());

@@ -44,7 +44,7 @@ impl Workspace<'_> {
             by_folder.entry(path.parent().unwrap_or(path)).or_default().push((path.clone(), Scope::Project.into()));
         }
         for (folder, files) in by_folder {
-            self.adopt(folder, Arc::new(Folder::from_files(loader.sources, Scope::Project, files)));
+            self.adopt(folder, Arc::new(Folder::from_files(loader.reader(), Scope::Project, files)));
         }
     }
 

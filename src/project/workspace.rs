@@ -118,6 +118,6 @@ fn local_plugins(loader: &Loader, places: &Places, marketplaces: &[Marketplace])
     let has_manifest = |root: &Path| loader.sources.kind(&root.join(MANIFEST_FOLDER).join("plugin.json")).is_some();
     let unlisted: Vec<_> =
         places.plugin_roots.iter().filter(|root| !listed_roots.contains(root) && has_manifest(root)).collect();
-    let listed = listed.par_iter().map(|(root, listed)| Arc::new(Plugin::load(loader.sources, root, Some(*listed))));
+    let listed = listed.par_iter().map(|(root, listed)| Arc::new(Plugin::load(loader.reader(), root, Some(*listed))));
     listed.chain(unlisted.par_iter().map(|root| loader.plugin(root))).collect()
 }

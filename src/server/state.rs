@@ -10,7 +10,7 @@ use super::{convert, notify};
 use crate::analysis::Analysis;
 use crate::config::Config;
 use crate::finding::Finding;
-use crate::host::{Definition, Environment, Loader};
+use crate::host::{Definition, Environment, Loader, Parsed};
 use crate::project::{Context, Places, Request, Workspace};
 use crate::rules::RuleFilter;
 use crate::source::{Failure, File, Sources, paths, uri};
@@ -21,7 +21,7 @@ pub struct State {
     all_scopes: bool,
     roots: BTreeSet<PathBuf>,
     documents: BTreeMap<PathBuf, Document>,
-    /// What the last full check read, so that an edit needs no search and no reading.
+    /// What the last full check read, so that an edit needs no search, and parses only its own file.
     snapshot: Option<Snapshot>,
     edited: BTreeSet<PathBuf>,
     needs_full_check: bool,
@@ -38,6 +38,7 @@ struct Document {
 
 struct Snapshot {
     sources: Sources,
+    parsed: Parsed,
     runs: Vec<Run>,
 }
 
@@ -129,7 +130,8 @@ impl State {
         }
         let mut sources = Sources::default();
         self.documents.values().for_each(|document| sources.set_buffer(Arc::clone(&document.file)));
-        let (mut snapshot, mut failures) = (Snapshot { sources: sources.clone(), runs: Vec::new() }, Vec::new());
+        let mut snapshot = Snapshot { sources: sources.clone(), parsed: Parsed::default(), runs: Vec::new() };
+        let mut failures = Vec::new();
         self.findings.clear();
         for paths in self.requests() {
             let config = self.config(&sources, &paths).unwrap_or_else(|failure| {
@@ -140,10 +142,10 @@ impl State {
             let loader = Loader::new(&sources, &self.environment, Arc::clone(&config.extensions));
             let places = Places::find(&loader, &config, &request);
             let workspace = Workspace::of_places(&loader, &config, &request, &places);
-            workspace
-                .definitions()
-                .filter(|own| own.path().is_some())
-                .for_each(|own| snapshot.sources.set_buffer(Arc::clone(&own.file)));
+            for definition in workspace.definitions().filter(|own| own.path().is_some()) {
+                snapshot.sources.set_buffer(Arc::clone(&definition.file));
+                snapshot.parsed.keep(definition);
+            }
             let findings = Analysis::new(&workspace, &RuleFilter::default(), None).findings;
             for file in findings.chunk_by(|a, b| a.path() == b.path()) {
                 self.findings.extend(
@@ -170,10 +172,10 @@ impl State {
     }
 
     fn with_workspace<T>(&self, path: &Path, look: impl Fn(&Workspace) -> Option<T>) -> Option<T> {
-        let Snapshot { sources, runs } = self.snapshot.as_ref()?;
+        let Snapshot { sources, parsed, runs } = self.snapshot.as_ref()?;
         let Run { config, request, places } =
             runs.iter().rfind(|run| run.request.paths.iter().any(|root| path.starts_with(root)))?;
-        let loader = Loader::new(sources, &self.environment, Arc::clone(&config.extensions));
+        let loader = Loader::new(sources, &self.environment, Arc::clone(&config.extensions)).reusing(parsed);
         look(&Workspace::of_places(&loader, config, request, places))
     }
 
