@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use memchr::memmem;
 
 use super::markdown;
 
@@ -43,7 +44,7 @@ const QUALIFIERS: [&str; 12] = [
 
 /// Searching for a few exact spellings is far faster than ignoring case.
 static CHANGE_KEYWORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    keywords(&[
+    let spellings = [
         "ead-only",
         "ead-Only",
         "EAD-ONLY",
@@ -65,17 +66,14 @@ static CHANGE_KEYWORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         "OT write",
         "ver write",
         "VER write",
-    ])
-});
-
-fn keywords(words: &[&str]) -> Option<AhoCorasick> {
+    ];
     // A full automaton would take longer to build than ten files take to check.
     AhoCorasick::builder()
         .kind(Some(AhoCorasickKind::NoncontiguousNFA))
         .match_kind(MatchKind::LeftmostFirst)
-        .build(words)
+        .build(spellings)
         .ok()
-}
+});
 
 /// A sentence in which the agent is said to change no file at all.
 pub fn read_only_claim(text: &str, is_description: bool) -> Option<Range<usize>> {
@@ -130,20 +128,19 @@ pub fn asks_for_a_file(text: &str) -> bool {
 
 /// Each order of the form "use the X tool", with the name's range.
 pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
-    static ORDERS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| keywords(&["se the ", "sing the "]));
-    let requests = ORDERS.iter().flat_map(|orders| orders.find_iter(text)).filter_map(|hit| {
-        let rest = text[hit.end()..].trim_start_matches(['`', '*']);
-        let name = &rest[..rest.find(|character: char| !character.is_ascii_alphabetic())?];
-        let after = rest[name.len()..].trim_start_matches(['`', '*']).strip_prefix(" tool")?;
-        let sentence = sentence_around(text, hit.range());
-        let before = plain(text.get(sentence.start..hit.end())?);
-        let is_order = matches!(before.rsplit(' ').nth(1), Some("use" | "using"))
+    const EMPHASIS: [char; 2] = ['`', '*'];
+    let requests = memmem::find_iter(text.as_bytes(), " tool").filter_map(|at| {
+        let end = text[..at].trim_end_matches(EMPHASIS).len();
+        let start = text[..end].trim_end_matches(|character: char| character.is_ascii_alphabetic()).len();
+        let lead = text[..start].trim_end_matches(EMPHASIS).strip_suffix(" the ")?;
+        let before = plain(lead.get(sentence_around(text, lead.len()..start).start..)?);
+        let is_order = matches!(before.rsplit(' ').next(), Some("use" | "using"))
             && !before.split(' ').any(|word| {
                 ["not", "never", "don't", "avoid", "cannot", "if", "without", "i'll", "i", "me", "i'm", "assistant"]
                     .contains(&word)
             });
-        let start = text.len() - rest.len();
-        (is_order && !after.starts_with(char::is_alphabetic)).then_some((start..start + name.len(), name))
+        let is_whole_word = !text[at + " tool".len()..].starts_with(char::is_alphabetic);
+        (is_order && is_whole_word).then_some((start..end, &text[start..end]))
     });
     in_own_voice(text, requests)
 }
