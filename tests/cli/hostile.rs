@@ -23,6 +23,7 @@ fn input_past_a_limit_is_refused() {
     for (text, rule, reason) in [
         ("x".repeat((1 << 20) + 1), "file-skipped", "larger than 1 MiB"),
         ("\u{0}\u{1}PNG".to_owned(), "file-skipped", "not UTF-8 text"),
+        ("---\nname: a\ndescription: \u{0}\n".to_owned(), "frontmatter-missing", "never closed"),
         (agent("a", &format!("x: {}", "[".repeat(100_000))), "frontmatter-invalid", "nests deeper"),
         (
             agent("a", &format!("a0: &a0 [x]\n{}", (1..30).map(level).collect::<String>())),

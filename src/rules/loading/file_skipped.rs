@@ -14,7 +14,7 @@ pub fn check(definition: &Definition) -> Option<Finding> {
         _ if text.trim_start_matches('\u{fffd}').trim_start_matches('\0').starts_with("-\0-\0") => {
             ("it is UTF-16", "save it as UTF-8")
         }
-        _ if text.contains('\0') => ("it is not UTF-8 text", "save it as UTF-8, or move it out of this folder"),
+        None if text.contains('\0') => ("it is not UTF-8 text", "save it as UTF-8, or move it out of this folder"),
         _ if is_blank => ("it is empty", "write the agent, or remove the file"),
         _ => return None,
     };
