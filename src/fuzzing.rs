@@ -83,6 +83,7 @@ mod tests {
             "---\nname: a\ndescription: b\ndisall------------------owed-tools: Write\n---\n",
             "---\nname: a\ndescription: [b] #1 c\n---\n",
             "---\nname: a\ndescription: @ ---\nuser: b\n---\n",
+            "---\nname: a\ndescription: b\ntools: Read, \u{4}, x: Rea\nYou do one job.\n",
         ] {
             super::frontmatter(text.as_bytes());
             super::tool_list(text);

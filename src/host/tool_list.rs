@@ -52,11 +52,18 @@ impl ToolEntry {
     /// The comma-separated names in `Agent(a, b)`.
     pub fn named_agents(&self) -> impl Iterator<Item = Spanned<&str>> {
         let names = self.specifier().unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty());
-        self.span.clone().locate(std::iter::once(self.name()).chain(names)).skip(1)
+        let parts = std::iter::once(self.name()).chain(names.clone());
+        let mut located = self.exact_span().map(|span| span.clone().locate(parts)).into_iter().flatten().skip(1);
+        names.map(move |value| located.next().unwrap_or_else(|| Spanned { value, span: self.span.clone() }))
     }
 
     pub fn name_span(&self) -> Span {
-        self.span.narrow(self.name())
+        self.exact_span().map_or_else(|| self.span.clone(), |span| span.narrow(self.name()))
+    }
+
+    /// `None` where escapes hide the entry, so that its span is the whole string with the other entries in it.
+    pub fn exact_span(&self) -> Option<&Span> {
+        (self.span.text() == self.text).then_some(&self.span)
     }
 
     fn parts(&self) -> (&str, Option<&str>) {

@@ -132,7 +132,11 @@ impl Span {
     pub fn locate<'a>(self, parts: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Spanned<&'a str>> {
         let mut rest = Some(self.range.start);
         parts.map(move |part| {
-            let start = rest.and_then(|rest| Some(rest + self.file.slice(rest..self.range.end).find(part)?));
+            let start = rest.and_then(|rest| {
+                let (skipped, _) = self.file.slice(rest..self.range.end).split_once(part)?;
+                // An escape on the way may be the part itself, and the match a piece of a later one.
+                (!skipped.contains('\\')).then_some(rest + skipped.len())
+            });
             rest = start.map(|start| start + part.len());
             Spanned {
                 value: part,

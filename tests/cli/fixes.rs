@@ -40,6 +40,22 @@ fn safe_fixes_change_only_what_they_must() {
 }
 
 #[test]
+fn a_name_is_never_corrected_inside_other_text() {
+    for hidden in [r#"tools: "Read, \x47rep, Rea""#, r#"tools: "\x52ea, Read""#, r#"tools: "Read,\tGr\x65p, Rea""#] {
+        let text = file(&format!("description: d\n{hidden}"));
+        assert_eq!(fixed(&text, &UNSAFE), text);
+    }
+    for (before, after) in [
+        ("tools: >- # Read only\n  Rea", "tools: >- # Read only\n  Read"),
+        ("tools: &Reader Rea", "tools: &Reader Read"),
+        ("model: >- # sonet\n  sonet", "model: >- # sonet\n  sonnet"),
+    ] {
+        let [before, after] = [before, after].map(|lines| file(&format!("description: d\n{lines}")));
+        assert_eq!(fixed(&before, &UNSAFE), after);
+    }
+}
+
+#[test]
 fn unsafe_fixes_give_what_was_meant() {
     for (before, after) in [
         (

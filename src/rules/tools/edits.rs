@@ -26,16 +26,15 @@ pub fn removal(list: &ToolList, is_removed: impl Fn(usize, &ToolEntry) -> bool) 
 }
 
 fn with_quotes(entry: &ToolEntry) -> Option<Range<usize>> {
-    let Range { start, end } = entry.span.range;
+    let Range { start, end } = entry.exact_span()?.range;
     let around = entry.span.file.slice(start.saturating_sub(1)..end + 1);
     let is_quoted = ['"', '\''].iter().any(|&quote| around.starts_with(quote) && around.ends_with(quote));
-    (entry.span.text() == entry.text).then_some(if is_quoted { start - 1..end + 1 } else { start..end })
+    Some(if is_quoted { start - 1..end + 1 } else { start..end })
 }
 
 /// Puts `name` in place of an entry's name.
 pub fn renaming(entry: &ToolEntry, name: &str) -> Option<Edit> {
-    let span = entry.name_span();
-    (span.text() == entry.name()).then(|| Edit::new(span.range, name))
+    entry.exact_span().map(|_| Edit::new(entry.name_span().range, name))
 }
 
 /// Writes a badly punctuated string again with commas, if every word in it is a tool.
