@@ -18,6 +18,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::host::CATALOG;
+use crate::lineup::LINEUP;
 use crate::source::{Result, paths};
 use crate::{config, report, server};
 
@@ -80,8 +81,8 @@ enum Status {
 pub fn run() -> ExitCode {
     // If this thread only waited for the pool, each hand-over would cost two wake-ups: much of a small run.
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
-    // The catalog is parsed while this thread reads the arguments and searches for files.
-    rayon::spawn(|| _ = LazyLock::force(&CATALOG));
+    // The catalogs are parsed while this thread reads the arguments and searches for files.
+    rayon::spawn(|| _ = (LazyLock::force(&CATALOG), LazyLock::force(&LINEUP)));
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command.unwrap_or(Command::Check(cli.check)),
         Err(error) if error.kind() == ErrorKind::DisplayVersion => Command::Version,

@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::Shape;
 use crate::source::wording::{folded, near_miss};
 
+const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/catalog.json"));
+
 pub static CATALOG: LazyLock<Catalog> =
-    LazyLock::new(|| toml::from_str(include_str!("catalog.toml")).expect("the embedded catalog is tested to parse"));
+    LazyLock::new(|| serde_json::from_str(JSON).expect("the embedded catalog is tested to parse"));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
