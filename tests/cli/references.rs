@@ -65,6 +65,16 @@ fn a_bare_id_is_pointed_to_the_plugins_agent_wherever_it_is_named() {
 }
 
 #[test]
+fn a_denied_agent_is_marked_inside_its_parentheses() {
+    let settings = r#"{"permissions": {"deny": ["Agent(gen)"]}}"#;
+    let world = World::with(&[(SETTINGS, settings)]);
+    let findings = world.findings(&[]);
+    assert_eq!(column(&findings, "rule"), ["agent-unknown"]);
+    assert_eq!(world.text_at(&findings[0]), "gen");
+    assert_eq!(findings[0]["start"]["column"], settings.find("gen)").unwrap() + 1);
+}
+
+#[test]
 fn a_plugins_servers_and_skills_carry_its_name() {
     let lint = |fields: &str| {
         let files = [MANIFEST, (".mcp.json", r#"{"my.db": {"command": "x"}}"#), ("skills/style/SKILL.md", "Be brief.")];

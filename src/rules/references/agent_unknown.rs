@@ -37,8 +37,8 @@ pub fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
         .iter()
         .filter(is_judged_here)
         .filter(|rule| tool_name::launches_agents(rule.name()));
-    for (id, rule) in denied.filter_map(|rule| Some((rule.specifier()?, rule))) {
-        findings.extend(unknown(context, id, &rule.span.narrow(id), "this rule blocks nothing"));
+    for id in denied.filter_map(|rule| rule.span.clone().locate(["(", rule.specifier()?].into_iter()).last()) {
+        findings.extend(unknown(context, id.value, &id.span, "this rule blocks nothing"));
     }
     let groups = context
         .hooks()
