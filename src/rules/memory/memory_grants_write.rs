@@ -17,7 +17,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
             format!("{} gains {tools} through `memory`", code(agent.id())),
         )
         .label(format!("this adds {tools}, for any file"))
-        .related(agent.definition.tools.as_ref().map(|list| &list.value), "its list does not")
+        .related(agent.definition.tools.as_ref().map(|list| &list.value), "not asked for here")
         .help(format!("remove `memory` if it must not write, or add {tools} to `tools` to show that it can"))
         .subjects(added)
     })
