@@ -9,6 +9,7 @@ use crate::host::{Definition, Extensions, Plugin, model_name};
 use crate::policy::{Role, RoleTable};
 use crate::source::File;
 
+/// Stays TOML, unlike the host's catalog: a role's spans point into this text.
 const TEXT: &str = include_str!("catalog.toml");
 
 pub static LINEUP: LazyLock<Catalog> = LazyLock::new(|| {
