@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-const CATALOG: &str = "src/host/catalog.toml";
+const CATALOG: &str = "src/host/catalog/catalog.toml";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={CATALOG}");

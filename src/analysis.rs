@@ -36,11 +36,11 @@ impl Analysis {
         summary.old = found - findings.len();
         summary.omitted = cap_each_file(&mut findings);
         summary.files = workspace.file_count();
-        summary.agents = workspace.definitions().filter(|definition| definition.loads()).count();
+        summary.agents = workspace.definitions().filter(|definition| definition.loads).count();
 
         Fixer::new(workspace).prove(&mut findings);
         for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
-            *if fix.is_safe { &mut summary.safe_fixes } else { &mut summary.unsafe_fixes } += 1;
+            *if fix.is_safe() { &mut summary.safe_fixes } else { &mut summary.unsafe_fixes } += 1;
         }
         Self { findings, summary }
     }

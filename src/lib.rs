@@ -2,6 +2,7 @@
 
 mod cycles;
 mod source;
+mod text;
 
 mod finding;
 mod syntax;
@@ -9,6 +10,7 @@ mod syntax;
 mod host;
 
 mod policy;
+mod privilege;
 
 mod config;
 mod lineup;

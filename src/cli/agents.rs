@@ -4,12 +4,14 @@ use super::Status;
 use super::options::Options;
 use super::output::{self, PlainFormat};
 use crate::config::Config;
-use crate::host::{Environment, Loader, MANIFEST_FOLDER, Scope, Session};
+use crate::host::layout;
+use crate::host::{Environment, Loader, Scope, Session};
 use crate::lineup::{self, Complexity, Setup};
 use crate::report::Places;
 use crate::report::agents::Roster;
-use crate::source::wording::{code, did_you_mean, nearest};
+use crate::rules::wording::Worded;
 use crate::source::{Failure, Result, Sources};
+use crate::text::{code, did_you_mean, nearest};
 
 #[derive(clap::Args)]
 pub struct Agents {
@@ -38,8 +40,11 @@ impl Here {
         let Config { extensions, agent_dirs, .. } = options.config(&sources, &environment.cwd, &environment.cwd)?;
         let loader = Loader::new(&sources, &environment, Arc::clone(&extensions));
         if let Some(problem) = loader.flag.as_ref().and_then(|flag| flag.problems.first()) {
-            return Err(Failure::new(format!("Claude Code does not start with this `--agents`: {}", problem.what))
-                .at(problem.span.clone()));
+            return Err(Failure::new(format!(
+                "Claude Code does not start with this `--agents`: {}",
+                problem.fault.what()
+            ))
+            .at(problem.span.clone()));
         }
         let mut session = loader.session(Some(&environment.cwd), &environment);
         agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
@@ -47,7 +52,7 @@ impl Here {
             &sources,
             &environment,
             &environment.cwd,
-            session.plugins.iter().find(|own| lineup::is_lineup(own)),
+            session.plugins.iter().find(|plugin| lineup::is_lineup(plugin)),
         );
         Ok(Self { environment, session, lineup })
     }
@@ -68,7 +73,7 @@ impl Agents {
             (PlainFormat::Human, Some(_)) => roster.write_details(out),
             (PlainFormat::Human, None) => roster.write_table(out),
         })?;
-        if environment.plugin_dirs.is_empty() && environment.cwd.join(MANIFEST_FOLDER).join("plugin.json").exists() {
+        if environment.plugin_dirs.is_empty() && layout::plugin_manifest(&environment.cwd).exists() {
             output::remark(
                 "This folder is a plugin, which Claude Code does not load just by starting here: add `--plugin-dir .`",
             );
@@ -80,8 +85,8 @@ impl Agents {
 fn unknown(id: &str, session: &Session, places: Places) -> Failure {
     let failure = Failure::new(format!("no agent here is called {}", code(id)));
     let roster = session.roster();
-    let prefixed = roster.keys().copied().find(|own| own.rsplit(':').next() == Some(id));
-    match session.all_folders().flat_map(|folder| &folder.definitions).find(|own| own.id == id) {
+    let prefixed = roster.keys().copied().find(|known| known.rsplit(':').next() == Some(id));
+    match session.all_folders().flat_map(|folder| &folder.definitions).find(|definition| definition.id == id) {
         Some(skipped) => {
             failure.help(format!("Claude Code skips {}; `lineup-lint check` says why", places.path(&skipped.file.path)))
         }

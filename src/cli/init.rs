@@ -7,8 +7,8 @@ use crate::analysis;
 use crate::config::{self, Config};
 use crate::policy::Starter;
 use crate::project::Request;
-use crate::source::wording::count;
 use crate::source::{Failure, Result, Sources, paths};
+use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Init {
@@ -28,8 +28,8 @@ impl Init {
         for context in &workspace.contexts {
             context
                 .definitions()
-                .filter(|own| own.loads())
-                .for_each(|own| starter.add(&context.session.resolve(own), || context.reach()));
+                .filter(|definition| definition.loads)
+                .for_each(|definition| starter.add(&context.session.resolve(definition), || context.reach()));
         }
         let roles = starter.roles();
         let created = OpenOptions::new().write(true).create_new(true).open(&path);

@@ -3,9 +3,8 @@
 mod agents;
 mod check;
 mod diff;
-mod fixing;
-mod hook;
 mod init;
+mod input;
 mod options;
 mod output;
 mod rules;
@@ -109,7 +108,7 @@ impl Command {
             Self::Rules(rules) => rules.run(),
             Self::Explain { rule } => rules::explain(&rule),
             Self::Init(init) => init.run(),
-            Self::Schema => output::print(|out| report::write_pretty(&config::json_schema(), out)),
+            Self::Schema => output::print(|out| report::write_pretty(&config::json_schema(&crate::rules::RULES), out)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "lineup-lint", &mut script);

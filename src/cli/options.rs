@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use crate::config::Config;
 use crate::host::Environment;
+use crate::rules::RULES;
 use crate::source::{Failure, File, Result, Sources, paths};
 
 /// The flags of every command that reads agents.
@@ -66,9 +67,9 @@ impl Options {
 
     /// The configuration for a run that starts at `start`. A named file must exist on the disk, but a revision may lack it.
     pub fn config(&self, sources: &Sources, cwd: &Path, start: &Path) -> Result<Config> {
-        let Some(named) = &self.config else { return Config::find(sources, start) };
+        let Some(named) = &self.config else { return Config::find(sources, start, &RULES) };
         let path = paths::absolute(cwd, named);
-        match Config::load(sources, &path)? {
+        match Config::load(sources, &path, &RULES)? {
             Some(config) => Ok(config),
             None if path.exists() => Ok(Config::default()),
             None => Err(Failure::new(format!("the configuration {} does not exist", named.display()))),

@@ -1,9 +1,9 @@
 use std::io::{self, BufWriter, Write};
 
 use super::Status;
-use crate::report::{Places, write_failure};
-use crate::source::wording::printable;
+use crate::report::{Places, render_failure};
 use crate::source::{Failure, Result};
+use crate::text::printable;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum PlainFormat {
@@ -29,9 +29,7 @@ pub fn remark(text: impl ToString) {
 
 pub fn failure(failure: &Failure) {
     let cwd = std::env::current_dir().unwrap_or_default();
-    let mut text = Vec::new();
-    write_failure(failure, Places { cwd: &cwd }, true, &mut text).ok();
-    anstream::stderr().write_all(&text).ok();
+    anstream::stderr().write_all(render_failure(failure, Places { cwd: &cwd }).as_bytes()).ok();
 }
 
 /// Whether standard output takes colour. It honours `NO_COLOR` and `CLICOLOR_FORCE`.

@@ -5,7 +5,7 @@ use crate::finding::{Finding, Rule};
 
 /// The findings that a revision already had, counted by rule, file and subject.
 #[derive(Clone)]
-pub struct Baseline(HashMap<(Rule, PathBuf, String), usize>);
+pub struct Baseline(HashMap<(&'static Rule, PathBuf, String), usize>);
 
 impl Baseline {
     /// `renames` maps each moved file's old path to its new one.
@@ -26,7 +26,7 @@ impl Baseline {
     }
 }
 
-fn keys(finding: &Finding) -> impl Iterator<Item = (Rule, PathBuf, String)> {
+fn keys(finding: &Finding) -> impl Iterator<Item = (&'static Rule, PathBuf, String)> {
     let subjects = finding.subjects.iter().cloned().chain(finding.subjects.is_empty().then(String::new));
     // A warning that has become an error is news.
     subjects.map(|subject| (finding.rule, finding.path().to_owned(), format!("{} {subject}", finding.severity)))

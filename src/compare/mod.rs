@@ -2,14 +2,15 @@
 
 mod agents;
 mod baseline;
+mod change;
 mod policy;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-pub use agents::{AgentChange, ToolChange};
+pub use agents::{AgentChange, ToolCause, ToolChange};
 pub use baseline::Baseline;
-use serde::Serialize;
+pub use change::{Change, Status, Subject};
 
 use crate::host::{Scope, Session};
 use crate::project::{Context, Workspace};
@@ -21,24 +22,6 @@ pub struct Comparison {
     pub plugins: Vec<Change>,
     pub deny_rules: Vec<Change>,
     pub policy: Vec<Change>,
-}
-
-/// A value that came, went or changed.
-pub struct Change {
-    pub subject: String,
-    pub before: Option<String>,
-    pub after: Option<String>,
-    /// In the revision if the value went, and otherwise in the work tree.
-    pub span: Option<Span>,
-    pub widens: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Added,
-    Removed,
-    Changed,
 }
 
 impl Comparison {
@@ -57,14 +40,14 @@ impl Comparison {
         for sides in pairs.into_values() {
             comparison.add_agents(sides, &is_covered);
             let plugins = sides.map(|side| side.map(plugins_of).unwrap_or_default());
-            comparison.plugins.extend(Change::of_sets("plugin", plugins, Status::Added));
+            comparison.plugins.extend(Change::of_sets(Subject::Plugin, plugins, Status::Added));
             let rules = sides.map(|side| {
                 side.iter()
-                    .flat_map(|own| &own.session.settings.deny_rules)
+                    .flat_map(|context| &context.session.settings.deny_rules)
                     .map(|rule| (rule.text.clone(), rule.span.clone()))
                     .collect()
             });
-            comparison.deny_rules.extend(Change::of_sets("deny rule", rules, Status::Removed));
+            comparison.deny_rules.extend(Change::of_sets(Subject::DenyRule, rules, Status::Removed));
         }
         comparison
     }
@@ -79,15 +62,19 @@ impl Comparison {
 
     fn add_agents(&mut self, sides: [Option<&Context>; 2], is_covered: &impl Fn(&Path) -> bool) {
         let contexts = || sides.into_iter().flatten();
-        let mut ids: BTreeSet<&str> =
-            contexts().flat_map(|own| &own.folders).flat_map(|own| own.loaded()).map(|own| own.id.as_str()).collect();
+        let mut ids: BTreeSet<&str> = contexts()
+            .flat_map(|member| &member.folders)
+            .flat_map(|member| member.loaded())
+            .map(|member| member.id.as_str())
+            .collect();
         let [old_settings, new_settings] = sides.map(|side| side.map(|context| settings_text(&context.session)));
         if old_settings != new_settings && sides.iter().all(Option::is_some) {
             ids.extend(contexts().flat_map(|context| context.session.roster().into_keys()));
         }
         let project = contexts().find_map(|context| context.project.as_deref());
         for id in ids {
-            let [old, new] = sides.map(|side| side.and_then(|own| Some(own.session.resolve(own.session.winner(id)?))));
+            let [old, new] =
+                sides.map(|side| side.and_then(|context| Some(context.session.resolve(context.session.winner(id)?))));
             let agents = || old.iter().chain(&new);
             let is_built_in = agents().all(|agent| agent.definition.scope() == Scope::BuiltIn);
             let is_reported = match is_built_in {
@@ -97,50 +84,6 @@ impl Comparison {
             };
             self.agents
                 .extend(is_reported.then(|| AgentChange::between(old.as_ref(), new.as_ref(), project)).flatten());
-        }
-    }
-}
-
-impl Change {
-    /// The members that came and went. Those with the status `widening` widen.
-    fn of_sets(subject: &str, [before, after]: [BTreeMap<String, Span>; 2], widening: Status) -> Vec<Self> {
-        let change = |status: Status, value: &String, span: &Span| Self {
-            subject: subject.to_owned(),
-            before: (status == Status::Removed).then(|| value.clone()),
-            after: (status == Status::Added).then(|| value.clone()),
-            span: Some(span.clone()),
-            widens: status == widening,
-        };
-        let gone = before
-            .iter()
-            .filter(|(value, _)| !after.contains_key(*value))
-            .map(|(value, span)| change(Status::Removed, value, span));
-        let come = after
-            .iter()
-            .filter(|(value, _)| !before.contains_key(*value))
-            .map(|(value, span)| change(Status::Added, value, span));
-        gone.chain(come).collect()
-    }
-
-    pub fn status(&self) -> Status {
-        Status::of(self.before.is_some(), self.after.is_some())
-    }
-}
-
-impl Status {
-    fn of(was: bool, is: bool) -> Self {
-        match (was, is) {
-            (false, _) => Self::Added,
-            (_, false) => Self::Removed,
-            _ => Self::Changed,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Removed => "removed",
-            Self::Changed => "changed",
         }
     }
 }

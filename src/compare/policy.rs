@@ -5,9 +5,10 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
-use super::Change;
+use super::{Change, Subject};
 use crate::config::{Config, Level};
 use crate::finding::Rule;
+use crate::privilege::{Dimension, exceeds};
 use crate::project::Workspace;
 
 pub(super) fn changes(before: &Config, workspace: &Workspace) -> Vec<Change> {
@@ -16,25 +17,27 @@ pub(super) fn changes(before: &Config, workspace: &Workspace) -> Vec<Change> {
         .map(|config| config.file.as_ref().and_then(|file| file.text.parse::<Table>().ok()).unwrap_or_default());
     let is_lowered = |path: &Path| {
         let level =
-            |config: &Config, rule: Rule| config.level(rule, path).map_or(Some(rule.severity()), Level::severity);
-        Rule::ALL.iter().any(|&rule| level(after, rule) < level(before, rule))
+            |config: &Config, rule: &Rule| config.level(rule, path).map_or(Some(rule.severity), Level::severity);
+        after.rules.iter().any(|&rule| level(after, rule) < level(before, rule))
     };
     let mut changes = Vec::new();
     for (key, old, new) in differences(&old, &new).filter(|(key, ..)| *key != "role") {
         let widens = match key {
             "exclude" => {
-                gains(old, new) || items(old).any(|pattern| pattern.as_str().is_some_and(|own| own.starts_with('!')))
+                gains(old, new) || items(old).any(|pattern| pattern.as_str().is_some_and(|text| text.starts_with('!')))
             }
             "agent-dirs" => gains(new, old),
-            "known-tools" => {
-                after.extensions.tools.iter().any(|(name, own)| before.extensions.tools.get(name) != Some(own))
-            }
+            "known-tools" => after
+                .extensions
+                .tools
+                .iter()
+                .any(|(name, capability)| before.extensions.tools.get(name) != Some(capability)),
             "require-role" => before.require_role.is_some(),
             "rules" => is_lowered(Path::new("")),
             "overrides" => workspace.definitions().any(|definition| is_lowered(&definition.file.path)),
             _ => false,
         };
-        changes.push(change(key.to_owned(), old, new, widens));
+        changes.push(change(Subject::PolicyKey(key.to_owned()), old, new, widens));
     }
     changes.extend(role_changes([&old, &new], before, workspace));
     changes
@@ -46,22 +49,29 @@ fn role_changes(tables: [&Table; 2], before: &Config, workspace: &Workspace) -> 
     let mut unpaired: Vec<usize> = (0..old.len()).collect();
     let partners = new.iter().map(|role| {
         let shares_pattern = |at: &usize| {
-            items(old[*at].get("agents")).any(|pattern| items(role.get("agents")).any(|own| own == pattern))
+            items(old[*at].get("agents")).any(|pattern| items(role.get("agents")).any(|other| other == pattern))
         };
         Some(unpaired.remove(unpaired.iter().position(shares_pattern)?))
     });
     let partners: Vec<_> = partners.collect();
     let position = |config: &Config, definition| config.roles.iter().position(|role| role.applies_to(definition));
-    let moved = workspace
-        .definitions()
-        .filter_map(|own| Some((position(before, own)?, position(workspace.selection.config, own)?)));
+    let moved = workspace.definitions().filter_map(|definition| {
+        Some((position(before, definition)?, position(workspace.selection.config, definition)?))
+    });
+    let widened = |from: usize, to: usize| -> Vec<Dimension> {
+        let roles = before.roles.get(from).zip(workspace.selection.config.roles.get(to));
+        let excesses = roles.into_iter().flat_map(|(old, new)| exceeds(&new.ceiling, &old.ceiling));
+        excesses.filter_map(|excess| excess.held.privilege.dimension()).collect()
+    };
+    let moved: BTreeSet<_> = moved.filter(|&(from, to)| partners.get(to) != Some(&Some(from))).collect();
     let takes_over: BTreeSet<_> =
-        moved.filter(|&(from, to)| partners.get(to) != Some(&Some(from))).map(|(_, to)| to).collect();
+        moved.into_iter().filter(|&(from, to)| !widened(from, to).is_empty()).map(|(_, to)| to).collect();
 
-    let title = |role: &Table| format!("role {}", role.get("agents").map(Value::to_string).unwrap_or_default());
+    let patterns = |role: &Table| role.get("agents").map(Value::to_string).unwrap_or_default();
+    let title = |role: &Table| Subject::Role { patterns: patterns(role), key: None };
     let whole = |role: &Table| {
         Value::Table(
-            role.iter().filter(|(key, _)| *key != "agents").map(|(key, own)| (key.clone(), own.clone())).collect(),
+            role.iter().filter(|(key, _)| *key != "agents").map(|(key, value)| (key.clone(), value.clone())).collect(),
         )
     };
     let mut changes: Vec<_> =
@@ -71,24 +81,42 @@ fn role_changes(tables: [&Table; 2], before: &Config, workspace: &Workspace) -> 
             changes.push(change(title(role), None, Some(&whole(role)), takes_over.contains(&at)));
             continue;
         };
+        let widened = widened(partner, at);
         for (key, was, is) in differences(old[partner], role) {
             let widens = match key {
                 "agents" => gains(is, was),
                 "files" => {
                     is.is_some()
-                        && (was.is_none() || gains(is, was) || items(is).any(|own| own.to_string().contains('!')))
+                        && (was.is_none()
+                            || gains(is, was)
+                            || items(is).any(|pattern| pattern.to_string().contains('!')))
                 }
-                "hooks" => was == Some(&Value::Boolean(false)),
-                _ => was.is_some() && (is.is_none() || gains(was, is)),
+                _ => dimensions_of(key).iter().any(|dimension| widened.contains(dimension)),
             };
-            changes.push(change(format!("{key} of {}", title(role)), was, is, widens));
+            changes.push(change(
+                Subject::Role { patterns: patterns(role), key: Some(key.to_owned()) },
+                was,
+                is,
+                widens,
+            ));
         }
         if takes_over.contains(&at) {
-            let after = Some("agents that had another role".to_owned());
-            changes.push(Change { subject: title(role), before: None, after, span: None, widens: true });
+            changes.push(change(Subject::RoleTakeover { patterns: patterns(role) }, None, None, true));
         }
     }
     changes
+}
+
+/// The privileges that a role's key has a say in.
+fn dimensions_of(key: &str) -> &'static [Dimension] {
+    match key {
+        "allow" => &[Dimension::Tools],
+        "models" => &[Dimension::Models],
+        "memory" => &[Dimension::Memory],
+        "permission-modes" => &[Dimension::Modes],
+        "hooks" => &[Dimension::Commands],
+        _ => &[Dimension::Tools, Dimension::Servers],
+    }
 }
 
 fn differences<'a>(
@@ -105,9 +133,9 @@ fn items(list: Option<&Value>) -> impl Iterator<Item = &Value> {
 
 /// Whether the list `to` has an item that `from` lacks.
 fn gains(from: Option<&Value>, to: Option<&Value>) -> bool {
-    items(to).any(|item| !items(from).any(|own| own == item))
+    items(to).any(|item| !items(from).any(|other| other == item))
 }
 
-fn change(subject: String, before: Option<&Value>, after: Option<&Value>, widens: bool) -> Change {
+fn change(subject: Subject, before: Option<&Value>, after: Option<&Value>, widens: bool) -> Change {
     Change { subject, before: before.map(Value::to_string), after: after.map(Value::to_string), span: None, widens }
 }

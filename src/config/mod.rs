@@ -15,14 +15,18 @@ pub use table::{Level, json_schema};
 use crate::finding::Rule;
 use crate::host::{Definition, Extensions};
 use crate::policy::{Role, file_patterns, name_pattern};
-use crate::source::wording::{code, did_you_mean, nearest};
 use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
+use crate::text::{code, did_you_mean, nearest};
 
 pub const FILE_NAME: &str = "lineup-lint.toml";
+
+type Rules = &'static [&'static Rule];
 
 #[derive(Default)]
 pub struct Config {
     pub file: Option<Arc<File>>,
+    /// Every rule that the file could name.
+    pub rules: Rules,
     exclude: Option<Gitignore>,
     pub agent_dirs: Vec<Spanned<PathBuf>>,
     pub extensions: Arc<Extensions>,
@@ -34,48 +38,51 @@ pub struct Config {
 
 impl Config {
     /// The nearest configuration from `start` up to its repository's root, or else the defaults.
-    pub fn find(sources: &Sources, start: &Path) -> Result<Self> {
+    pub fn find(sources: &Sources, start: &Path, rules: Rules) -> Result<Self> {
         let root = paths::repository_root(start);
         for folder in start.ancestors().take_while(|folder| root.is_none_or(|root| folder.starts_with(root))) {
-            if let Some(config) = Self::load(sources, &folder.join(FILE_NAME))? {
+            if let Some(config) = Self::load(sources, &folder.join(FILE_NAME), rules)? {
                 return Ok(config);
             }
         }
-        Ok(Self::default())
+        Ok(Self { rules, ..Self::default() })
     }
 
     /// `None` if there is no such file.
-    pub fn load(sources: &Sources, path: &Path) -> Result<Option<Self>> {
+    pub fn load(sources: &Sources, path: &Path, rules: Rules) -> Result<Option<Self>> {
         match sources.read(path) {
-            Ok(file) => Self::parse(file).map(Some),
+            Ok(file) => Self::parse(file, rules).map(Some),
             Err(ReadError::Missing) => Ok(None),
             Err(error) => Err(Failure::new(format!("cannot use {}: {error}", path.display()))),
         }
     }
 
-    fn parse(file: Arc<File>) -> Result<Self> {
+    fn parse(file: Arc<File>, rules: Rules) -> Result<Self> {
         let table: ConfigTable = toml::from_str(&file.text).map_err(|error| explain(&file, &error))?;
         let root = file.path.parent().unwrap_or(Path::new(""));
         let models = table
             .known_models
             .iter()
-            .map(|own| name_pattern(own.get_ref()).map_err(|failure| failure.at(file.span(own.span()))));
+            .map(|model| name_pattern(model.get_ref()).map_err(|failure| failure.at(file.span(model.span()))));
         let extensions = Extensions { tools: table.known_tools, models: models.collect::<Result<_>>()? };
-        let overrides =
-            table.overrides.iter().map(|own| Ok((file_patterns(root, &file, &own.files)?, levels(&file, &own.rules)?)));
-        let folder = |own: &toml::Spanned<String>| Spanned {
-            value: paths::absolute(root, own.get_ref()),
-            span: file.span(own.span()),
+        let overrides = table
+            .overrides
+            .iter()
+            .map(|table| Ok((file_patterns(root, &file, &table.files)?, levels(&file, &table.rules, rules)?)));
+        let folder = |written: &toml::Spanned<String>| Spanned {
+            value: paths::absolute(root, written.get_ref()),
+            span: file.span(written.span()),
         };
         Ok(Self {
             exclude: Some(file_patterns(root, &file, &table.exclude)?).filter(|exclude| !exclude.is_empty()),
             agent_dirs: table.agent_dirs.iter().map(folder).collect(),
-            require_role: table.require_role.filter(|own| *own.get_ref()).map(|own| file.span(own.span())),
-            levels: levels(&file, &table.rules)?,
+            require_role: table.require_role.filter(|value| *value.get_ref()).map(|value| file.span(value.span())),
+            levels: levels(&file, &table.rules, rules)?,
             overrides: overrides.collect::<Result<_>>()?,
             roles: table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?,
             extensions: Arc::new(extensions),
             file: Some(file),
+            rules,
         })
     }
 
@@ -99,12 +106,10 @@ impl Config {
     }
 
     /// What the file sets for a rule at a path. A rule beats its group, and a later override an earlier one.
-    pub fn level(&self, rule: Rule, path: &Path) -> Option<Level> {
+    pub fn level(&self, rule: &Rule, path: &Path) -> Option<Level> {
         let overrides =
             self.overrides.iter().rev().filter(|(files, _)| matches(files, path, false)).map(|(_, levels)| levels);
-        overrides
-            .chain([&self.levels])
-            .find_map(|levels| levels.get(rule.id()).or(levels.get(rule.group().id())).copied())
+        overrides.chain([&self.levels]).find_map(|levels| levels.get(rule.id).or(levels.get(rule.group.id())).copied())
     }
 
     pub fn role_of(&self, definition: &Definition) -> Option<&Role> {
@@ -121,17 +126,17 @@ fn matches(patterns: &Gitignore, path: &Path, is_folder: bool) -> bool {
 }
 
 /// Fails unless `name` is a rule or a group.
-pub fn check_selector(name: &str) -> Result<()> {
-    if Rule::selectors().any(|known| known == name) {
+pub fn check_selector(name: &str, rules: Rules) -> Result<()> {
+    if Rule::selectors(rules).any(|known| known == name) {
         return Ok(());
     }
     let failure = Failure::new(format!("{} is not a rule or a group", code(name)));
-    Err(failure.help(did_you_mean(nearest(name, Rule::selectors()).unwrap_or_default())))
+    Err(failure.help(did_you_mean(nearest(name, Rule::selectors(rules)).unwrap_or_default())))
 }
 
-fn levels(file: &Arc<File>, table: &Levels) -> Result<BTreeMap<String, Level>> {
+fn levels(file: &Arc<File>, table: &Levels, rules: Rules) -> Result<BTreeMap<String, Level>> {
     let checked = table.iter().map(|(name, level)| {
-        check_selector(name.get_ref()).map_err(|failure| failure.at(file.span(name.span())))?;
+        check_selector(name.get_ref(), rules).map_err(|failure| failure.at(file.span(name.span())))?;
         Ok((name.get_ref().clone(), *level))
     });
     checked.collect()

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
-use crate::finding::{Finding, Group};
-use crate::host::Definition;
+use crate::finding::Finding;
+use crate::host::Document;
 use crate::host::frontmatter::key_of;
 use crate::source::{Span, Spanned};
 use crate::syntax::Node;
@@ -23,8 +23,8 @@ pub struct Suppression {
 pub struct Suppressions(Vec<Suppression>);
 
 impl Suppression {
-    fn find_all(definition: &Definition) -> Vec<Self> {
-        let (file, frontmatter) = (&definition.file, &definition.frontmatter);
+    fn find_all(document: &Document) -> Vec<Self> {
+        let (file, frontmatter) = (&document.file, &document.frontmatter);
         if !file.slice(frontmatter.range.clone()).contains(MARK) {
             return Vec::new();
         }
@@ -72,8 +72,8 @@ impl Suppression {
 }
 
 impl Suppressions {
-    pub fn of(definition: &Definition) -> Self {
-        let mut all = Suppression::find_all(definition);
+    pub fn of(document: &Document) -> Self {
+        let mut all = Suppression::find_all(document);
         all.sort_by(|a, b| (&a.name, a.covered.start).cmp(&(&b.name, b.covered.start)));
         Self(all)
     }
@@ -82,26 +82,31 @@ impl Suppressions {
     pub fn cover(&mut self, finding: &Finding) -> bool {
         let (rule, offset) = (finding.rule, finding.span.range.start);
         let candidate = |name: &str, start: usize| {
-            let last =
-                self.0.partition_point(|own| (own.name.as_str(), own.covered.start) <= (name, start)).checked_sub(1)?;
-            self.0.get(last).filter(|own| own.name == name && own.covered.contains(&offset)).map(|_| last)
+            let last = self
+                .0
+                .partition_point(|suppression| (suppression.name.as_str(), suppression.covered.start) <= (name, start))
+                .checked_sub(1)?;
+            self.0
+                .get(last)
+                .filter(|suppression| suppression.name == name && suppression.covered.contains(&offset))
+                .map(|_| last)
         };
         // The nearest comment above it, or else one for the whole file.
         let found = [offset, 0]
             .into_iter()
-            .find_map(|start| candidate(rule.id(), start).or_else(|| candidate(rule.group().id(), start)));
-        let covering = found.filter(|_| rule.group() != Group::Policy).and_then(|at| self.0.get_mut(at));
-        covering.map(|own| own.is_used = true).is_some()
+            .find_map(|start| candidate(rule.id, start).or_else(|| candidate(rule.group.id(), start)));
+        let covering = found.filter(|_| !finding.is_binding).and_then(|at| self.0.get_mut(at));
+        covering.map(|suppression| suppression.is_used = true).is_some()
     }
 
     pub fn unused(&self) -> impl Iterator<Item = &Suppression> {
-        self.0.iter().filter(|own| !own.is_used)
+        self.0.iter().filter(|suppression| !suppression.is_used)
     }
 }
 
 fn is_inside_text(node: &Node, offset: usize) -> bool {
     let last_item = node.items()[..node.items().partition_point(|item| item.range.start <= offset)].last();
-    let last_entry = node.entries()[..node.entries().partition_point(|own| own.key_range.start <= offset)].last();
+    let last_entry = node.entries()[..node.entries().partition_point(|entry| entry.key_range.start <= offset)].last();
     match last_item.or(last_entry.map(|entry| &entry.node)) {
         Some(child) => is_inside_text(child, offset),
         None => node.text().is_some() && node.range.contains(&offset),

@@ -79,14 +79,20 @@ impl Level {
     }
 }
 
-pub fn json_schema() -> Schema {
-    schemars::schema_for!(ConfigTable)
+pub fn json_schema(rules: &[&Rule]) -> Schema {
+    let mut schema = schemars::schema_for!(ConfigTable);
+    for levels in ["/properties/rules", "/$defs/Override/properties/rules"] {
+        if let Some(names) = schema.pointer_mut(&format!("{levels}/propertyNames/enum")) {
+            *names = Rule::selectors(rules).collect();
+        }
+    }
+    schema
 }
 
 fn levels_schema(generator: &mut SchemaGenerator) -> Schema {
     json_schema!({
         "type": "object",
-        "propertyNames": { "enum": Rule::selectors().collect::<Vec<_>>() },
+        "propertyNames": { "enum": [] },
         "additionalProperties": generator.subschema_for::<Level>(),
     })
 }

@@ -3,11 +3,23 @@ use std::ops::Range;
 /// Edits to the file that a finding is in.
 #[derive(Clone, Debug)]
 pub struct Fix {
-    /// It leaves what Claude Code does unchanged.
-    pub is_safe: bool,
+    pub promise: Promise,
     pub message: String,
     /// In order, and not overlapping.
     pub edits: Vec<Edit>,
+}
+
+/// What a fix claims to do. It is offered only once that is proven. Of two fixes together, the later claim holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Promise {
+    /// Claude Code does exactly what it did.
+    Unchanged,
+    /// The same, and the frontmatter becomes valid YAML.
+    UnchangedAndValid,
+    /// Claude Code does what the author evidently meant, and no more.
+    Meant,
+    /// The same, and the frontmatter is read whole and as written.
+    Mended,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,14 +46,23 @@ impl Edit {
 }
 
 impl Fix {
-    pub fn safe(message: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
-        Self { is_safe: true, ..Self::meant(message, edits) }
-    }
-
-    /// An unsafe fix: it changes what Claude Code does to what the author evidently meant.
-    pub fn meant(message: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
+    pub fn new(promise: Promise, message: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
         let mut edits: Vec<_> = edits.into_iter().collect();
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-        Self { is_safe: false, message: message.into(), edits }
+        Self { promise, message: message.into(), edits }
+    }
+
+    pub fn safe(message: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self::new(Promise::Unchanged, message, edits)
+    }
+
+    /// An unsafe fix.
+    pub fn meant(message: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self::new(Promise::Meant, message, edits)
+    }
+
+    /// Whether it leaves what Claude Code does unchanged.
+    pub fn is_safe(&self) -> bool {
+        self.promise <= Promise::UnchangedAndValid
     }
 }

@@ -5,14 +5,14 @@ mod rule;
 
 use std::path::Path;
 
-pub use edit::{Edit, Fix};
-pub use rule::{Group, Rule, Severity};
+pub use edit::{Edit, Fix, Promise};
+pub use rule::{Group, Rule, Severity, Superseder};
 
 use crate::source::{Span, paths};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    pub rule: Rule,
+    pub rule: &'static Rule,
     pub severity: Severity,
     /// The consequence.
     pub message: String,
@@ -25,8 +25,8 @@ pub struct Finding {
     /// The tools or values at fault. They identify the finding, whatever line it is on.
     pub subjects: Vec<String>,
     pub fix: Option<Fix>,
-    /// A rule whose finding in the same file, if it is as severe, has the same cause and says more.
-    pub yields_to: Option<Rule>,
+    /// No comment can suppress it.
+    pub is_binding: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -36,10 +36,10 @@ pub struct Label {
 }
 
 impl Finding {
-    pub fn new(rule: Rule, span: &Span, message: impl Into<String>) -> Self {
+    pub fn new(rule: &'static Rule, span: &Span, message: impl Into<String>) -> Self {
         Self {
             rule,
-            severity: rule.severity(),
+            severity: rule.severity,
             message: message.into(),
             span: span.clone(),
             label: String::new(),
@@ -47,7 +47,7 @@ impl Finding {
             help: None,
             subjects: Vec::new(),
             fix: None,
-            yields_to: None,
+            is_binding: rule.group == Group::Policy,
         }
     }
 
@@ -85,10 +85,6 @@ impl Finding {
         Self { severity: if in_doubt { self.severity.min(Severity::Warning) } else { self.severity }, ..self }
     }
 
-    pub fn yields_to(self, rule: Rule) -> Self {
-        Self { yields_to: Some(rule), ..self }
-    }
-
     pub fn path(&self) -> &Path {
         self.span.path()
     }
@@ -96,7 +92,7 @@ impl Finding {
     /// A hash of the rule, the path from `root` and the subjects. It is FNV-1a, which no release will change.
     pub fn fingerprint(&self, root: &Path) -> String {
         let path = paths::display(root, self.path());
-        let parts = [self.rule.id(), &path].into_iter().chain(self.subjects.iter().map(String::as_str));
+        let parts = [self.rule.id, &path].into_iter().chain(self.subjects.iter().map(String::as_str));
         let bytes = parts.flat_map(|part| part.bytes().chain([0]));
         let hash =
             bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));

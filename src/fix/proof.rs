@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::finding::{Edit, Fix, Rule};
+use crate::finding::{Edit, Fix, Promise};
 use crate::host::frontmatter::{Reading, key_of};
 use crate::host::{Agent, CATALOG, Capability, Cause, Definition};
+use crate::privilege::{Excess, Privilege, Privileges, Source, exceeds};
 use crate::project::Context;
 
-pub(super) fn holds(rule: Rule, fix: &Fix, readings: &[(&Definition, &Context)]) -> bool {
+pub(super) fn holds(fix: &Fix, readings: &[(&Definition, &Context)]) -> bool {
     let Some((first, _)) = readings.first() else { return false };
     let file = first.file.with_text(Edit::apply(&first.file.text, &fix.edits));
     let fits = file.text.len() as u64 <= CATALOG.loading.file_bytes;
@@ -15,20 +16,22 @@ pub(super) fn holds(rule: Rule, fix: &Fix, readings: &[(&Definition, &Context)])
         && readings.iter().all(|(before, context)| {
             let after = Definition::read(Arc::clone(&file), before.origin.clone());
             let (before, after) = (context.session.resolve(before), context.session.resolve(&after));
-            is_no_worse(rule, before.definition, after.definition)
-                && if fix.is_safe { is_unchanged(&before, &after) } else { is_within_list(rule, &before, &after) }
+            is_no_worse(fix.promise, before.definition, after.definition)
+                && if fix.is_safe() {
+                    is_unchanged(&before, &after)
+                } else {
+                    is_within_list(fix.promise, &before, &after)
+                }
         })
 }
 
-fn is_no_worse(rule: Rule, before: &Definition, after: &Definition) -> bool {
+fn is_no_worse(promise: Promise, before: &Definition, after: &Definition) -> bool {
     let is_valid = |definition: &Definition| matches!(definition.frontmatter.reading, Reading::Parsed);
-    let must_be_valid = is_valid(before)
-        || super::MENDED.contains(&rule)
-        || matches!(rule, Rule::FrontmatterRepaired | Rule::FrontmatterFragile);
+    let must_be_valid = is_valid(before) || matches!(promise, Promise::UnchangedAndValid | Promise::Mended);
     after.frontmatter.is_readable()
         && (is_valid(after) || !must_be_valid)
-        && (after.frontmatter.cut.is_none() || (before.frontmatter.cut.is_some() && !super::MENDED.contains(&rule)))
-        && (after.loads() || !before.loads())
+        && (after.frontmatter.cut.is_none() || (before.frontmatter.cut.is_some() && promise != Promise::Mended))
+        && (after.loads || !before.loads)
 }
 
 fn is_unchanged(before: &Agent, after: &Agent) -> bool {
@@ -37,35 +40,34 @@ fn is_unchanged(before: &Agent, after: &Agent) -> bool {
         let fields = definition.frontmatter.root.entries().iter().filter(|entry| entry.key != "tools");
         fields.map(|entry| (entry.key.clone(), entry.node.to_json())).collect::<Vec<_>>()
     };
+    let (held, holds) = (Privileges::of_agent(before), Privileges::of_agent(after));
     old.skips == new.skips
         && old.prompt().text() == new.prompt().text()
         && other_fields(old) == other_fields(new)
-        && before.launches() == after.launches()
-        && before
-            .tools
-            .with_inherited_mcp()
-            .map(|(name, _)| name)
-            .eq(after.tools.with_inherited_mcp().map(|(name, _)| name))
+        && exceeds(&held, &holds).is_empty()
+        && exceeds(&holds, &held).is_empty()
 }
 
 /// No fix may leave an agent with more than its author listed.
-fn is_within_list(rule: Rule, before: &Agent, after: &Agent) -> bool {
+fn is_within_list(promise: Promise, before: &Agent, after: &Agent) -> bool {
     let (old, new) = (before.definition, after.definition);
-    let is_revived = !old.loads() || !old.frontmatter.is_whole();
+    let is_revived = !old.loads || !old.frontmatter.is_whole();
     // A restriction that the fix left as text, or under a key that Claude Code ignores.
     let mut keys = new.file.lines(new.frontmatter.range.clone()).filter_map(|(_, line)| key_of(line.trim_start()));
     let has_void_restriction = keys.any(|key| {
-        let field = CATALOG.meant_field(key).unwrap_or(key);
-        CATALOG.fields.get(field).is_some_and(|field| field.restricts) && new.field(field).is_none()
+        let field = CATALOG.agent_fields.meant(key).unwrap_or(key);
+        CATALOG.agent_fields.restricts(field) && new.field(field).is_none()
     });
-    let mut by_memory = after
-        .tools
-        .granted
-        .values()
-        .filter(|grant| grant.cause == Cause::Memory && grant.capability == Capability::Write);
-    let turns_on_memory = matches!(rule, Rule::MemoryInvalidScope | Rule::FieldMisspelled)
-        && old.memory.is_none()
-        && by_memory.next().is_some();
-    let starts_inheriting = !is_revived && before.tools.inherited_at.is_none() && after.tools.inherited_at.is_some();
-    !(turns_on_memory || starts_inheriting || (is_revived && has_void_restriction))
+    if is_revived {
+        return !has_void_restriction;
+    }
+    let (held, holds) = (Privileges::of_agent(before), Privileges::of_agent(after));
+    let is_unlisted = |excess: &Excess| match (&excess.held.source, &excess.held.privilege) {
+        (Source::Tools(Cause::Inherited), _) => before.tools.inherited_at.is_none(),
+        (Source::Tools(Cause::Memory), Privilege::Tool { capability, .. }) => {
+            promise == Promise::Meant && *capability == Capability::Write
+        }
+        _ => false,
+    };
+    !exceeds(&holds, &held).iter().any(is_unlisted)
 }

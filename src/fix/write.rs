@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Fixed;
 use crate::source::secrets::Secrets;
-use crate::source::wording::printable;
+use crate::text::printable;
 
 pub enum Written {
     Done,

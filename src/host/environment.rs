@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::CATALOG;
+use crate::host::layout;
 use crate::source::{File, paths};
 
 /// How Claude Code would be started: the machine, and the flags.
@@ -32,7 +33,7 @@ impl Environment {
     pub fn user_dir(&self) -> Option<PathBuf> {
         match self.variables.get(&CATALOG.variables.config_dir).filter(|moved| !moved.is_empty() && !self.isolated) {
             Some(moved) => Some(paths::absolute(&self.cwd, moved)),
-            None => self.personal_home().map(|home| home.join(".claude")),
+            None => self.personal_home().map(|home| layout::config_folder(home)),
         }
     }
 

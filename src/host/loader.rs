@@ -5,11 +5,12 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::folder::BUILT_INS;
-use super::installed::Installed;
+use super::agents::BUILT_INS;
+use super::plugins::Installed;
 use super::{
     Environment, Extensions, FlagAgents, Folder, Layer, Parsed, Plugin, Reader, Scope, Session, Settings, SettingsFile,
 };
+use crate::host::layout;
 use crate::source::{Sources, paths};
 
 pub struct Loader<'a> {
@@ -57,16 +58,17 @@ impl<'a> Loader<'a> {
     pub fn session(&self, project: Option<&Path>, environment: &Environment) -> Session {
         let settings = self.settings_of(project, environment);
         let user_dir = environment.user_dir();
-        let managed = environment.managed_folder().map(|managed| self.folder(&agents_of(&managed), Scope::Managed));
+        let managed =
+            environment.managed_folder().map(|managed| self.folder(&layout::agents_folder(&managed), Scope::Managed));
         let mut folders = Vec::from_iter(managed);
         folders.extend(self.flag.as_ref().map(|flag| Arc::clone(&flag.folder)));
         let projects = project.map(|project| self.projects_around(project)).unwrap_or_default();
         for project in projects.iter().copied().chain(environment.add_dirs.iter().map(PathBuf::as_path)) {
-            if user_dir.as_ref() != Some(&project.join(".claude")) {
+            if user_dir.as_ref() != Some(&layout::config_folder(project)) {
                 folders.push(self.project_folder(project));
             }
         }
-        folders.extend(user_dir.as_ref().map(|user_dir| self.folder(&user_dir.join("agents"), Scope::User)));
+        folders.extend(user_dir.as_ref().map(|user_dir| self.folder(&user_dir.join(layout::AGENTS), Scope::User)));
 
         let mut plugins: Vec<_> = environment.plugin_dirs.iter().map(|root| self.plugin(root)).collect();
         if let Some(user_dir) = &user_dir {
@@ -101,7 +103,7 @@ impl<'a> Loader<'a> {
     }
 
     pub fn project_folder(&self, project: &Path) -> Arc<Folder> {
-        self.folder(&agents_of(project), Scope::Project)
+        self.folder(&layout::agents_folder(project), Scope::Project)
     }
 
     pub fn folder(&self, path: &Path, scope: Scope) -> Arc<Folder> {
@@ -127,12 +129,12 @@ impl<'a> Loader<'a> {
         }
         let user_dir = environment.user_dir();
         if let Some(folder) =
-            project.map(|project| project.join(".claude")).filter(|own| Some(own) != user_dir.as_ref())
+            project.map(|project| layout::config_folder(project)).filter(|folder| Some(folder) != user_dir.as_ref())
         {
-            layers.extend((!environment.isolated).then(|| (folder.join("settings.local.json"), Layer::Local)));
-            layers.push((folder.join("settings.json"), Layer::Project));
+            layers.extend((!environment.isolated).then(|| (folder.join(layout::LOCAL_SETTINGS), Layer::Local)));
+            layers.push((folder.join(layout::SETTINGS), Layer::Project));
         }
-        layers.extend(user_dir.map(|user_dir| (user_dir.join("settings.json"), Layer::User)));
+        layers.extend(user_dir.map(|user_dir| (user_dir.join(layout::SETTINGS), Layer::User)));
         let files = layers.into_iter().filter_map(|(path, layer)| {
             self.settings.get(path.clone(), || SettingsFile::load(self.sources, &path, layer).map(Arc::new))
         });
@@ -141,15 +143,11 @@ impl<'a> Loader<'a> {
 
     /// Highest first: a later drop-in beats an earlier one, and all beat the main file.
     fn list_managed_settings(&self, managed: &Path) -> Vec<PathBuf> {
-        let drop_ins = self.sources.entries(&managed.join("managed-settings.d")).unwrap_or_default();
+        let drop_ins = self.sources.entries(&managed.join(layout::MANAGED_DROP_INS)).unwrap_or_default();
         let is_read = |path: &PathBuf| paths::extension(path) == "json" && !paths::name(path).starts_with('.');
         let drop_ins = drop_ins.into_iter().rev().map(|entry| entry.path).filter(is_read);
-        drop_ins.chain([managed.join("managed-settings.json")]).collect()
+        drop_ins.chain([managed.join(layout::MANAGED_SETTINGS)]).collect()
     }
-}
-
-fn agents_of(project: &Path) -> PathBuf {
-    project.join(".claude").join("agents")
 }
 
 /// A cache that threads share. Two may compute one value at once, and then both get the first result.

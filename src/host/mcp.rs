@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CATALOG, Effect, Problem};
-use crate::source::wording::{code, one_of};
+use super::{CATALOG, Effect, Fault, Problem};
 use crate::source::{File, Span};
 use crate::syntax::Node;
 
@@ -29,8 +28,8 @@ impl<'a> Entry<'a> {
 
     /// The names that include this one, itself among them.
     pub fn covering_names(&self) -> impl Iterator<Item = String> {
-        let own = self.tool.map(|tool| format!("{PREFIX}{}__{tool}", self.server));
-        own.into_iter().chain([
+        let exact = self.tool.map(|tool| format!("{PREFIX}{}__{tool}", self.server));
+        exact.into_iter().chain([
             format!("{PREFIX}{}", self.server),
             format!("{PREFIX}{}__*", self.server),
             EVERY_TOOL.into(),
@@ -64,7 +63,7 @@ impl AgentServer {
     }
 
     pub(super) fn read(file: &Arc<File>, item: &Node) -> Result<Self, Problem> {
-        let problem = |span: Span, what: String| Err(Problem::new(Effect::Partial, span, what));
+        let problem = |span: Span, fault: Fault| Err(Problem::new(Effect::Partial, span, fault));
         let server = match (item.text(), item.entries()) {
             (Some(name), _) => {
                 return Ok(Self { name: name.into(), span: file.span(item.range.clone()), definition: None });
@@ -72,18 +71,15 @@ impl AgentServer {
             (None, [server]) if server.node.is_map() => server,
             (None, entries) => {
                 let range = entries.first().map_or(item.range.clone(), |first| first.key_range.clone());
-                return problem(file.span(range), "it is neither a server's name nor `name: {settings}`".into());
+                return problem(file.span(range), Fault::ServerMalformed);
             }
         };
         let span = file.span(server.key_range.clone());
         let transport = server.node.get("type").and_then(Node::text).unwrap_or("stdio");
         match CATALOG.mcp_transports.get(transport) {
-            None => problem(
-                span,
-                format!("its `type` is not {}", one_of(CATALOG.mcp_transports.keys().map(|own| code(own)))),
-            ),
+            None => problem(span, Fault::UnknownTransport),
             Some(needed) if server.node.get(needed).and_then(Node::text).is_none() => {
-                problem(span, format!("a server of type `{transport}` needs `{needed}`"))
+                problem(span, Fault::ServerLacks { transport: transport.to_owned(), key: needed })
             }
             Some(_) => Ok(Self { name: server.key.clone(), span, definition: Some(server.node.clone()) }),
         }

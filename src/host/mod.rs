@@ -1,53 +1,34 @@
-//! Claude Code, modelled. A file becomes a [`Definition`], a [`Session`] ranks the definitions, and under its
-//! [`Settings`] each becomes an [`Agent`], whose tools, model and memory carry the spans that caused them.
+//! Claude Code, modelled. A file becomes a [`Document`], a [`Session`] ranks the documents of one folder, and whatever
+//! follows from them carries the spans that caused it. Nothing here is worded for people.
 
-mod agent;
+mod agents;
 mod catalog;
-mod definition;
+mod document;
 mod environment;
-mod flag;
-mod folder;
-pub mod frontmatter;
-pub mod hook_script;
-mod hooks;
-mod installed;
+pub mod hooks;
+mod json_file;
 mod loader;
-mod marketplace;
 pub mod mcp;
-pub mod memory;
-pub mod model_name;
-mod plugin;
+mod plugins;
 mod problem;
-mod reader;
 mod session;
 mod settings;
-mod settings_file;
-mod shape;
 mod skills;
 pub mod teams;
-pub mod tool_list;
-pub mod tool_name;
-mod tools;
 
-pub use agent::{Agent, DEFAULT_MODE, ModelCause};
-pub use catalog::{CATALOG, Capability, Extensions, Offered};
-pub use definition::{Definition, Origin, Scope, Skip};
+pub use agents::{
+    Agent, Cause, DEFAULT_MODE, Definition, Fate, FlagAgents, Folder, Grant, MemoryScope, Mistake, ModelCause,
+    ModelName, Punctuation, Skip, ToolEntry, ToolList, ToolName, Tools, Unread, UnreadReason, memory, model_name,
+    tool_list, tool_name,
+};
+pub use catalog::{CATALOG, Capability, Extensions, Fields, Offered, Shape, layout};
+pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontmatter};
 pub use environment::Environment;
-pub use flag::FlagAgents;
-pub use folder::{Folder, Unread, UnreadReason};
 pub use hooks::Hooks;
+pub use json_file::JsonFile;
 pub use loader::{Loader, Memo};
-pub use marketplace::Marketplace;
-pub use memory::MemoryScope;
-pub use model_name::ModelName;
-pub use plugin::{MANIFEST_FOLDER, Plugin};
-pub use problem::{Effect, JsonFile, Problem};
-pub use reader::{Parsed, Reader};
+pub use plugins::{Marketplace, Plugin};
+pub use problem::{Effect, Fault, Problem};
 pub use session::Session;
-pub use settings::Settings;
-pub use settings_file::{Layer, SettingsFile};
-pub use shape::Shape;
+pub use settings::{Layer, Settings, SettingsFile};
 pub use skills::{Skill, Skills};
-pub use tool_list::{ToolEntry, ToolList};
-pub use tool_name::{Mistake, ToolName};
-pub use tools::{Cause, Fate, Grant, Tools};

@@ -1,16 +1,106 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::source::{File, ReadError, Sources, Span};
-use crate::syntax::{Node, SyntaxError, json};
+use super::Shape;
+use crate::source::{File, ReadError, Span};
+use crate::syntax::{NodeKind, SyntaxError};
 
 /// Something wrong in a file, found while reading it. The rule that reports it says what follows from it.
 #[derive(Clone, Debug)]
-pub struct Problem {
+pub struct Problem<F = Fault> {
     pub span: Span,
-    pub what: String,
-    pub help: Option<String>,
+    pub fault: F,
     pub effect: Effect,
+}
+
+/// What can be wrong in one of Claude Code's files.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Syntax(SyntaxError),
+    Unreadable(ReadError),
+    NotAnObject(NodeKind),
+    Misshapen {
+        key: &'static str,
+        shape: &'static Shape,
+    },
+    NotAList {
+        key: &'static str,
+    },
+    Lacks {
+        key: &'static str,
+    },
+    LacksList {
+        key: &'static str,
+    },
+
+    FlagAgentNotAnObject {
+        name: String,
+        kind: NodeKind,
+    },
+    FlagAgentStartsWithDash {
+        name: String,
+    },
+    FlagAgentLacks {
+        name: String,
+        key: &'static str,
+    },
+    FlagAgentMisshapen {
+        name: String,
+        key: String,
+        shape: &'static Shape,
+    },
+
+    EventOutsideHooks {
+        event: String,
+    },
+    HooksNotAMapping(NodeKind),
+    UnknownEvent {
+        event: String,
+        meant: Option<&'static str>,
+    },
+    EventNotAList {
+        event: String,
+        kind: NodeKind,
+    },
+    GroupLacksHandlers {
+        event: String,
+    },
+    MatcherNotText(NodeKind),
+    MatcherNotATool {
+        name: String,
+        meant: &'static str,
+    },
+    MatcherBroken,
+    UnknownHandlerType,
+    HandlerLacks {
+        handler: &'static str,
+        key: &'static str,
+    },
+    HandlerMisshapen {
+        key: &'static str,
+        shape: &'static Shape,
+    },
+
+    ServerMalformed,
+    UnknownTransport,
+    ServerLacks {
+        transport: String,
+        key: &'static str,
+    },
+
+    PluginFolderMissing {
+        written: String,
+    },
+    FileMissing {
+        written: String,
+    },
+    /// A marketplace's entry stands in for a manifest that is there.
+    ManifestConflict,
+
+    MemberUnnamed,
+    MemberRepeated {
+        name: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,55 +113,22 @@ pub enum Effect {
     Doubtful,
 }
 
-impl Problem {
-    pub fn new(effect: Effect, span: Span, what: impl Into<String>) -> Self {
-        Self { span, what: what.into(), help: None, effect }
-    }
-
-    pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+impl<F> Problem<F> {
+    pub fn new(effect: Effect, span: Span, fault: F) -> Self {
+        Self { span, fault, effect }
     }
 
     pub fn is_fatal(&self) -> bool {
         self.effect == Effect::Fatal
     }
-
-    pub fn syntax(file: &Arc<File>, error: &SyntaxError) -> Self {
-        Self::new(Effect::Fatal, file.span(error.offset..error.offset), &error.message)
-    }
 }
 
-/// A JSON file that holds an object.
-#[derive(Clone)]
-pub struct JsonFile {
-    pub file: Arc<File>,
-    pub root: Node,
-}
-
-impl JsonFile {
-    /// `None` if there is no such file.
-    pub fn read(sources: &Sources, path: &Path) -> Option<Result<Self, Problem>> {
-        match sources.read(path) {
-            Ok(file) => Some(Self::parse(file)),
-            Err(ReadError::Missing) => None,
-            Err(error) => Some(Err(Problem::new(Effect::Fatal, Span::whole(path), error.to_string()))),
-        }
+impl<F: From<Fault>> Problem<F> {
+    pub fn syntax(file: &Arc<File>, error: SyntaxError) -> Self {
+        Self::new(Effect::Fatal, file.span(error.offset..error.offset), Fault::Syntax(error).into())
     }
 
-    pub fn parse(file: Arc<File>) -> Result<Self, Problem> {
-        let root = json::parse(&file.text).map_err(|error| Problem::syntax(&file, &error))?;
-        if !root.is_map() {
-            let start = file.span(root.range.start..root.range.start);
-            return Err(Problem::new(Effect::Fatal, start, format!("it is {}, not a JSON object", root.kind())));
-        }
-        Ok(Self { file, root })
-    }
-
-    pub fn span(&self, node: &Node) -> Span {
-        self.file.span(node.range.clone())
-    }
-
-    pub fn opening_brace(&self, node: &Node) -> Span {
-        self.file.span(node.range.start..node.range.start + 1)
+    pub fn unreadable(path: &Path, error: ReadError) -> Self {
+        Self::new(Effect::Fatal, Span::whole(path), Fault::Unreadable(error).into())
     }
 }

@@ -22,13 +22,13 @@ impl Session {
     /// Adds a folder below the others of its scope.
     pub fn add_folder(&mut self, folder: Arc<Folder>) {
         let is_empty = folder.definitions.is_empty() && folder.unread.is_empty();
-        if is_empty || self.all_folders().any(|own| Arc::ptr_eq(own, &folder)) {
+        if is_empty || self.all_folders().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
             return;
         }
         if matches!(folder.scope, Scope::Project | Scope::User) && self.settings.plugins_only().is_some() {
             self.disabled.push(folder);
         } else {
-            self.folders.insert(self.folders.partition_point(|own| own.scope <= folder.scope), folder);
+            self.folders.insert(self.folders.partition_point(|loaded| loaded.scope <= folder.scope), folder);
         }
     }
 
@@ -72,7 +72,8 @@ impl Session {
     /// Every agent that one with the Agent tool can launch, starting with the built-ins.
     pub fn launchable(&self) -> impl Iterator<Item = Agent<'_>> {
         let definitions = self.folders.iter().rev().flat_map(|folder| folder.definitions.iter().rev());
-        let winners = definitions.filter(|own| self.winner(&own.id).is_some_and(|winner| std::ptr::eq(winner, *own)));
+        let winners = definitions
+            .filter(|definition| self.winner(&definition.id).is_some_and(|winner| std::ptr::eq(winner, *definition)));
         winners.map(|definition| self.resolve(definition)).filter(Agent::launches)
     }
 

@@ -71,7 +71,7 @@ impl Catalog {
 
     /// Higher for a dearer model.
     pub fn rank(&self, model: &str) -> Option<usize> {
-        self.models.iter().position(|own| Some(own.as_str()) == model_name::family(model))
+        self.models.iter().position(|known| Some(known.as_str()) == model_name::family(model))
     }
 }
 
@@ -98,7 +98,11 @@ mod tests {
         for role in LINEUP.roles.values() {
             for name in role.needed_tools(Some([2, 3])) {
                 let (_, tool) = CATALOG.tool(name).unwrap();
-                assert!(role.policy().unwrap().forbids_tool(name, tool.can).is_none(), "{}: {name}", role.name);
+                assert!(
+                    role.policy().unwrap().allows(crate::privilege::Privilege::tool(name, tool.can)),
+                    "{}: {name}",
+                    role.name
+                );
             }
         }
     }

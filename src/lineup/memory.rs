@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{LINEUP, LineupRole};
+use crate::host::layout;
 use crate::host::{CATALOG, MemoryScope};
 use crate::source::{File, Sources, Span, paths};
 use crate::syntax::markdown;
@@ -26,21 +27,22 @@ impl RoleMemory {
         project: &Path,
         home: Option<&Path>,
     ) -> Self {
-        let user_root = home.map(|home| home.join(".claude").join("agent-memory"));
+        let user_root = home.map(|home| layout::config_folder(home).join(layout::MEMORY));
         let root = match scope {
             MemoryScope::User => user_root.clone(),
             MemoryScope::Local => Some(project.join(".lineup").join("memory")),
             MemoryScope::Project => home.map(|home| {
                 let encoded = project.to_string_lossy().replace(['/', '\\', ':'], "-");
-                home.join(".claude").join("projects").join(encoded).join("agent-memory")
+                layout::config_folder(home).join(layout::PROJECTS).join(encoded).join(layout::MEMORY)
             }),
         };
         let names = [format!("{}-{}", LINEUP.plugin, role.name), role.name.clone()];
         let candidates = |root: &Option<PathBuf>| {
             root.iter().flat_map(|root| names.iter().map(|name| root.join(name))).collect::<Vec<_>>()
         };
-        let filled =
-            candidates(&root).into_iter().find(|folder| sources.entries(folder).is_ok_and(|own| !own.is_empty()));
+        let filled = candidates(&root)
+            .into_iter()
+            .find(|folder| sources.entries(folder).is_ok_and(|entries| !entries.is_empty()));
         let user_folders = candidates(&user_root).into_iter().filter(|_| scope == MemoryScope::Project);
         let indexes = user_folders.filter_map(|folder| sources.read(&folder.join(&CATALOG.memory.index)).ok());
         Self {
@@ -70,9 +72,9 @@ fn sections_about(index: &Arc<File>, project: &Path) -> Vec<Span> {
     let concerns_project = |(heading, end): &(&markdown::Heading, usize)| {
         let text = index.slice(heading.range.start..*end);
         let continues_name = |rest: &str| {
-            rest.trim_start_matches('.').starts_with(|own: char| own.is_alphanumeric() || "-_".contains(own))
+            rest.trim_start_matches('.').starts_with(|next: char| next.is_alphanumeric() || "-_".contains(next))
         };
-        heading.title.strip_prefix("Project:").is_some_and(|own| own.trim().eq_ignore_ascii_case(&name))
+        heading.title.strip_prefix("Project:").is_some_and(|title| title.trim().eq_ignore_ascii_case(&name))
             || text.match_indices(path.as_ref()).any(|(at, _)| !continues_name(&text[at + path.len()..]))
     };
     headings.iter().zip(ends).filter(concerns_project).map(|(heading, _)| index.span(heading.range.clone())).collect()

@@ -1,6 +1,7 @@
 //! The Lineup pipeline, modelled.
 
 mod catalog;
+mod fault;
 mod memory;
 mod overrides;
 mod selection;
@@ -12,11 +13,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use catalog::{LINEUP, LineupRole, is_lineup};
+pub use fault::{LineupFault, LineupProblem, TacticPart};
 pub use memory::RoleMemory;
 pub use overrides::Override;
 pub use selection::Complexity;
 pub use tactics::Tactics;
-pub use teams_mode::TeamsMode;
+pub use teams_mode::{Condition, TeamsMode};
 
 use crate::host::{Definition, Environment, MemoryScope, Plugin};
 use crate::source::Sources;
@@ -51,7 +53,9 @@ impl Setup {
 
     /// The override that applies under Claude Code.
     pub fn override_of(&self, role: &LineupRole) -> Option<&Override> {
-        self.overrides.iter().find(|own| own.is_for_claude_code && own.role.is_some_and(|own| own.name == role.name))
+        self.overrides
+            .iter()
+            .find(|changes| changes.is_for_claude_code && changes.role.is_some_and(|changes| changes.name == role.name))
     }
 
     pub fn definition_of(&self, role: &LineupRole) -> Option<&Definition> {
@@ -64,7 +68,7 @@ impl Setup {
 
     /// The models for simple, moderate and complex tasks.
     pub fn models(&self, role: &LineupRole) -> [String; 3] {
-        let floor = self.override_of(role).and_then(|own| own.model.as_ref());
+        let floor = self.override_of(role).and_then(|changes| changes.model.as_ref());
         selection::models(role, self.definition_of(role), floor.map(|floor| floor.value))
     }
 
@@ -75,7 +79,7 @@ impl Setup {
 
     fn memory_scope(&self, role: &LineupRole) -> MemoryScope {
         let declared = || Some(self.definition_of(role)?.memory.as_ref()?.value);
-        self.override_of(role).and_then(|own| own.memory).or_else(declared).unwrap_or(MemoryScope::Project)
+        self.override_of(role).and_then(|changes| changes.memory).or_else(declared).unwrap_or(MemoryScope::Project)
     }
 }
 

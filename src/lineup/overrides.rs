@@ -1,11 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{LINEUP, LineupRole};
-use crate::host::frontmatter::{Frontmatter, Reading};
+use super::{LINEUP, LineupFault, LineupProblem, LineupRole};
+
 use crate::host::{Definition, Effect, MemoryScope, Problem, Scope};
-use crate::source::wording::{code, suggest_choice};
-use crate::source::{File, Sources, Span, Spanned, paths};
+use crate::source::{File, Sources, Spanned, paths};
 use crate::syntax::{Entry, Node, Value, yaml};
 
 const KEYS: [&str; 4] = ["model", "tools", "memory", "plugin_version"];
@@ -21,7 +20,7 @@ pub struct Override {
     pub tools: Option<Definition>,
     pub memory: Option<MemoryScope>,
     pub plugin_version: Option<Spanned<String>>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<LineupProblem>,
 }
 
 impl Override {
@@ -37,7 +36,7 @@ impl Override {
     }
 
     fn load(sources: &Sources, path: PathBuf, is_for_claude_code: bool) -> Self {
-        let mut own = Self {
+        let mut changes = Self {
             path,
             is_for_claude_code,
             role: None,
@@ -47,23 +46,28 @@ impl Override {
             plugin_version: None,
             problems: Vec::new(),
         };
-        match read_document(sources, &own.path) {
-            Err(problem) => own.problems.push(problem),
+        match read_document(sources, &changes.path) {
+            Err(problem) => changes.problems.push(problem),
             Ok((role, file, root)) => {
-                own.role = Some(role);
-                let problems: Vec<_> = root.entries().iter().filter_map(|entry| own.take(&file, entry).err()).collect();
-                own.problems = problems;
+                changes.role = Some(role);
+                let problems: Vec<_> =
+                    root.entries().iter().filter_map(|entry| changes.take(&file, entry).err()).collect();
+                changes.problems = problems;
             }
         }
-        own
+        changes
     }
 
-    fn take(&mut self, file: &Arc<File>, entry: &Entry) -> Result<(), Problem> {
+    fn take(&mut self, file: &Arc<File>, entry: &Entry) -> Result<(), LineupProblem> {
         let span = file.span(entry.value_range());
         let written = entry.node.scalar().unwrap_or_default();
+        let problem = |fault: LineupFault| Problem::new(Effect::Partial, span.clone(), fault);
         let bad_choice = |choices: &[String]| {
-            let what = format!("{} is not a value for `{}`", code(&written), entry.key);
-            Problem::new(Effect::Partial, span.clone(), what).help(suggest_choice(&written, choices))
+            problem(LineupFault::NotAChoice {
+                key: entry.key.clone(),
+                written: written.clone(),
+                choices: choices.to_vec(),
+            })
         };
         match entry.key.as_str() {
             "model" => {
@@ -73,45 +77,37 @@ impl Override {
             }
             "memory" => {
                 let scopes = MemoryScope::ALL.map(|scope| scope.name().to_owned());
-                self.memory = Some(MemoryScope::named(&written).ok_or_else(|| bad_choice(&scopes))?);
+                self.memory = Some(written.parse().map_err(|_| bad_choice(&scopes))?);
             }
             "tools" if entry.node.text().is_some() => {
                 let fields = Node { value: Value::Map(vec![entry.clone()]), range: entry.range() };
-                let frontmatter = Frontmatter::of(fields, Reading::Parsed);
-                self.tools = Some(Definition::from_fields(Arc::clone(file), Scope::User.into(), frontmatter.into()));
+                self.tools = Some(Definition::from_fields(file, Scope::User, fields));
             }
-            "tools" => {
-                let what = format!("`tools` is {}, not a comma-separated string", entry.node.kind());
-                return Err(Problem::new(Effect::Partial, span, what).help("write `tools: Read, Grep, Glob`"));
-            }
+            "tools" => return Err(problem(LineupFault::ToolsNotText(entry.node.kind()))),
             "plugin_version" => self.plugin_version = Some(Spanned { value: written, span }),
             key => {
-                let problem = Problem::new(
-                    Effect::Partial,
-                    file.span(entry.key_range.clone()),
-                    format!("{} is not a key of an override", code(key)),
-                );
-                return Err(problem.help(suggest_choice(key, &KEYS.map(str::to_owned))));
+                let fault =
+                    LineupFault::UnknownOverrideKey { key: key.to_owned(), keys: KEYS.map(str::to_owned).to_vec() };
+                return Err(Problem::new(Effect::Partial, file.span(entry.key_range.clone()), fault));
             }
         }
         Ok(())
     }
 }
 
-fn read_document(sources: &Sources, path: &Path) -> Result<(&'static LineupRole, Arc<File>, Node), Problem> {
-    let file = sources.read(path).map_err(|error| Problem::new(Effect::Fatal, Span::whole(path), error.to_string()))?;
-    let ignored = |what: String| Problem::new(Effect::Fatal, file.span(file.line_range(1)), what);
+fn read_document(sources: &Sources, path: &Path) -> Result<(&'static LineupRole, Arc<File>, Node), LineupProblem> {
+    let file = sources.read(path).map_err(|error| Problem::unreadable(path, error))?;
+    let ignored = |fault: LineupFault| Problem::new(Effect::Fatal, file.span(file.line_range(1)), fault);
     let name = paths::stem(path);
     let Some(role) = LINEUP.roles.get(&name) else {
-        return Err(ignored(format!("{} is not one of its roles", code(&name)))
-            .help(suggest_choice(&name, &LINEUP.role_names())));
+        return Err(ignored(LineupFault::UnknownRole { name }));
     };
     if paths::extension(path) != "yaml" {
-        return Err(ignored("its name does not end in `.yaml`".into()).help(format!("rename it to `{name}.yaml`")));
+        return Err(ignored(LineupFault::WrongExtension { name }));
     }
-    let root = yaml::parse(&file.text).map_err(|error| Problem::syntax(&file, &error))?.root;
+    let root = yaml::parse(&file.text).map_err(|error| Problem::syntax(&file, error))?.root;
     if !root.is_map() && !root.is_null() {
-        return Err(ignored(format!("it is {}, not `key: value` lines", root.kind())));
+        return Err(ignored(LineupFault::OverrideNotAMapping(root.kind())));
     }
     Ok((role, file, root))
 }

@@ -22,13 +22,13 @@ impl Complexity {
 
 /// An override is a floor: the dearer of it and the role's own choice runs.
 pub(super) fn models(role: &LineupRole, definition: Option<&Definition>, floor: Option<&str>) -> [String; 3] {
-    let own = || match definition {
+    let declared = || match definition {
         Some(definition) => {
-            model_name::resolve(definition.model.as_ref().map_or(model_name::INHERIT, |own| &own.value))
+            model_name::resolve(definition.model.as_ref().map_or(model_name::INHERIT, |model| &model.value))
         }
         None => role.usual_model.clone().unwrap_or_default(),
     };
-    let chosen = role.models.clone().unwrap_or_else(|| std::array::from_fn(|_| own()));
+    let chosen = role.models.clone().unwrap_or_else(|| std::array::from_fn(|_| declared()));
     chosen.map(|model| {
         let is_above_the_scale = LINEUP.rank(&model).is_none() && model_name::family(&model).is_some();
         floor

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::LINEUP;
+use super::{LINEUP, LineupFault, LineupProblem, TacticPart};
 use crate::host::{Effect, Problem, Shape};
-use crate::source::wording::{code, did_you_mean, near_miss, suggest_choice};
-use crate::source::{File, Sources, Span, Spanned, limits, paths};
+use crate::source::{File, Sources, Spanned, limits, paths};
 use crate::syntax::{Entry, Node, yaml};
+use crate::text::near_miss;
 
 pub struct Tactic {
     pub path: PathBuf,
@@ -17,7 +17,7 @@ pub struct Tactic {
     pub name: String,
     /// The other tactics that its stages run.
     pub references: Vec<Spanned<String>>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<LineupProblem>,
 }
 
 impl Tactic {
@@ -25,8 +25,8 @@ impl Tactic {
         let mut tactic =
             Self { path: path.to_owned(), name: paths::stem(path), references: Vec::new(), problems: Vec::new() };
         match sources.read(path).map(|file| (yaml::parse(&file.text), file)) {
-            Err(error) => tactic.problems.push(Problem::new(Effect::Fatal, Span::whole(path), error.to_string())),
-            Ok((Err(error), file)) => tactic.problems.push(Problem::syntax(&file, &error)),
+            Err(error) => tactic.problems.push(Problem::unreadable(path, error)),
+            Ok((Err(error), file)) => tactic.problems.push(Problem::syntax(&file, error)),
             Ok((Ok(document), file)) => Checker { file: &file, tactic: &mut tactic }.document(&document),
         }
         tactic
@@ -41,7 +41,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn document(&mut self, document: &yaml::Document) {
         if let Some(first) = document.properties.first() {
-            self.fault(first.clone(), "it uses an anchor, alias or tag".into(), "write the value out");
+            self.fault(first.clone(), LineupFault::YamlProperty);
         }
         let root = &document.root;
         let keys = [
@@ -51,7 +51,7 @@ impl Checker<'_> {
             ("variables", Shape::List),
             ("verification", Shape::Names),
         ];
-        if !self.mapping(root, "a tactic", &keys, &["name", "description", "stages"]) {
+        if !self.mapping(root, TacticPart::Tactic, &keys, &["name", "description", "stages"]) {
             return;
         }
         if let Some((name, node)) = root.get("name").and_then(|node| Some((node.text()?, node))) {
@@ -60,16 +60,16 @@ impl Checker<'_> {
         let mut declared = HashSet::new();
         for variable in root.get("variables").map_or(&[][..], Node::items) {
             let keys = [("name", Shape::Text), ("description", Shape::Text), ("default", Shape::Any)];
-            self.mapping(variable, "a variable", &keys, &["name", "description"]);
+            self.mapping(variable, TacticPart::Variable, &keys, &["name", "description"]);
             if let Some(name) =
                 variable.get("name").filter(|name| name.text().is_some_and(|name| !declared.insert(name)))
             {
-                self.fault(name.range.clone(), "a variable is declared twice".into(), "remove one");
+                self.fault(name.range.clone(), LineupFault::RepeatedVariable);
             }
         }
         if let Some(stages) = root.entry("stages").filter(|stages| stages.node.is_list()) {
             if stages.node.items().is_empty() {
-                self.fault(stages.key_range.clone(), "it has no stages".into(), "add a stage with `type` and `agent`");
+                self.fault(stages.key_range.clone(), LineupFault::NoStages);
             }
             stages.node.items().iter().for_each(|stage| self.stage(stage, &declared));
         }
@@ -80,14 +80,9 @@ impl Checker<'_> {
             !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
         };
         if !name.split('-').all(is_word) {
-            self.fault(
-                range,
-                format!("its name {} is not kebab-case", code(name)),
-                "use lower-case words joined by `-`, as the file's name too",
-            );
+            self.fault(range, LineupFault::NameNotKebabCase { name: name.to_owned() });
         } else if name != self.tactic.name {
-            let what = format!("its name {} is not its file's, {}", code(name), code(&self.tactic.name));
-            self.fault(range, what, "rename one of them");
+            self.fault(range, LineupFault::NameDiffers { name: name.to_owned(), stem: self.tactic.name.clone() });
         }
     }
 
@@ -101,14 +96,10 @@ impl Checker<'_> {
             ("gate", Shape::Choice(vec!["approval".to_owned()])),
         ];
         let reference = stage.entry("tactic");
-        self.mapping(stage, "a stage", &keys, if reference.is_some() { &[] } else { &["type", "agent"] });
+        self.mapping(stage, TacticPart::Stage, &keys, if reference.is_some() { &[] } else { &["type", "agent"] });
         if let Some(reference) = reference {
             if let Some(both) = stage.entry("type").or(stage.entry("agent")) {
-                self.fault(
-                    both.key_range.clone(),
-                    format!("a stage has both `tactic` and `{}`", both.key),
-                    "keep `tactic`, or `type` and `agent`",
-                );
+                self.fault(both.key_range.clone(), LineupFault::StageOfBothKinds { key: both.key.clone() });
             }
             let span = self.file.span(reference.value_range());
             self.tactic.references.extend(reference.node.text().map(|name| Spanned { value: name.to_owned(), span }));
@@ -121,20 +112,15 @@ impl Checker<'_> {
             used.filter(|name| !declared.contains(name) && reported.insert(*name)).take(limits::FINDINGS_PER_FILE)
         {
             let range = self.file.span(prompt.range.clone()).narrow(&format!("${{{name}}}")).range;
-            let help =
-                near_miss(name, declared.iter().copied()).map_or("declare it under `variables`".into(), did_you_mean);
-            self.fault(range, format!("the variable {} is not declared", code(name)), &help);
+            let meant = near_miss(name, declared.iter().copied()).map(str::to_owned);
+            self.fault(range, LineupFault::UndeclaredVariable { name: name.to_owned(), meant });
         }
     }
 
     /// Checks a mapping's keys and their shapes. False if it is not a mapping.
-    fn mapping(&mut self, node: &Node, what: &str, keys: &[(&str, Shape)], required: &[&str]) -> bool {
+    fn mapping(&mut self, node: &Node, part: TacticPart, keys: &[(&str, Shape)], required: &[&'static str]) -> bool {
         if !node.is_map() {
-            self.fault(
-                node.range.clone(),
-                format!("{what} is {}, not a mapping", node.kind()),
-                "write it as `key: value` lines",
-            );
+            self.fault(node.range.clone(), LineupFault::NotAMapping { part, kind: node.kind() });
             return false;
         }
         let names: Vec<String> = keys.iter().map(|(key, _)| key.to_string()).collect();
@@ -142,19 +128,21 @@ impl Checker<'_> {
         for entry in node.entries() {
             match keys.iter().find(|(key, _)| *key == entry.key) {
                 _ if !seen.insert(&entry.key) => {
-                    self.fault(entry.key_range.clone(), format!("{} is given twice", code(&entry.key)), "remove one")
+                    self.fault(entry.key_range.clone(), LineupFault::RepeatedKey { key: entry.key.clone() })
                 }
                 Some((_, shape)) => self.value(entry, shape),
                 None => {
                     attempted.extend(near_miss(&entry.key, names.iter().map(String::as_str)));
-                    let help = suggest_choice(&entry.key, &names);
-                    self.fault(entry.key_range.clone(), format!("{} is not a key of {what}", code(&entry.key)), &help);
+                    self.fault(
+                        entry.key_range.clone(),
+                        LineupFault::UnknownKey { part, key: entry.key.clone(), keys: names.clone() },
+                    );
                 }
             }
         }
         let first = node.entries().first().map_or(node.range.clone(), Entry::range);
         for key in required.iter().filter(|key| node.entry(key).is_none() && !attempted.contains(**key)) {
-            self.fault(first.clone(), format!("{what} has no `{key}`"), &format!("add `{key}`"));
+            self.fault(first.clone(), LineupFault::Lacks { part, key });
         }
         true
     }
@@ -163,20 +151,17 @@ impl Checker<'_> {
         if shape.accepts(&entry.node) || (entry.key == "gate" && entry.node.is_null()) {
             return;
         }
-        match entry.node.text().filter(|_| !shape.choices().is_empty()) {
-            Some(written) => {
-                let help = suggest_choice(written.rsplit(':').next().unwrap_or(written), shape.choices());
-                self.fault(entry.value_range(), format!("{} is not a value for `{}`", code(written), entry.key), &help);
+        let key = entry.key.clone();
+        let fault = match entry.node.text() {
+            Some(written) if !shape.choices().is_empty() => {
+                LineupFault::NotAChoice { key, written: written.to_owned(), choices: shape.choices().to_vec() }
             }
-            None => self.fault(
-                entry.value_range(),
-                format!("`{}` is {}", entry.key, entry.node.kind()),
-                &format!("it must be {shape}"),
-            ),
-        }
+            _ => LineupFault::Misshapen { key, kind: entry.node.kind(), shape: shape.clone() },
+        };
+        self.fault(entry.value_range(), fault);
     }
 
-    fn fault(&mut self, range: Range<usize>, what: String, help: &str) {
-        self.tactic.problems.push(Problem::new(Effect::Fatal, self.file.span(range), what).help(help));
+    fn fault(&mut self, range: Range<usize>, fault: LineupFault) {
+        self.tactic.problems.push(Problem::new(Effect::Fatal, self.file.span(range), fault));
     }
 }

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::LINEUP;
 use super::tactic::Tactic;
+use super::{LINEUP, LineupFault, LineupProblem};
 use crate::cycles;
 use crate::host::{Effect, Problem};
-use crate::source::wording::{code, count, did_you_mean, near_miss};
 use crate::source::{Listing, Sources, Span, limits, paths};
 use crate::syntax::{Node, yaml};
+use crate::text::near_miss;
 
 #[derive(Default)]
 pub struct Tactics {
     pub files: Vec<PathBuf>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<LineupProblem>,
     /// The first lines of tactics that are where Lineup does not look.
     pub misplaced: Vec<Span>,
 }
@@ -39,7 +39,7 @@ fn files_in(sources: &Sources, folder: &Path) -> Vec<PathBuf> {
     sources.entries(folder).unwrap_or_default().into_iter().map(|entry| entry.path).collect()
 }
 
-fn broken_references(tactics: &[Tactic]) -> Vec<Problem> {
+fn broken_references(tactics: &[Tactic]) -> Vec<LineupProblem> {
     let index: HashMap<&str, usize> =
         tactics.iter().enumerate().map(|(at, tactic)| (tactic.name.as_str(), at)).collect();
     let mut problems = Vec::new();
@@ -47,22 +47,18 @@ fn broken_references(tactics: &[Tactic]) -> Vec<Problem> {
         if !index.contains_key(reference.value.as_str()) && !LINEUP.built_in_tactics.contains(&reference.value) {
             let meant = (problems.len() < limits::FINDINGS_PER_FILE)
                 .then(|| near_miss(&reference.value, index.keys().copied()));
-            let problem = Problem::new(
-                Effect::Fatal,
-                reference.span.clone(),
-                format!("there is no tactic {}", code(&reference.value)),
-            );
-            problems.push(problem.help(meant.flatten().map_or("add it to .lineup/tactics".into(), did_you_mean)));
+            let fault =
+                LineupFault::UnknownTactic { name: reference.value.clone(), meant: meant.flatten().map(str::to_owned) };
+            problems.push(Problem::new(Effect::Fatal, reference.span.clone(), fault));
         }
     }
     let target = |name: &str| index.get(name).copied().unwrap_or(usize::MAX);
     let edges: Vec<Vec<usize>> =
-        tactics.iter().map(|own| own.references.iter().map(|to| target(&to.value)).collect()).collect();
+        tactics.iter().map(|tactic| tactic.references.iter().map(|to| target(&to.value)).collect()).collect();
     problems.extend(cycles::back_edges(&edges).into_iter().map(|back| {
         let reference = &tactics[back.from].references[back.edge];
-        let what =
-            format!("{} leads back here, in a cycle of {}", code(&reference.value), count(back.length, "tactic"));
-        Problem::new(Effect::Fatal, reference.span.clone(), what).help("remove one stage of the cycle")
+        let fault = LineupFault::Cycle { name: reference.value.clone(), length: back.length };
+        Problem::new(Effect::Fatal, reference.span.clone(), fault)
     }));
     problems
 }
@@ -70,7 +66,8 @@ fn broken_references(tactics: &[Tactic]) -> Vec<Problem> {
 fn misplaced(sources: &Sources, project: &Path, folder: &Path) -> Vec<Span> {
     let inside = Listing::of(sources, folder, &[]).files.into_iter();
     let inside = inside.filter(|path| path.parent() != Some(folder) || paths::extension(path) != "yaml");
-    let nearby = [".lineup", ".lineup/tactic", "lineup", "lineup/tactics"].map(|own| paths::absolute(project, own));
+    let nearby =
+        [".lineup", ".lineup/tactic", "lineup", "lineup/tactics"].map(|folder| paths::absolute(project, folder));
     let candidates = inside.chain(nearby.iter().flat_map(|folder| files_in(sources, folder)));
     let candidates =
         candidates.filter(|path| matches!(paths::extension(path).to_ascii_lowercase().as_str(), "yaml" | "yml"));
@@ -79,7 +76,7 @@ fn misplaced(sources: &Sources, project: &Path, folder: &Path) -> Vec<Span> {
         let root = yaml::parse(&file.text).map(|document| document.root).ok();
         let is_stage = |stage: &Node| stage.get("agent").or(stage.get("tactic")).is_some();
         let has_stages =
-            root.as_ref().and_then(|root| root.get("stages")).is_some_and(|own| own.items().iter().any(is_stage));
+            root.as_ref().and_then(|root| root.get("stages")).is_some_and(|stages| stages.items().iter().any(is_stage));
         let first = root
             .as_ref()
             .and_then(|root| root.entries().first())

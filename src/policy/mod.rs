@@ -1,11 +1,8 @@
-//! Roles, and what exceeds one.
+//! Roles: the most that a team lets an actor hold.
 
-mod excess;
-mod reach;
+mod ceiling;
 mod role;
 mod starter;
 
-pub use excess::{Breach, Excess};
-pub use reach::Reach;
 pub use role::{Role, RoleTable, file_patterns, name_pattern};
 pub use starter::Starter;

@@ -9,8 +9,9 @@ use serde::Deserialize;
 use crate::host::{
     CATALOG, Capability, Definition, Extensions, MemoryScope, ModelName, ToolName, mcp, model_name, tool_name,
 };
-use crate::source::wording::{code, did_you_mean, nearest};
-use crate::source::{Failure, File, Result, Span, Spanned};
+use crate::privilege::Privileges;
+use crate::source::{Failure, File, Result, Spanned};
+use crate::text::{code, did_you_mean, nearest};
 
 type Texts = toml::Spanned<Vec<toml::Spanned<String>>>;
 
@@ -50,10 +51,12 @@ pub struct Role {
     files: Option<Gitignore>,
     pub allow: Option<Spanned<Vec<String>>>,
     pub models: Option<Spanned<Vec<Pattern>>>,
-    pub memory: Option<Spanned<Vec<String>>>,
-    pub permission_modes: Option<Spanned<Vec<String>>>,
+    pub memory: Option<Spanned<Vec<Pattern>>>,
+    pub permission_modes: Option<Spanned<Vec<Pattern>>>,
     pub hooks: Option<Spanned<bool>>,
     pub mcp_servers: Option<Spanned<Vec<Pattern>>>,
+    /// What the keys come to.
+    pub ceiling: Privileges,
 }
 
 impl Role {
@@ -65,16 +68,18 @@ impl Role {
         let mode = |mode: &str| {
             choice(modes.canonical(mode).unwrap_or(mode), "a permission mode", modes.order.iter().map(String::as_str))
         };
-        Ok(Self {
+        let role = Self {
+            ceiling: Privileges::default(),
             agents: each(file, &table.agents, name_pattern)?,
             files: table.files.as_ref().map(|files| file_patterns(root, file, files.get_ref())).transpose()?,
             allow: optional(file, &table.allow, |name| allowance(name, extensions))?,
             models: optional(file, &table.models, model_pattern)?,
-            memory: optional(file, &table.memory, memory)?,
-            permission_modes: optional(file, &table.permission_modes, mode)?,
+            memory: optional(file, &table.memory, |scope| name_pattern(&memory(scope)?))?,
+            permission_modes: optional(file, &table.permission_modes, |name| name_pattern(&mode(name)?))?,
             hooks: table.hooks.as_ref().map(|hooks| Spanned { value: *hooks.get_ref(), span: file.span(hooks.span()) }),
             mcp_servers: optional(file, &table.mcp_servers, name_pattern)?,
-        })
+        };
+        Ok(role.with_ceiling(extensions))
     }
 
     pub fn applies_to(&self, definition: &Definition) -> bool {
@@ -148,9 +153,4 @@ fn model_pattern(text: &str) -> Result<Pattern> {
         }
         _ => name_pattern(&model_name::resolve(text)),
     }
-}
-
-/// Where a role's key is, for the keys that can forbid something.
-pub(super) fn span_of<T>(key: &Option<Spanned<T>>) -> Option<&Span> {
-    key.as_ref().map(|key| &key.span)
 }

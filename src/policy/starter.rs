@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Reach;
 use crate::host::{Agent, CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, mcp};
+use crate::privilege::Reach;
 use crate::source::paths;
 
 const HEADER: &str = "\
@@ -49,7 +49,7 @@ impl<'a> Starter<'a> {
         let held = agent.tools.with_inherited_mcp().map(|(name, grant)| (name, grant.capability));
         let reached = agent.tools.spawning().map(|_| reach()).into_iter().flat_map(|reach| &reach.0);
         for (name, _) in held
-            .chain(reached.map(|(name, own)| (name.as_str(), own.capability)))
+            .chain(reached.map(|(name, reached)| (name.as_str(), reached.capability)))
             .filter(|(_, can)| *can != Capability::None)
         {
             holding.tools.insert(name.to_owned());
@@ -76,7 +76,7 @@ impl<'a> Starter<'a> {
         for (id, files) in &self.holdings {
             let common = files
                 .get(&None)
-                .or_else(|| files.values().next().filter(|first| files.values().all(|own| own == *first)));
+                .or_else(|| files.values().next().filter(|first| files.values().all(|holding| holding == *first)));
             for (file, holding) in files.iter().filter(|(_, holding)| Some(*holding) != common) {
                 roles.push(holding.role(&[literal(id)], file.as_deref().map(|file| self.file_pattern(file))));
             }
@@ -97,7 +97,11 @@ impl<'a> Starter<'a> {
     fn file_pattern(&self, file: &Path) -> String {
         let characters = paths::display(self.root, file).chars().collect::<Vec<_>>().into_iter();
         std::iter::once('/')
-            .chain(characters.flat_map(|own| "\\*?[]{}".contains(own).then_some('\\').into_iter().chain([own])))
+            .chain(
+                characters.flat_map(|character| {
+                    "\\*?[]{}".contains(character).then_some('\\').into_iter().chain([character])
+                }),
+            )
             .collect()
     }
 }

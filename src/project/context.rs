@@ -6,9 +6,10 @@ use super::memory_folders::MemoryFolders;
 use super::references::{ReferenceCache, References};
 use super::scripts::{self, ScriptFault};
 use crate::config::Config;
+use crate::host::layout;
 use crate::host::{Definition, Folder, Hooks, Loader, Plugin, Scope, Session, SettingsFile};
 use crate::lineup::{self, Tactics};
-use crate::policy::Reach;
+use crate::privilege::Reach;
 use crate::source::{Listing, Span, paths};
 
 /// One session, the files that are judged in it, and the facts about the disk that their rules need.
@@ -86,8 +87,11 @@ impl<'a> Context<'a> {
 
     pub(super) fn gather(&mut self, loader: &Loader, cache: &ReferenceCache) {
         for (at, folder) in self.folders.iter().enumerate() {
-            let covered =
-                folder.definitions.iter().enumerate().filter(|(_, own)| self.selection.covers(&own.file.path));
+            let covered = folder
+                .definitions
+                .iter()
+                .enumerate()
+                .filter(|(_, definition)| self.selection.covers(&definition.file.path));
             self.selected.extend(covered.map(|(index, _)| (at, index)));
         }
         self.references = References::gather(loader, self, cache);
@@ -100,13 +104,13 @@ impl<'a> Context<'a> {
             .plugins
             .iter()
             .chain(self.local_plugins.iter().filter(|_| project.is_some()))
-            .rfind(|own| lineup::is_lineup(own));
+            .rfind(|plugin| lineup::is_lineup(plugin));
         self.tactics = Tactics::load(loader.sources, project, lineup.map(|plugin| plugin.root.as_path()));
         let own_folder = project
-            .map(|project| project.join(".claude"))
-            .filter(|own| Some(own) != loader.environment.user_dir().as_ref());
+            .map(|project| layout::config_folder(project))
+            .filter(|folder| Some(folder) != loader.environment.user_dir().as_ref());
         if let Some(folder) = own_folder.filter(|_| project != loader.environment.home.as_deref()) {
-            let files = Listing::of(loader.sources, &folder.join("teams"), &[]).files.into_iter();
+            let files = Listing::of(loader.sources, &folder.join(layout::TEAMS), &[]).files.into_iter();
             self.team_files = files
                 .filter(|path| matches!(paths::extension(path), "json" | "yaml" | "yml"))
                 .map(Span::whole)
@@ -157,18 +161,20 @@ impl<'a> Context<'a> {
     /// The hooks that take effect: those of settings, plugins and agents.
     pub fn hooks(&self) -> impl Iterator<Item = &Hooks> {
         let in_settings = self.settings_files.iter().filter(|file| !file.is_void).map(|file| &file.hooks);
-        let in_agents = self.definitions().filter(|own| own.loads()).map(|own| &own.hooks);
+        let in_agents = self.definitions().filter(|definition| definition.loads).map(|definition| &definition.hooks);
         in_settings.chain(self.plugins.iter().map(|plugin| &plugin.hooks)).chain(in_agents)
     }
 
     /// The files judged here that are not definitions.
     pub(super) fn other_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let unread = self.folders.iter().flat_map(|folder| &folder.unread).map(|own| &own.path);
-        let of_plugins =
-            self.plugins.iter().flat_map(|own| own.files.iter().chain(own.unlisted.iter().map(|(path, _)| path)));
+        let unread = self.folders.iter().flat_map(|folder| &folder.unread).map(|unread| &unread.path);
+        let of_plugins = self
+            .plugins
+            .iter()
+            .flat_map(|plugin| plugin.files.iter().chain(plugin.unlisted.iter().map(|(path, _)| path)));
         let stray = self.team_files.iter().chain(&self.tactics.misplaced).map(|span| &span.file.path);
         unread
-            .chain(self.settings_files.iter().map(|own| &own.path))
+            .chain(self.settings_files.iter().map(|file| &file.path))
             .chain(of_plugins)
             .chain(&self.tactics.files)
             .chain(stray)

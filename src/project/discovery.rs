@@ -3,20 +3,12 @@ use std::path::{Path, PathBuf};
 
 use super::Request;
 use crate::config::Config;
-use crate::host::{Loader, MANIFEST_FOLDER};
+use crate::host::Loader;
+use crate::host::layout;
 use crate::source::Search;
 
-const MARKERS: [&str; 3] = [".claude", ".lineup", MANIFEST_FOLDER];
-const SEARCH: Search = Search {
-    names: &MARKERS,
-    pruned: &[
-        "node_modules",
-        ".claude/worktrees",
-        ".claude/agents",
-        ".claude/agent-memory",
-        ".claude/agent-memory-local",
-    ],
-};
+const MARKERS: [&str; 3] = [layout::CONFIG_FOLDER, ".lineup", layout::MANIFEST_FOLDER];
+const SEARCH: Search = Search { names: &MARKERS, is_pruned };
 
 /// The folders that a request leads to.
 #[derive(Default)]
@@ -39,19 +31,21 @@ impl Places {
             let is_folder = sources.is_folder(path);
             let folder = if is_folder { path } else { path.parent().unwrap_or(path) };
             enclosing.extend(loader.projects_around(folder));
-            path.ancestors().find(|own| SEARCH.is_wanted(own)).inspect(|marker| places.add(marker));
+            path.ancestors().find(|folder| SEARCH.is_wanted(folder)).inspect(|marker| places.add(marker));
             if is_folder {
                 let user_dir = loader.environment.user_dir();
                 let is_installed = |marker: &Path| {
-                    user_dir.as_ref().is_some_and(|own| marker.starts_with(own) && !path.starts_with(own))
+                    user_dir
+                        .as_ref()
+                        .is_some_and(|user_dir| marker.starts_with(user_dir) && !path.starts_with(user_dir))
                 };
                 let found = sources.find_folders(path, &SEARCH);
                 found
                     .iter()
-                    .filter(|own| !config.excludes(own, true) && !is_installed(own))
-                    .for_each(|own| places.add(own));
+                    .filter(|marker| !config.excludes(marker, true) && !is_installed(marker))
+                    .for_each(|marker| places.add(marker));
                 let tracked =
-                    request.tracked.iter().filter_map(|file| file.ancestors().find(|own| SEARCH.is_wanted(own)));
+                    request.tracked.iter().filter_map(|file| file.ancestors().find(|folder| SEARCH.is_wanted(folder)));
                 tracked.filter(|marker| SEARCH.reaches(path, marker)).for_each(|marker| places.add(marker));
             }
         }
@@ -71,7 +65,14 @@ impl Places {
     }
 
     fn add(&mut self, marker: &Path) {
-        let places = if marker.ends_with(MANIFEST_FOLDER) { &mut self.plugin_roots } else { &mut self.projects };
+        let places =
+            if marker.ends_with(layout::MANIFEST_FOLDER) { &mut self.plugin_roots } else { &mut self.projects };
         places.extend(marker.parent().map(Path::to_owned));
     }
+}
+
+fn is_pruned(folder: &Path) -> bool {
+    let is_leaf = layout::LEAF_FOLDERS.iter().any(|name| folder.ends_with(name));
+    folder.ends_with("node_modules")
+        || (is_leaf && folder.parent().is_some_and(|parent| parent.ends_with(layout::CONFIG_FOLDER)))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Request, Workspace};
+use crate::host::layout;
 use crate::host::{Folder, Loader, Scope};
 use crate::source::{Kind, paths};
 
@@ -16,9 +17,10 @@ impl Workspace<'_> {
             self.adopt(config.root().unwrap_or(&folder.value), loader.folder(&folder.value, Scope::Project));
         }
         let is_agent_like = |path: &&PathBuf| {
-            let marker = path.ancestors().find(|folder| folder.ends_with(".claude"));
-            let is_other_kind = marker
-                .is_some_and(|marker| ["skills", "commands"].iter().any(|own| path.starts_with(marker.join(own))));
+            let marker = path.ancestors().find(|folder| folder.ends_with(layout::CONFIG_FOLDER));
+            let is_other_kind = marker.is_some_and(|marker| {
+                [layout::SKILLS, layout::COMMANDS].iter().any(|kind| path.starts_with(marker.join(kind)))
+            });
             paths::extension(path) == "md" && !is_other_kind && loader.sources.kind(path) != Some(Kind::Folder)
         };
         let mut named: HashSet<_> =
@@ -32,8 +34,8 @@ impl Workspace<'_> {
                 let files = folder
                     .definitions
                     .iter()
-                    .map(|own| &own.file.path)
-                    .chain(folder.unread.iter().map(|own| &own.path));
+                    .map(|definition| &definition.file.path)
+                    .chain(folder.unread.iter().map(|unread| &unread.path));
                 loaded.extend(files);
             }
             loaded.extend(session.plugins.iter().flat_map(|plugin| &plugin.unlisted).map(|(path, _)| path));

@@ -22,8 +22,9 @@ impl MemoryFolders {
         let mut folders = Self::default();
         let Some(project) = &context.project else { return folders };
         let user_dir = loader.environment.user_dir();
-        let uses_user_memory =
-            |own: &Definition| own.memory.as_ref().is_some_and(|memory| memory.value == MemoryScope::User);
+        let uses_user_memory = |definition: &Definition| {
+            definition.memory.as_ref().is_some_and(|memory| memory.value == MemoryScope::User)
+        };
         let is_home = Some(project) == loader.environment.home.as_ref();
         for scope in MemoryScope::ALL {
             let is_relevant =

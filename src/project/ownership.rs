@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Workspace;
+use crate::host::layout;
 use crate::host::{Environment, Folder, Loader, Plugin, Scope};
 
 #[derive(Default)]
@@ -19,21 +20,23 @@ impl Workspace<'_> {
     pub(super) fn assign_owners(&mut self, loader: &Loader) {
         let mut claims = Claims::default();
         for context in &mut self.contexts {
-            let own = context.project.as_ref().map(|project| loader.project_folder(project));
-            let own = own.filter(|own| context.session.all_folders().any(|loaded| Arc::ptr_eq(loaded, own)));
-            context.folders.extend(own.filter(|own| claims.folders.insert(Arc::as_ptr(own))));
+            let folder = context.project.as_ref().map(|project| loader.project_folder(project));
+            let folder =
+                folder.filter(|folder| context.session.all_folders().any(|loaded| Arc::ptr_eq(loaded, folder)));
+            context.folders.extend(folder.filter(|folder| claims.folders.insert(Arc::as_ptr(folder))));
             claims.plugins.extend(context.plugins.iter().map(|plugin| plugin.root.clone()));
         }
         for context in &mut self.contexts {
             let session = &context.session;
             context
                 .plugins
-                .extend(session.plugins.iter().filter(|own| claims.plugins.insert(own.root.clone())).cloned());
-            context
-                .settings_files
-                .extend(session.settings.files.iter().filter(|own| claims.settings.insert(own.path.clone())).cloned());
-            let folders = session.all_folders().filter(|own| !matches!(own.scope, Scope::Plugin | Scope::BuiltIn));
-            context.folders.extend(folders.filter(|own| claims.folders.insert(Arc::as_ptr(own))).cloned());
+                .extend(session.plugins.iter().filter(|plugin| claims.plugins.insert(plugin.root.clone())).cloned());
+            context.settings_files.extend(
+                session.settings.files.iter().filter(|file| claims.settings.insert(file.path.clone())).cloned(),
+            );
+            let folders =
+                session.all_folders().filter(|folder| !matches!(folder.scope, Scope::Plugin | Scope::BuiltIn));
+            context.folders.extend(folders.filter(|folder| claims.folders.insert(Arc::as_ptr(folder))).cloned());
             context.folders.extend(context.plugins.iter().map(|plugin| Arc::clone(&plugin.agents)));
         }
     }
@@ -44,7 +47,7 @@ impl Workspace<'_> {
         let state = machine
             .user_dir()
             .into_iter()
-            .flat_map(|user_dir| ["plugins", "teams", "tasks"].map(|name| user_dir.join(name)));
+            .flat_map(|user_dir| [layout::PLUGINS, layout::TEAMS, layout::TASKS].map(|name| user_dir.join(name)));
         let local: HashSet<_> =
             local_plugins.iter().map(|plugin| &plugin.root).chain(&environment.plugin_dirs).collect();
         let installed = self

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Context;
+use crate::host::layout;
 use crate::host::{Definition, JsonFile, Loader, Memo, Skill, Skills, mcp};
 
 #[derive(Default)]
@@ -33,12 +34,13 @@ impl References {
     pub(super) fn gather(loader: &Loader, context: &Context, cache: &ReferenceCache) -> Self {
         let (sources, environment) = (loader.sources, loader.environment);
         // The text counts too, so that an editor can complete skills while the YAML is broken.
-        let names_skills = |own: &Definition| {
-            own.field("skills").is_some() || (!own.frontmatter.is_readable() && own.file.text.contains("\nskills:"))
+        let names_skills = |definition: &Definition| {
+            definition.field("skills").is_some()
+                || (!definition.frontmatter.is_readable() && definition.file.text.contains("\nskills:"))
         };
-        let names_servers = |own: &Definition| {
-            let entries = own.tools.iter().chain(&own.denied).flat_map(|list| &list.entries);
-            !own.servers.is_empty() || entries.into_iter().any(|entry| entry.text.starts_with("mcp__"))
+        let names_servers = |definition: &Definition| {
+            let entries = definition.tools.iter().chain(&definition.denied).flat_map(|list| &list.entries);
+            !definition.servers.is_empty() || entries.into_iter().any(|entry| entry.text.starts_with("mcp__"))
         };
         let (needs_skills, needs_servers) =
             (context.definitions().any(names_skills), context.definitions().any(names_servers));
@@ -53,8 +55,11 @@ impl References {
         let managed = environment.managed_folder();
 
         if needs_skills {
-            let folders =
-                managed.as_deref().into_iter().chain(projects.iter().copied()).map(|folder| folder.join(".claude"));
+            let folders = managed
+                .as_deref()
+                .into_iter()
+                .chain(projects.iter().copied())
+                .map(|folder| layout::config_folder(folder));
             for folder in folders.chain(environment.user_dir()) {
                 references
                     .skills
@@ -71,11 +76,12 @@ impl References {
             let personal = [environment.personal_home().cloned(), environment.user_dir()].into_iter().flatten();
             let files = projects
                 .iter()
-                .map(|project| project.join(".mcp.json"))
-                .chain(managed.map(|own| own.join("managed-mcp.json")));
-            for json in files.chain(personal.map(|folder| folder.join(".claude.json"))).filter_map(read) {
+                .map(|project| project.join(layout::MCP_CONFIG))
+                .chain(managed.map(|folder| folder.join(layout::MANAGED_MCP_CONFIG)));
+            for json in files.chain(personal.map(|folder| folder.join(layout::USER_STATE))).filter_map(read) {
                 let by_project = json.root.get("projects").into_iter().flat_map(|projects| projects.entries());
-                let by_project = by_project.filter(|own| projects.contains(&Path::new(&own.key))).map(|own| &own.node);
+                let by_project =
+                    by_project.filter(|entry| projects.contains(&Path::new(&entry.key))).map(|entry| &entry.node);
                 let owners = by_project.chain([&json.root]).filter(|owner| owner.get("mcpServers").is_some());
                 references.servers.extend(owners.flat_map(mcp::server_names).map(|name| KnownServer::new(name, None)));
             }

@@ -1,5 +1,5 @@
 use super::Context;
-use crate::host::hook_script::{self, Roots};
+use crate::host::hooks::script::{self, Roots};
 use crate::host::{Layer, Scope};
 use crate::source::{Kind, Sources, Span};
 
@@ -14,18 +14,20 @@ pub struct ScriptFault {
 pub(super) fn faults(sources: &Sources, context: &Context) -> Vec<ScriptFault> {
     // A personal or managed hook runs in every project, so it may name a script that only some have.
     let in_project = Roots { project: context.project.as_deref(), plugin: None };
-    let settings =
-        context.settings_files.iter().filter(|own| matches!(own.layer, Layer::Project | Layer::Local) && !own.is_void);
-    let agents = context.definitions().filter(|own| own.scope() == Scope::Project && own.loads());
+    let settings = context
+        .settings_files
+        .iter()
+        .filter(|file| matches!(file.layer, Layer::Project | Layer::Local) && !file.is_void);
+    let agents = context.definitions().filter(|definition| definition.scope() == Scope::Project && definition.loads);
     let of_project =
-        settings.map(|own| &own.hooks).chain(agents.map(|own| &own.hooks)).map(|hooks| (hooks, in_project));
+        settings.map(|owner| &owner.hooks).chain(agents.map(|owner| &owner.hooks)).map(|hooks| (hooks, in_project));
     let of_plugins =
         context.plugins.iter().map(|plugin| (&plugin.hooks, Roots { project: None, plugin: Some(&plugin.root) }));
 
     let mut faults = Vec::new();
     for (hooks, roots) in of_project.chain(of_plugins) {
         for command in hooks.commands() {
-            for script in hook_script::scripts(&command.value, roots) {
+            for script in script::scripts(&command.value, roots) {
                 let kind = sources.kind(&script.path);
                 if kind.is_none()
                     || (kind == Some(Kind::File) && script.needs_execute_bit && !sources.is_executable(&script.path))

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Request;
 use crate::config::Config;
+use crate::host::layout;
 use crate::host::{Environment, Loader};
 
 /// The files that a run reports on. Far more may be loaded.
@@ -18,7 +19,7 @@ impl<'a> Selection<'a> {
         let Environment { cwd, managed_dir, agents, plugin_dirs, add_dirs, .. } = loader.environment;
         let mut roots = request.paths.clone();
         if roots.is_empty() {
-            roots.extend(loader.projects_around(cwd).into_iter().map(|project| project.join(".claude").join("agents")));
+            roots.extend(loader.projects_around(cwd).into_iter().map(|project| layout::agents_folder(project)));
             roots.push(cwd.clone());
         }
         roots.extend(plugin_dirs.iter().chain(add_dirs).chain(managed_dir).cloned());

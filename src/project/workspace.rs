@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::references::ReferenceCache;
 use super::{Context, Places, Request, Selection};
 use crate::config::Config;
+use crate::host::layout;
 use crate::host::teams::TeamState;
-use crate::host::{Definition, FlagAgents, Loader, MANIFEST_FOLDER, Marketplace, Plugin};
+use crate::host::{Definition, FlagAgents, Loader, Marketplace, Plugin};
 use crate::lineup::{self, Setup};
 use crate::source::Spanned;
 
@@ -72,22 +73,30 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn file_count(&self) -> usize {
-        let overrides = self.lineup.iter().flat_map(|setup| &setup.overrides).map(|own| &own.path);
-        let others = self.marketplaces.iter().map(|own| &own.path).chain(self.flag.iter().map(|flag| &flag.file.path));
+        let overrides = self.lineup.iter().flat_map(|setup| &setup.overrides).map(|changes| &changes.path);
+        let others = self
+            .marketplaces
+            .iter()
+            .map(|marketplace| &marketplace.path)
+            .chain(self.flag.iter().map(|flag| &flag.file.path));
         let others = others
             .chain(self.teams.files())
             .chain(overrides)
             .chain(self.contexts.iter().flat_map(Context::other_files));
         let others = others.filter(|path| self.selection.covers(path));
-        let files: HashSet<_> =
-            self.definitions().map(|own| &own.file.path).chain(others).map(|path| path.as_os_str()).collect();
+        let files: HashSet<_> = self
+            .definitions()
+            .map(|definition| &definition.file.path)
+            .chain(others)
+            .map(|path| path.as_os_str())
+            .collect();
         files.len()
     }
 
     fn load_personal_state(&mut self, loader: &Loader, request: &Request, primary: &Path) {
         let mut plugins = self.contexts.iter().flat_map(|context| &context.session.plugins);
         self.lineup =
-            Setup::load(loader.sources, loader.environment, primary, plugins.find(|own| lineup::is_lineup(own)));
+            Setup::load(loader.sources, loader.environment, primary, plugins.find(|plugin| lineup::is_lineup(plugin)));
 
         let is_wanted = |user_dir: &PathBuf| {
             self.selection.covers(user_dir) || request.paths.iter().any(|path| path.starts_with(user_dir))
@@ -102,7 +111,7 @@ impl<'a> Workspace<'a> {
                         .as_ref()
                         .is_some_and(|cwd| loader.session(Some(cwd), loader.environment).winner(id).is_some())
             };
-            self.undefined_agent_types.extend(member.agent_type.clone().filter(|own| !is_defined(&own.value)));
+            self.undefined_agent_types.extend(member.agent_type.clone().filter(|kind| !is_defined(&kind.value)));
         }
     }
 }
@@ -115,7 +124,7 @@ fn local_plugins(loader: &Loader, places: &Places, marketplaces: &[Marketplace])
         .filter(|(root, _)| loader.sources.is_folder(root))
         .collect();
     let listed_roots: HashSet<_> = listed.iter().map(|(root, _)| root).collect();
-    let has_manifest = |root: &Path| loader.sources.kind(&root.join(MANIFEST_FOLDER).join("plugin.json")).is_some();
+    let has_manifest = |root: &Path| loader.sources.kind(&layout::plugin_manifest(root)).is_some();
     let unlisted: Vec<_> =
         places.plugin_roots.iter().filter(|root| !listed_roots.contains(root) && has_manifest(root)).collect();
     let listed = listed.par_iter().map(|(root, listed)| Arc::new(Plugin::load(loader.reader(), root, Some(*listed))));

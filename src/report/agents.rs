@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{Places, explanation, write_pretty, write_table};
 use crate::host::{Agent, Capability, Definition, Scope, Session, UnreadReason};
 use crate::lineup::{Complexity, LINEUP, LineupRole, Setup};
-use crate::source::wording::{count, printable, shortened};
+use crate::rules::wording::Worded;
+use crate::text::{count, printable, shortened};
 
 pub struct Roster<'a> {
     pub session: &'a Session,
@@ -25,10 +26,10 @@ impl Roster<'_> {
         let rows = agents.iter().map(|agent| {
             let memory = agent.memory_scope().map_or("-", |scope| scope.name());
             let mut remarks = Vec::from_iter((!agent.launches()).then(|| "cannot launch".to_owned()));
-            remarks.extend(self.shadows(agent).next().map(|hidden| format!("shadows {}", hidden.scope().name())));
+            remarks.extend(self.shadows(agent).next().map(|hidden| format!("shadows {}", hidden.scope())));
             vec![
                 agent.id().into(),
-                agent.definition.scope().name().into(),
+                agent.definition.scope().to_string(),
                 self.model(agent),
                 memory.into(),
                 capabilities(agent),
@@ -52,7 +53,7 @@ impl Roster<'_> {
         for agent in &self.agents {
             let definition = agent.definition;
             let place = definition.path().map(|path| format!(", {}", self.places.path(path))).unwrap_or_default();
-            writeln!(out, "Agent {} ({}{place})", printable(agent.id()), definition.scope().name())?;
+            writeln!(out, "Agent {} ({}{place})", printable(agent.id()), definition.scope())?;
             writeln!(
                 out,
                 "Description: {}\n",
@@ -93,11 +94,9 @@ impl Roster<'_> {
         let definition = agent.definition;
         let path = |definition: &Definition| definition.path().map(|path| self.places.raw(path));
         let place = |span| self.places.json(Some(span).filter(|_| definition.scope() != Scope::BuiltIn));
-        let grants = agent
-            .tools
-            .granted
-            .iter()
-            .map(|(name, grant)| json!({"tool": name, "cause": grant.cause.name(), "location": place(grant.span)}));
+        let grants = agent.tools.granted.iter().map(
+            |(name, grant)| json!({"tool": name, "cause": grant.cause.to_string(), "location": place(grant.span)}),
+        );
         json!({
             "id": agent.id(),
             "scope": definition.scope(),
@@ -130,7 +129,7 @@ impl Roster<'_> {
         json!({
             "role": role.name,
             "models": {"simple": simple, "moderate": moderate, "complex": complex},
-            "override": setup.override_of(role).map(|own| self.places.raw(&own.path)),
+            "override": setup.override_of(role).map(|changes| self.places.raw(&changes.path)),
             "override_tools": self.override_tools(setup, role),
             "memory": memory,
         })
@@ -139,7 +138,7 @@ impl Roster<'_> {
     fn lineup_rows(&self, setup: &Setup, role: &LineupRole) -> Vec<Vec<String>> {
         let [simple, moderate, complex] = setup.models(role);
         let mut rows = vec![("Models", format!("simple {simple}, moderate {moderate}, complex {complex}"))];
-        rows.extend(setup.override_of(role).map(|own| ("Override", self.places.path(&own.path))));
+        rows.extend(setup.override_of(role).map(|changes| ("Override", self.places.path(&changes.path))));
         rows.extend(self.override_tools(setup, role).map(|tools| ("Its tools", tools.join(", "))));
         if let Some(memory) = setup.memory_of(role) {
             let folder =
@@ -181,16 +180,16 @@ impl Roster<'_> {
             folder
                 .definitions
                 .iter()
-                .filter_map(|own| Some((own.path()?, own.skips.first()?.reason().to_owned())))
+                .filter_map(|definition| Some((definition.path()?, definition.skips.first()?.what())))
                 .chain(unread)
         });
-        let disabled = self.session.disabled.iter().flat_map(|folder| &folder.definitions).filter_map(|own| {
-            let reason = if own.is_from_plugin() {
+        let disabled = self.session.disabled.iter().flat_map(|folder| &folder.definitions).filter_map(|definition| {
+            let reason = if definition.is_from_plugin() {
                 "its plugin does not load"
             } else {
                 "managed settings allow only plugins' agents"
             };
-            Some((own.path()?, reason.to_owned()))
+            Some((definition.path()?, reason.to_owned()))
         });
         faulty.chain(disabled)
     }

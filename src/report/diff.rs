@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::{Places, markdown, write_pretty};
-use crate::compare::{AgentChange, Change, Comparison, Status, ToolChange};
-use crate::host::Capability;
-use crate::source::wording::{code, printable};
+use crate::compare::{AgentChange, Change, Comparison, Status, Subject, ToolCause, ToolChange};
+use crate::host::{Capability, Cause};
+use crate::text::{code, printable};
 
 pub struct Diff<'a> {
     pub comparison: &'a Comparison,
@@ -54,19 +54,19 @@ impl Diff<'_> {
 
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let Comparison { agents, plugins, deny_rules, policy } = self.comparison;
-        let tools = |changes: &[ToolChange]| -> Vec<Value> {
-            let tool = |own: &ToolChange| json!({"tool": own.tool, "capability": own.capability, "cause": own.cause, "location": self.places.json(Some(&own.span))});
+        let tools = |changes: &[ToolChange], is_gain: bool| -> Vec<Value> {
+            let tool = |change: &ToolChange| json!({"tool": change.tool, "capability": change.capability, "cause": tool_cause(change.cause, is_gain), "location": self.places.json(Some(&change.span))});
             changes.iter().map(tool).collect()
         };
         let changes = |changes: &[Change]| -> Vec<Value> {
-            let change = |own: &Change| {
+            let change = |change: &Change| {
                 json!({
-                    "subject": own.subject,
-                    "status": own.status(),
-                    "before": own.before,
-                    "after": own.after,
-                    "location": self.places.json(own.span.as_ref()),
-                    "escalation": own.widens,
+                    "subject": subject(&change.subject),
+                    "status": change.status(),
+                    "before": change.before,
+                    "after": change.after,
+                    "location": self.places.json(change.span.as_ref()),
+                    "escalation": change.widens,
                 })
             };
             changes.iter().map(change).collect()
@@ -78,8 +78,8 @@ impl Diff<'_> {
                 "path": agent.path.as_ref().map(|path| self.places.raw(path)),
                 "status": agent.status,
                 "escalation": agent.widens(),
-                "tools_gained": tools(&agent.tools_gained),
-                "tools_lost": tools(&agent.tools_lost),
+                "tools_gained": tools(&agent.tools_gained, true),
+                "tools_lost": tools(&agent.tools_lost, false),
                 "capabilities_gained": agent.capabilities_gained,
                 "capabilities_lost": agent.capabilities_lost,
                 "changes": changes(&agent.changes),
@@ -115,7 +115,7 @@ impl Diff<'_> {
             let elsewhere = agent.project.as_ref().filter(|project| *project != self.places.cwd);
             let elsewhere =
                 elsewhere.map(|project| format!(" in {}", code(&self.places.path(project)))).unwrap_or_default();
-            (format!("Agent {}{elsewhere}: {}", code(&agent.id), agent.status.name()), self.agent_lines(agent))
+            (format!("Agent {}{elsewhere}: {}", code(&agent.id), agent.status), self.agent_lines(agent))
         });
         let others = [("Plugins", plugins), ("Settings", deny_rules), ("Policy", policy)]
             .into_iter()
@@ -149,13 +149,13 @@ impl Diff<'_> {
             let mut tools: Vec<_> = tools
                 .iter()
                 .filter(|_| agent.status != Status::Removed)
-                .map(|own| ((own.cause, self.places.line(&own.span)), own))
+                .map(|change| ((tool_cause(change.cause, is_gain), self.places.line(&change.span)), change))
                 .collect();
             tools.sort_by(|a, b| a.0.cmp(&b.0));
             for alike in tools.chunk_by(|a, b| a.0 == b.0) {
                 let Some(((cause, place), _)) = alike.first() else { continue };
-                let names: Vec<_> = alike.iter().map(|(_, own)| own.tool.as_str()).collect();
-                let widens = is_gain && alike.iter().any(|(_, own)| own.capability != Capability::None);
+                let names: Vec<_> = alike.iter().map(|(_, change)| change.tool.as_str()).collect();
+                let widens = is_gain && alike.iter().any(|(_, change)| change.capability != Capability::None);
                 lines.push(Line {
                     widens,
                     text: format!("{verb} {}: {cause}", names.join(", ")),
@@ -168,13 +168,43 @@ impl Diff<'_> {
     }
 
     fn line(&self, change: &Change) -> Line {
-        let subject = &change.subject;
+        let subject = subject(&change.subject);
         let text = match (&change.before, &change.after) {
             (Some(before), Some(after)) if before == after => format!("{subject} `{after}` changed"),
             (Some(before), Some(after)) => format!("{subject}: `{before}` to `{after}`"),
-            (Some(value), None) | (None, Some(value)) => format!("{subject} `{value}` {}", change.status().name()),
+            (Some(value), None) | (None, Some(value)) => format!("{subject} `{value}` {}", change.status()),
             (None, None) => subject.clone(),
         };
         Line { widens: change.widens, text, place: change.span.as_ref().map(|span| self.places.line(span)) }
     }
+}
+
+fn tool_cause(cause: ToolCause, is_gain: bool) -> &'static str {
+    let (gained, lost) = match cause {
+        ToolCause::Granted(Cause::Listed) => ("listed in `tools`", "no longer listed"),
+        ToolCause::Granted(Cause::Inherited) => ("inherited, for lack of a list", "no longer inherited"),
+        ToolCause::Granted(Cause::Memory) => ("added by `memory`", "no longer added by `memory`"),
+        ToolCause::Disallowed => ("no longer in `disallowedTools`", "now in `disallowedTools`"),
+        ToolCause::DeniedInSettings => ("no longer denied in settings", "now denied in settings"),
+    };
+    if is_gain { gained } else { lost }
+}
+
+fn subject(subject: &Subject) -> String {
+    let name = match subject {
+        Subject::Launch => "launches",
+        Subject::Model => "model",
+        Subject::Memory => "memory",
+        Subject::Mode => "permission mode",
+        Subject::Hook => "hook",
+        Subject::Server => "MCP server",
+        Subject::DeniedTool => "denied MCP tool",
+        Subject::Plugin => "plugin",
+        Subject::DenyRule => "deny rule",
+        Subject::PolicyKey(key) => key,
+        Subject::Role { patterns, key: None } => return format!("role {patterns}"),
+        Subject::Role { patterns, key: Some(key) } => return format!("{key} of role {patterns}"),
+        Subject::RoleTakeover { patterns } => return format!("role {patterns} takes over from a narrower one"),
+    };
+    name.to_owned()
 }

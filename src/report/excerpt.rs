@@ -12,8 +12,8 @@ use codespan_reporting::term::{self, Config};
 
 use super::Places;
 use crate::finding::{Finding, Severity};
-use crate::source::wording::{is_unprintable, printable};
-use crate::source::{Failure, File, Span, secrets};
+use crate::source::{File, Span, secrets};
+use crate::text::{is_unprintable, printable};
 
 /// Of a long line, this many bytes are shown on each side of a label's start.
 const BEFORE_LABEL: usize = 50;
@@ -31,12 +31,6 @@ struct Excerpt {
     columns: BTreeMap<usize, usize>,
 }
 
-pub fn write_failure(failure: &Failure, places: Places, has_color: bool, out: &mut dyn Write) -> io::Result<()> {
-    let diagnostic = Diagnostic::error().with_message(printable(&failure.message));
-    let labels: Vec<_> = failure.span.iter().map(|span| (span, "")).collect();
-    Excerpts::render(diagnostic, &labels, failure.help.as_deref(), places, has_color, out)
-}
-
 impl Excerpts {
     pub(super) fn write_finding(
         finding: &Finding,
@@ -51,7 +45,7 @@ impl Excerpts {
         };
         let related = finding.related.iter().map(|label| (&label.span, label.message.as_str()));
         let labels: Vec<_> = std::iter::once((&finding.span, finding.label.as_str())).chain(related).collect();
-        let diagnostic = diagnostic.with_code(finding.rule.id()).with_message(printable(&finding.message));
+        let diagnostic = diagnostic.with_code(finding.rule.id).with_message(printable(&finding.message));
         Self::render(diagnostic, &labels, finding.help.as_deref(), places, has_color, out)
     }
 
@@ -78,11 +72,11 @@ impl Excerpts {
             }
         }
         for file in files {
-            let own: Vec<_> =
+            let here: Vec<_> =
                 labels.iter().enumerate().filter(|(_, (span, _))| Arc::ptr_eq(&span.file, file)).collect();
             let (excerpt, ranges) =
-                Excerpt::new(file, places, &own.iter().map(|(_, (span, _))| span.range.clone()).collect::<Vec<_>>());
-            for ((index, (_, message)), range) in own.into_iter().zip(ranges) {
+                Excerpt::new(file, places, &here.iter().map(|(_, (span, _))| span.range.clone()).collect::<Vec<_>>());
+            for ((index, (_, message)), range) in here.into_iter().zip(ranges) {
                 let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
                 diagnostic.labels.push(Label::new(style, excerpts.0.len(), range).with_message(printable(message)));
             }
@@ -115,11 +109,11 @@ impl Excerpt {
             if excerpt.lines.last().is_some_and(|(_, previous)| previous + 1 < number) {
                 (0..2).for_each(|_| excerpt.push_line("", 0));
             }
-            let own: Vec<_> = indexes.iter().map(|&index| labels[index].clone()).collect();
-            let (text, offsets) = display_line(file, file.line_range(number), &own);
+            let here: Vec<_> = indexes.iter().map(|&index| labels[index].clone()).collect();
+            let (text, offsets) = display_line(file, file.line_range(number), &here);
             let start = excerpt.text.len();
             let moved = |offset: usize| start + offsets.range(offset..).next().map_or(text.len(), |(_, shown)| *shown);
-            for (index, label) in indexes.into_iter().zip(own) {
+            for (index, label) in indexes.into_iter().zip(here) {
                 ranges[index] = moved(label.start)..moved(label.end);
                 excerpt.columns.insert(moved(label.start), file.position(label.start).column);
             }
@@ -135,7 +129,11 @@ impl Excerpt {
 }
 
 /// A line as it is shown, and where each of the file's offsets lands in it.
-fn display_line(file: &File, line: Range<usize>, labels: &[Range<usize>]) -> (String, BTreeMap<usize, usize>) {
+pub(super) fn display_line(
+    file: &File,
+    line: Range<usize>,
+    labels: &[Range<usize>],
+) -> (String, BTreeMap<usize, usize>) {
     let hidden = secrets::hidden_in_line(file, line.clone(), labels);
     let mut hidden = hidden.iter().peekable();
     let is_short = line.len() <= BEFORE_LABEL + AFTER_LABEL;

@@ -1,8 +1,9 @@
 //! Why an agent has what it has, for `agents ID` and for an editor's hover.
 
 use crate::host::{Agent, Cause, Fate, Session, mcp};
+use crate::rules::wording::Worded;
 use crate::source::Span;
-use crate::source::wording::printable;
+use crate::text::printable;
 
 pub struct Reason<'a> {
     pub heading: &'static str,
@@ -21,7 +22,7 @@ pub fn reasons<'a>(agent: &'a Agent, session: &'a Session) -> Vec<Reason<'a>> {
         let why = if agent.blocked_by.is_some() { "a deny rule blocks it" } else { "its tools resolve to nothing" };
         add("Launch", "refused", why, agent.blocked_by.or(definition.tools.as_ref().map(|list| &list.value)));
     }
-    add("Model", &agent.model.name, agent.model.cause.describe(), agent.model.span.as_ref());
+    add("Model", &agent.model.name, &agent.model.cause.what(), agent.model.span.as_ref());
     if let Some(memory) = &definition.memory {
         let why = if agent.memory.is_some() { "named in `memory`" } else { "memory is switched off" };
         add("Memory", agent.memory_name(), why, Some(&memory.span));
@@ -71,8 +72,8 @@ pub fn reasons<'a>(agent: &'a Agent, session: &'a Session) -> Vec<Reason<'a>> {
         let why =
             if other.scope() == definition.scope() { "further away, or later by name" } else { "of lower priority" };
         match (is_winner, at) {
-            (true, _) => add("Shadows", other.scope().name(), why, Some(&other.anchor)),
-            (false, 0) => add("Shadowed by", other.scope().name(), "which runs instead", Some(&other.anchor)),
+            (true, _) => add("Shadows", &other.scope().to_string(), why, Some(&other.anchor)),
+            (false, 0) => add("Shadowed by", &other.scope().to_string(), "which runs instead", Some(&other.anchor)),
             (false, _) => {}
         }
     }

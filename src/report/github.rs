@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::Report;
 use crate::finding::Severity;
-use crate::source::wording::printable;
+use crate::text::printable;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for finding in report.shown() {
@@ -27,7 +27,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .chain(related)
             .chain(finding.help.iter().map(|help| format!("help: {help}")));
         let message = data(&lines.collect::<Vec<_>>().join("\n"));
-        let title = property(&format!("lineup-lint ({})", finding.rule.id()));
+        let title = property(&format!("lineup-lint ({})", finding.rule.id));
         writeln!(
             out,
             "::{command} file={file},line={},endLine={}{columns},title={title}::{message}",

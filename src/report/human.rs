@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use super::Report;
 use super::excerpt::Excerpts;
 use crate::finding::Finding;
-use crate::source::wording::count;
+use crate::text::count;
 
 /// After this many findings of one rule, the rest are counted.
 const EXCERPTS_PER_RULE: usize = 3;
@@ -28,7 +28,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn write_rest(report: &Report, rest: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
     let Some(first) = rest.first() else { return Ok(()) };
     let files: BTreeSet<_> = rest.iter().map(|finding| finding.path()).collect();
-    let (severity, rule) = (first.severity, first.rule.id());
+    let (severity, rule) = (first.severity, first.rule.id);
     writeln!(out, "{severity}[{rule}]: {} more in {} (--verbose shows all)", rest.len(), count(files.len(), "file"))?;
     for path in files.iter().take(LISTED_FILES) {
         writeln!(out, "    {}", report.places.path(path))?;

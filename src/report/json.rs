@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Report, printable_fix};
 use crate::finding::{Finding, Severity};
 use crate::source::Position;
-use crate::source::wording::is_unprintable;
+use crate::text::is_unprintable;
 
 /// Findings are rendered in parallel, this many to a piece.
 const PIECE: usize = 256;
@@ -70,7 +70,7 @@ fn convert<'a>(report: &Report, finding: &'a Finding) -> JsonFinding<'a> {
         message: &label.message,
     });
     JsonFinding {
-        rule: finding.rule.id(),
+        rule: finding.rule.id,
         severity: finding.severity,
         message: &finding.message,
         path: report.places.raw(finding.path()),
@@ -86,7 +86,7 @@ fn convert<'a>(report: &Report, finding: &'a Finding) -> JsonFinding<'a> {
                 end: file.position(edit.range.end),
                 text: &edit.text,
             });
-            JsonFix { safe: fix.is_safe, message: &fix.message, edits: edits.collect() }
+            JsonFix { safe: fix.is_safe(), message: &fix.message, edits: edits.collect() }
         }),
     }
 }

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 
 use super::Report;
-use crate::source::wording::printable;
+use crate::text::printable;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "### lineup-lint\n\n{}", report.summary.to_string().replace('\n', " "))?;
@@ -12,7 +12,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     findings.iter().try_for_each(|finding| {
         let place = code(&report.places.line(&finding.span));
-        writeln!(out, "| {} | {place} | `{}` | {} |", finding.severity, finding.rule.id(), text(&finding.message))
+        writeln!(out, "| {} | {place} | `{}` | {} |", finding.severity, finding.rule.id, text(&finding.message))
     })
 }
 
@@ -33,7 +33,11 @@ pub fn text(message: &str) -> String {
         let is_link = |word: &str| word.contains('@') || word.contains("://") || word.contains("www.");
         let escaped = |word: &str| {
             let characters = printable(word).chars().collect::<Vec<_>>().into_iter();
-            characters.flat_map(|own| "\\*_[]<>|&~#!$".contains(own).then_some('\\').into_iter().chain([own])).collect()
+            characters
+                .flat_map(|character| {
+                    "\\*_[]<>|&~#!$".contains(character).then_some('\\').into_iter().chain([character])
+                })
+                .collect()
         };
         part.split(' ')
             .map(|word| if is_link(word) { code(word) } else { escaped(word) })

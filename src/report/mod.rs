@@ -5,6 +5,7 @@ mod concise;
 pub mod diff;
 mod excerpt;
 pub mod explanation;
+mod failure;
 mod github;
 mod human;
 mod json;
@@ -18,7 +19,7 @@ pub mod teams;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-pub use excerpt::write_failure;
+pub use failure::render_failure;
 pub use json::write_pretty;
 pub use place::Places;
 pub use summary::Summary;

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::source::wording::printable;
 use crate::source::{Span, paths};
+use crate::text::printable;
 
 /// Writes paths as they are seen from the working directory.
 #[derive(Clone, Copy)]

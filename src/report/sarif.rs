@@ -3,11 +3,58 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{Report, printable_fix, write_pretty};
-use crate::finding::{Edit, Finding, Rule};
+use crate::finding::{Finding, Fix, Rule, Severity};
 use crate::source::{Span, uri};
+
+/// SARIF's objects, whose keys are all in camel case.
+macro_rules! objects {
+    ($(struct $name:ident $fields:tt)*) => {
+        $(#[derive(Serialize)] #[serde(rename_all = "camelCase")] struct $name $fields)*
+    };
+}
+
+objects! {
+    struct Log { #[serde(rename = "$schema")] schema: &'static str, version: &'static str, runs: [Run; 1] }
+    struct Run { tool: Tool, column_kind: &'static str, results: Vec<SarifResult> }
+    struct Tool { driver: Driver }
+    struct Driver { name: &'static str, version: &'static str, semantic_version: &'static str, rules: Vec<Descriptor> }
+    struct Descriptor {
+        id: &'static str,
+        short_description: Text,
+        full_description: Text,
+        help: Help,
+        default_configuration: Configuration,
+        properties: Tags,
+    }
+    struct Help { text: &'static str, markdown: &'static str }
+    struct Configuration { level: Severity }
+    struct Tags { tags: [&'static str; 1] }
+    struct SarifResult {
+        rule_id: &'static str,
+        level: Severity,
+        message: Text,
+        locations: [Location; 1],
+        related_locations: Vec<RelatedLocation>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fixes: Option<[SarifFix; 1]>,
+        rule_index: usize,
+        partial_fingerprints: Fingerprints,
+    }
+    struct Fingerprints { primary_location_line_hash: String }
+    struct Location { physical_location: PhysicalLocation }
+    struct RelatedLocation { id: usize, physical_location: PhysicalLocation, message: Text }
+    struct PhysicalLocation { artifact_location: Artifact, region: Region }
+    struct Artifact { uri: String }
+    struct Region { start_line: usize, start_column: usize, end_line: usize, end_column: usize }
+    struct SarifFix { description: Text, artifact_changes: [ArtifactChange; 1], properties: Safety }
+    struct Safety { safe: bool }
+    struct ArtifactChange { artifact_location: Artifact, replacements: Vec<Replacement> }
+    struct Replacement { deleted_region: Region, inserted_content: Text }
+    struct Text { text: String }
+}
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules = Vec::from_iter(report.shown().map(|finding| finding.rule).collect::<BTreeSet<_>>());
@@ -15,66 +62,78 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let results = report.shown().map(|finding| {
         let fingerprint = finding.fingerprint(&report.root);
         let occurrence = *occurrences.entry(fingerprint.clone()).and_modify(|seen| *seen += 1).or_insert(1);
-        let mut result = result(report, finding);
-        result["ruleIndex"] = rules.partition_point(|rule| *rule < finding.rule).into();
-        // This is the only key that GitHub reads.
-        result["partialFingerprints"] = json!({"primaryLocationLineHash": format!("{fingerprint}:{occurrence}")});
-        result
+        result(
+            report,
+            finding,
+            rules.partition_point(|rule| *rule < finding.rule),
+            format!("{fingerprint}:{occurrence}"),
+        )
     });
-    let driver = json!({
-        "name": "lineup-lint",
-        "version": env!("CARGO_PKG_VERSION"),
-        "semanticVersion": env!("CARGO_PKG_VERSION"),
-        "rules": rules.iter().map(|&rule| descriptor(rule)).collect::<Vec<_>>(),
-    });
-    let run =
-        json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results.collect::<Vec<_>>()});
-    write_pretty(
-        &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
-        out,
-    )
+    let version = env!("CARGO_PKG_VERSION");
+    let driver = Driver {
+        name: "lineup-lint",
+        version,
+        semantic_version: version,
+        rules: rules.iter().copied().map(descriptor).collect(),
+    };
+    let run = Run { tool: Tool { driver }, column_kind: "unicodeCodePoints", results: results.collect() };
+    write_pretty(&Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, out)
 }
 
-fn descriptor(rule: Rule) -> Value {
-    json!({
-        "id": rule.id(),
-        "shortDescription": {"text": rule.summary()},
-        "fullDescription": {"text": rule.summary()},
-        "help": {"text": rule.page(), "markdown": rule.page()},
-        "defaultConfiguration": {"level": rule.severity()},
-        "properties": {"tags": [rule.group().id()]},
-    })
+fn descriptor(rule: &Rule) -> Descriptor {
+    Descriptor {
+        id: rule.id,
+        short_description: message(rule.summary()),
+        full_description: message(rule.summary()),
+        help: Help { text: rule.page, markdown: rule.page },
+        default_configuration: Configuration { level: rule.severity },
+        properties: Tags { tags: [rule.group.id()] },
+    }
 }
 
-fn result(report: &Report, finding: &Finding) -> Value {
-    let artifact = |span: &Span| json!({"uri": uri::reference(report.places.cwd, span.path())});
-    let location = |span: &Span| json!({"artifactLocation": artifact(span), "region": region(span)});
-    let related = finding.related.iter().zip(1..).map(|(label, id)| {
-        let message = if label.message.is_empty() { "also here" } else { &label.message };
-        json!({"id": id, "physicalLocation": location(&label.span), "message": {"text": inert(message)}})
+fn result(report: &Report, finding: &Finding, rule_index: usize, fingerprint: String) -> SarifResult {
+    let location = |span: &Span| PhysicalLocation { artifact_location: artifact(report, span), region: region(span) };
+    let related = finding.related.iter().zip(1..).map(|(label, id)| RelatedLocation {
+        id,
+        physical_location: location(&label.span),
+        message: message(if label.message.is_empty() { "also here" } else { &label.message }),
     });
     let help = finding.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
-    let mut result = json!({
-        "ruleId": finding.rule.id(),
-        "level": finding.severity,
-        "message": {"text": inert(&format!("{}{help}", finding.message))},
-        "locations": [{"physicalLocation": location(&finding.span)}],
-        "relatedLocations": related.collect::<Vec<_>>(),
-    });
-    if let Some(fix) = printable_fix(finding) {
-        let replacement = |edit: &Edit| json!({"deletedRegion": region(&finding.span.file.span(edit.range.clone())), "insertedContent": {"text": edit.text}});
-        let change = json!({"artifactLocation": artifact(&finding.span), "replacements": fix.edits.iter().map(replacement).collect::<Vec<_>>()});
-        result["fixes"] = json!([{"description": {"text": inert(&fix.message)}, "artifactChanges": [change], "properties": {"safe": fix.is_safe}}]);
+    SarifResult {
+        rule_id: finding.rule.id,
+        level: finding.severity,
+        message: message(&format!("{}{help}", finding.message)),
+        locations: [Location { physical_location: location(&finding.span) }],
+        related_locations: related.collect(),
+        fixes: printable_fix(finding).map(|fix| [sarif_fix(report, &finding.span, fix)]),
+        rule_index,
+        partial_fingerprints: Fingerprints { primary_location_line_hash: fingerprint },
     }
-    result
 }
 
-fn region(span: &Span) -> Value {
+fn sarif_fix(report: &Report, span: &Span, fix: &Fix) -> SarifFix {
+    let replacements = fix.edits.iter().map(|edit| Replacement {
+        deleted_region: region(&span.file.span(edit.range.clone())),
+        inserted_content: Text { text: edit.text.clone() },
+    });
+    let change = ArtifactChange { artifact_location: artifact(report, span), replacements: replacements.collect() };
+    SarifFix {
+        description: message(&fix.message),
+        artifact_changes: [change],
+        properties: Safety { safe: fix.is_safe() },
+    }
+}
+
+fn artifact(report: &Report, span: &Span) -> Artifact {
+    Artifact { uri: uri::reference(report.places.cwd, span.path()) }
+}
+
+fn region(span: &Span) -> Region {
     let (start, end) = (span.start(), span.end());
-    json!({"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column})
+    Region { start_line: start.line, start_column: start.column, end_line: end.line, end_column: end.column }
 }
 
 /// In a message, `[text](target)` is a link.
-fn inert(text: &str) -> String {
-    text.replace("](", "] (")
+fn message(text: &str) -> Text {
+    Text { text: text.replace("](", "] (") }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::finding::{Finding, Severity};
 use crate::source::limits;
-use crate::source::wording::{all_of, count};
+use crate::text::{all_of, count};
 
 #[derive(Clone, Default, Serialize)]
 pub struct Summary {
@@ -31,7 +31,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn add(&mut self, finding: &Finding) {
-        *self.by_rule.entry((finding.severity, finding.rule.id())).or_default() += 1;
+        *self.by_rule.entry((finding.severity, finding.rule.id)).or_default() += 1;
         match finding.severity {
             Severity::Error => self.errors += 1,
             Severity::Warning => self.warnings += 1,

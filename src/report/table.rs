@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::source::wording::printable;
+use crate::text::printable;
 
 /// A longer cell sticks out, so that it does not push every other row apart.
 const WIDEST_COLUMN: usize = 48;
@@ -10,7 +10,7 @@ const WIDEST_COLUMN: usize = 48;
 pub fn write_table(indent: &str, rows: &[Vec<String>], out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let width = |column: usize| {
-        rows.iter().filter_map(|row| Some(row.get(column)?.width())).filter(|own| *own <= WIDEST_COLUMN).max()
+        rows.iter().filter_map(|row| Some(row.get(column)?.width())).filter(|width| *width <= WIDEST_COLUMN).max()
     };
     let widths: Vec<_> =
         (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|column| width(column).unwrap_or(0)).collect();

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::{Places, write_pretty, write_table};
-use crate::host::teams::{self, Display, Switch, TaskList, Team, TeamState};
+use crate::host::teams::{self, Display, DisplayReason, Switch, TaskList, Team, TeamState};
 use crate::host::{Agent, CATALOG};
-use crate::lineup::TeamsMode;
-use crate::source::wording::printable;
+use crate::lineup::{Condition, LINEUP, TeamsMode};
+use crate::rules::wording::Worded;
+use crate::text::printable;
 
 pub struct Teams<'a> {
     pub switch: Switch,
@@ -28,11 +29,15 @@ impl Teams<'_> {
             None => format!("since {flag} is not set"),
         };
         writeln!(out, "Agent teams: {}, {cause}", if self.switch.is_on { "on" } else { "off" })?;
-        let setting =
-            self.display.setting.as_ref().map(|own| format!(" ({})", self.places.line(&own.span))).unwrap_or_default();
-        writeln!(out, "Display: {}, since {}{setting}", self.display.mode, self.display.reason)?;
+        let setting = self
+            .display
+            .setting
+            .as_ref()
+            .map(|setting| format!(" ({})", self.places.line(&setting.span)))
+            .unwrap_or_default();
+        writeln!(out, "Display: {}, since {}{setting}", self.display.mode, display_reason(&self.display))?;
         match self.lineup.as_ref().map(TeamsMode::unmet) {
-            Some(Some(condition)) => writeln!(out, "Lineup: falls back to subagents, since {}", condition.detail)?,
+            Some(Some(condition)) => writeln!(out, "Lineup: falls back to subagents, since {}", detail(condition))?,
             Some(None) => writeln!(out, "Lineup: uses teammates")?,
             None => {}
         }
@@ -69,8 +74,8 @@ impl Teams<'_> {
         let lineup = self.lineup.as_ref().map(|mode| {
             json!({
                 "mode": if mode.unmet().is_some() { "subagents" } else { "teammates" },
-                "decided_by": mode.unmet().map(|condition| condition.name),
-                "conditions": mode.conditions,
+                "decided_by": mode.unmet().map(|condition| condition.to_string()),
+                "conditions": mode.conditions.map(|condition| json!({"name": condition.to_string(), "met": condition.is_met(), "detail": detail(condition)})),
             })
         });
         let report = json!({
@@ -81,7 +86,7 @@ impl Teams<'_> {
                 "mode": self.display.mode,
                 "setting": self.display.setting.as_ref().map(|setting| setting.value),
                 "terminal": self.display.terminal,
-                "reason": self.display.reason,
+                "reason": display_reason(&self.display),
             },
             "agents": agents.collect::<Vec<_>>(),
             "teams": self.state.teams.iter().map(|team| self.team_json(team)).collect::<Vec<_>>(),
@@ -100,7 +105,7 @@ impl Teams<'_> {
         });
         write_table("  ", &members.collect::<Vec<_>>(), out)?;
         team.problems.iter().try_for_each(|problem| {
-            writeln!(out, "  {}: {}", self.places.line(&problem.span), printable(&problem.what))
+            writeln!(out, "  {}: {}", self.places.line(&problem.span), printable(&problem.fault.what()))
         })
     }
 
@@ -114,7 +119,7 @@ impl Teams<'_> {
             "path": self.places.raw(&team.path),
             "members": members.collect::<Vec<_>>(),
             "tasks": task_counts(self.state.tasks_of(team)).collect::<Value>(),
-            "problems": team.problems.iter().map(|problem| &problem.what).collect::<Vec<_>>(),
+            "problems": team.problems.iter().map(|problem| problem.fault.what()).collect::<Vec<_>>(),
         })
     }
 }
@@ -128,4 +133,29 @@ fn task_counts(list: Option<&TaskList>) -> impl Iterator<Item = (&'static str, u
     statuses.map(move |status| {
         (status, list.iter().flat_map(|list| &list.tasks).filter(|task| task.status == status).count())
     })
+}
+
+fn display_reason(display: &Display) -> String {
+    let terminal = display.terminal.unwrap_or("this terminal");
+    match display.reason {
+        DisplayReason::NotSet => "`teammateMode` is not set".to_owned(),
+        DisplayReason::Asked => "`teammateMode` asks for it".to_owned(),
+        DisplayReason::NoPanes => format!("there are no split panes in {terminal}"),
+        DisplayReason::AutoWithPanes => format!("`teammateMode` is `auto`, inside {terminal}"),
+        DisplayReason::AutoWithoutPanes => "`teammateMode` is `auto`, outside tmux and iTerm2".to_owned(),
+    }
+}
+
+fn detail(condition: Condition) -> String {
+    match condition {
+        Condition::Flag { is_on } => format!("agent teams are {}", if is_on { "on" } else { "off" }),
+        Condition::TeamCreate { exists: true } => "the TeamCreate tool is there".to_owned(),
+        Condition::TeamCreate { exists: false } => {
+            format!("Claude Code has had no TeamCreate tool since {}", CATALOG.teams.team_create_removed)
+        }
+        Condition::Width { columns: Some(columns) } => {
+            format!("the terminal has {columns} columns, and {} are needed", LINEUP.team_columns)
+        }
+        Condition::Width { columns: None } => "the terminal's width is unknown".to_owned(),
+    }
 }

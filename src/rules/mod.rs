@@ -1,5 +1,8 @@
-//! The rules. Each is a pure function from the models to findings, and each group's `check` calls its own.
+//! The rules. Each declares itself in its own file, is a pure function from the models to findings, and calls no other.
 
+mod breaches;
+mod declare;
+mod filter;
 mod lineup;
 mod loading;
 mod memory;
@@ -11,21 +14,8 @@ mod run;
 mod scopes;
 mod teams;
 mod tools;
+pub mod wording;
 
-pub use run::{RuleFilter, check};
-
-use crate::host::{Agent, Definition};
-use crate::project::{Context, Workspace};
-
-/// What a rule can be about.
-#[derive(Clone, Copy)]
-enum Subject<'a> {
-    /// Any agent file, even one that does not load.
-    File(&'a Definition),
-    /// A definition that loads, however wrongly it is read.
-    Loaded(&'a Definition, &'a Context<'a>),
-    /// One that loads with the fields that its author wrote.
-    Agent(&'a Agent<'a>, &'a Context<'a>),
-    Context(&'a Context<'a>),
-    Workspace(&'a Workspace<'a>),
-}
+pub use declare::{RULES, named};
+pub use filter::RuleFilter;
+pub use run::check;

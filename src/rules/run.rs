@@ -1,130 +1,112 @@
-//! Runs every rule, then applies levels, suppressions and the selection.
+//! Runs every rule, then applies suppressions, the selection and "one cause, one finding", in that order.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Subject, lineup, loading, memory, models, policy, references, scopes, teams, tools};
+use super::RuleFilter;
+use super::declare::{CHECKS, Check, UnusedSuppression};
+use super::filter::drop_superseded;
 use crate::config::{Config, Level, Suppressions};
 use crate::finding::{Finding, Rule};
-use crate::host::Definition;
+use crate::host::{Definition, Document};
 use crate::project::{Context, Workspace};
-
-const GROUPS: [fn(Subject, &mut Vec<Finding>); 9] = [
-    loading::check,
-    tools::check,
-    models::check,
-    memory::check,
-    scopes::check,
-    references::check,
-    policy::check,
-    teams::check,
-    lineup::check,
-];
-
-/// `--select` and `--ignore`, which beat the configuration.
-#[derive(Default)]
-pub struct RuleFilter {
-    pub select: Vec<String>,
-    pub ignore: Vec<String>,
-    /// Report on this file alone, exactly as a run over all would.
-    pub only_file: Option<PathBuf>,
-}
 
 /// The findings on the selected files, by path and position.
 pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
-    let config = workspace.selection.config;
     let mut findings: Vec<_> =
         workspace.contexts.par_iter().flat_map_iter(|context| check_context(context, filter)).collect();
     let mut general = Vec::new();
-    run(Subject::Workspace(workspace), &mut general);
-    findings.extend(general.into_iter().filter_map(|finding| filter.apply(config, finding)));
+    for check in CHECKS.iter() {
+        if let Check::Workspace(check) = check {
+            check(workspace, &mut general);
+        }
+    }
+    findings.extend(general.into_iter().filter_map(|finding| filter.apply(workspace.selection.config, finding)));
     findings.retain(|finding| workspace.selection.covers(finding.path()) && filter.wants(finding.path()));
-
     findings.par_sort_by(|a, b| place(a).cmp(&place(b)));
     // One file can be loaded twice, as a project's agent and as a plugin's.
     findings.dedup_by(|a, b| place(a) == place(b));
     findings
 }
 
-fn place(finding: &Finding) -> (&std::ffi::OsStr, usize, Rule, &[String]) {
+fn place(finding: &Finding) -> (&OsStr, usize, &Rule, &[String]) {
     (finding.path().as_os_str(), finding.span.range.start, finding.rule, &finding.subjects)
 }
 
 fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
     let config = context.config();
     let mut general = Vec::new();
-    run(Subject::Context(context), &mut general);
-    // A comment in an agent's file can suppress these too, so each joins the findings of its file.
+    for check in CHECKS.iter() {
+        if let Check::Context(check) = check {
+            check(context, &mut general);
+        }
+    }
+    // A comment in a document can suppress these too, so each joins the findings of its file.
     let mut by_file = HashMap::<_, Vec<_>>::new();
-    general
-        .into_iter()
-        .for_each(|finding| by_file.entry(std::sync::Arc::as_ptr(&finding.span.file)).or_default().push(finding));
-    let definitions = context
-        .definitions()
-        .filter(|own| filter.wants(&own.file.path))
-        .map(|own| (own, by_file.remove(&std::sync::Arc::as_ptr(&own.file)).unwrap_or_default()));
-    let definitions: Vec<_> = definitions.collect();
+    for finding in general {
+        by_file.entry(Arc::as_ptr(&finding.span.file)).or_default().push(finding);
+    }
+    let mut take = |document: &Document| by_file.remove(&Arc::as_ptr(&document.file)).unwrap_or_default();
+    let definitions = context.definitions().filter(|definition| filter.wants(&definition.file.path));
+    let definitions: Vec<_> = definitions.map(|definition| (definition, take(definition))).collect();
+
     let mut findings: Vec<_> =
-        by_file.into_values().flatten().filter_map(|finding| filter.apply(config, finding)).collect();
-    findings.par_extend(
-        definitions.into_par_iter().flat_map_iter(|(own, found)| check_definition(own, context, filter, found)),
-    );
+        by_file.into_values().flat_map(|found| select(found, Vec::new(), config, filter)).collect();
+    findings.par_extend(definitions.into_par_iter().flat_map_iter(|(definition, mut found)| {
+        check_definition(definition, context, &mut found);
+        check_document(definition, context, filter, found)
+    }));
     findings
 }
 
-fn check_definition(
-    definition: &Definition,
+fn check_definition(definition: &Definition, context: &Context, found: &mut Vec<Finding>) {
+    let agent = definition.is_read_whole().then(|| context.session.resolve(definition));
+    for check in CHECKS.iter() {
+        match (check, &agent) {
+            (Check::Definition(check), _) => check(definition, found),
+            (Check::Loaded(check), _) if definition.loads => check(definition, context, found),
+            (Check::Agent(check), Some(agent)) => check(agent, context, found),
+            _ => {}
+        }
+    }
+}
+
+/// Adds what is wrong with any kind of document to `found`, and gives those of them all that are reported.
+fn check_document(
+    document: &Document,
     context: &Context,
     filter: &RuleFilter,
     mut found: Vec<Finding>,
 ) -> Vec<Finding> {
-    let config = context.config();
-    run(Subject::File(definition), &mut found);
-    if definition.loads() {
-        run(Subject::Loaded(definition, context), &mut found);
-        if definition.frontmatter.is_whole() {
-            run(Subject::Agent(&context.session.resolve(definition), context), &mut found);
+    let (config, is_read_whole) = (context.config(), document.is_read_whole());
+    for check in CHECKS.iter() {
+        match check {
+            Check::Document(check) => check(document, context, &mut found),
+            Check::Fields(check) if is_read_whole => check(document, context, &mut found),
+            _ => {}
         }
     }
-    let mut suppressions = Suppressions::of(definition);
-    // Roles cannot be judged on fields that were not read, so silencing that would waive the policy.
-    let hides_agent = |finding: &Finding| finding.rule == Rule::FrontmatterInvalid && config.has_policy();
-    found.retain(|finding| hides_agent(finding) || !suppressions.cover(finding));
-    let is_on = |rule| filter.level(config, rule, &definition.file.path) != Some(Level::Off);
-    found.extend(
-        suppressions.unused().filter_map(|unused| policy::suppression_unused::check(unused, definition, is_on)),
-    );
-
-    let mut findings: Vec<_> = found.into_iter().filter_map(|finding| filter.apply(config, finding)).collect();
-    let present: BTreeSet<_> = findings.iter().map(|finding| (finding.rule, finding.severity)).collect();
-    findings
-        .retain(|own| !present.iter().any(|&(rule, severity)| own.yields_to == Some(rule) && severity >= own.severity));
-    findings
-}
-
-fn run(subject: Subject, findings: &mut Vec<Finding>) {
-    GROUPS.iter().for_each(|group| group(subject, findings));
-}
-
-impl RuleFilter {
-    fn wants(&self, path: &Path) -> bool {
-        self.only_file.as_ref().is_none_or(|only| only == path)
-    }
-
-    /// `None` leaves a finding the severity that its rule gave it.
-    fn level(&self, config: &Config, rule: Rule, path: &Path) -> Option<Level> {
-        let names = |list: &[String]| list.iter().any(|name| rule.answers_to(name));
-        if names(&self.ignore) || !(self.select.is_empty() || names(&self.select)) {
-            return Some(Level::Off);
+    let mut suppressions = Suppressions::of(document);
+    let suppressed = found.extract_if(.., |finding| suppressions.cover(finding)).collect();
+    let is_on = |rule: &Rule| filter.level(config, rule, &document.file.path) != Some(Level::Off);
+    for suppression in suppressions.unused() {
+        for check in CHECKS.iter() {
+            if let Check::Suppression(check) = check {
+                check(&UnusedSuppression { suppression, document, is_on: &is_on }, &mut found);
+            }
         }
-        config.level(rule, path).filter(|level| *level != Level::Off || self.select.is_empty())
     }
+    select(found, suppressed, config, filter)
+}
 
-    fn apply(&self, config: &Config, finding: Finding) -> Option<Finding> {
-        let severity =
-            self.level(config, finding.rule, finding.path()).map_or(Some(finding.severity), Level::severity)?;
-        Some(Finding { severity, ..finding })
-    }
+/// Of one file's findings, those that are reported.
+fn select(found: Vec<Finding>, suppressed: Vec<Finding>, config: &Config, filter: &RuleFilter) -> Vec<Finding> {
+    let [mut found, suppressed] = [found, suppressed].map(|findings| -> Vec<_> {
+        findings.into_iter().filter_map(|finding| filter.apply(config, finding)).collect()
+    });
+    drop_superseded(&mut found, &suppressed);
+    found
 }

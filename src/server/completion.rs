@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use lsp_types::{CompletionItem, CompletionItemKind};
 
 use super::convert;
 use super::state::State;
@@ -10,13 +10,10 @@ use crate::finding::Edit;
 use crate::host::frontmatter::{DELIMITER, closing_line, key_of};
 use crate::host::{CATALOG, Definition, Shape, model_name, tool_name};
 use crate::project::Context;
+use crate::rules::wording::Worded;
 use crate::source::Span;
 
-/// The protocol's `CompletionItemKind`s.
-const PROPERTY: u8 = 10;
-const VALUE: u8 = 12;
-
-pub fn answer(state: &State, span: &Span) -> Option<Value> {
+pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     let (file, cursor) = (&span.file, span.range.start);
     let (start, _) = file
         .lines(0..file.text.len())
@@ -33,16 +30,30 @@ pub fn answer(state: &State, span: &Span) -> Option<Value> {
     let key = file.lines(start..cursor).filter_map(|(_, line)| key_of(line)).last();
 
     state.with_definition(span.path(), |definition, context| {
-        let item = |label: &str, text: String, kind: u8, detail: String| {
-            json!({"label": label, "kind": kind, "detail": detail, "textEdit": convert::text_edit(file, &Edit::new(cursor - word.len()..cursor, text))})
+        let item = |label: &str, text: String, kind: CompletionItemKind, detail: String| CompletionItem {
+            label: label.to_owned(),
+            kind: Some(kind),
+            detail: Some(detail),
+            text_edit: Some(convert::text_edit(file, &Edit::new(cursor - word.len()..cursor, text)).into()),
+            ..CompletionItem::default()
         };
         if !is_value {
-            let present: BTreeSet<_> = file.lines(start..closing_line(file, start).unwrap_or(file.text.len())).filter_map(|(_, line)| key_of(line)).collect();
-            let absent = CATALOG.fields.iter().filter(|(key, _)| !present.contains(key.as_str()) && definition.heeds(key));
-            return Some(absent.map(|(key, field)| item(key, format!("{key}: "), PROPERTY, field.shape.to_string())).collect());
+            let present: BTreeSet<_> = file
+                .lines(start..closing_line(file, start).unwrap_or(file.text.len()))
+                .filter_map(|(_, line)| key_of(line))
+                .collect();
+            let absent =
+                CATALOG.agent_fields.iter().filter(|(key, _)| !present.contains(key.as_str()) && definition.heeds(key));
+            return Some(
+                absent
+                    .map(|(key, field)| item(key, format!("{key}: "), CompletionItemKind::PROPERTY, field.shape.what()))
+                    .collect(),
+            );
         }
-        let values = values(key?, typed, definition, context).into_iter().filter(|_| !word.ends_with(':') || word.len() < typed.len());
-        Some(values.map(|(value, detail)| item(&value, value.clone(), VALUE, detail)).collect())
+        let values = values(key?, typed, definition, context)
+            .into_iter()
+            .filter(|_| !word.ends_with(':') || word.len() < typed.len());
+        Some(values.map(|(value, detail)| item(&value, value.clone(), CompletionItemKind::VALUE, detail)).collect())
     })
 }
 
@@ -53,14 +64,14 @@ fn values(key: &str, typed: &str, definition: &Definition, context: &Context) ->
         .rsplit_once('(')
         .filter(|(_, inside)| !inside.contains(')'))
         .and_then(|(before, _)| before.rsplit([' ', ',', '[', '"']).next());
-    match (key, CATALOG.fields.get(key).map(|field| &field.shape), open_tool) {
+    match (key, CATALOG.agent_fields.get(key).map(|field| &field.shape), open_tool) {
         ("tools" | "disallowedTools", _, Some(tool)) => {
             let others = context
                 .session
                 .roster()
                 .into_values()
                 .filter(|other| other.id != definition.id && tool_name::launches_agents(tool));
-            others.map(|other| (other.id.clone(), other.scope().name().to_owned())).collect()
+            others.map(|other| (other.id.clone(), other.scope().to_string())).collect()
         }
         ("tools" | "disallowedTools", ..) => {
             let known = CATALOG.usable_tools().filter_map(|name| Some((name, CATALOG.tool(name)?.1.can)));

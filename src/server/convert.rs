@@ -1,74 +1,77 @@
 //! Between byte offsets and the protocol, whose lines count from 0 and whose columns count UTF-16 units.
 
-use std::ops::Range;
+use std::path::Path;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lsp_types::{
+    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, Position, Range, TextEdit,
+    Uri,
+};
 
-use super::state::State;
 use crate::finding::{Edit, Finding, Severity};
 use crate::source::{Failure, File, Span};
 
-#[derive(Clone, Copy, Deserialize)]
-pub struct Position {
-    line: u32,
-    character: u32,
+/// Where each line starts. Unlike Claude Code, the protocol also ends a line at a lone carriage return.
+fn line_starts(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
+    let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+    std::iter::once(0).chain(ends.map(|at| at + 1))
 }
 
-impl Position {
-    pub fn read(value: &Value) -> Option<Self> {
-        Self::deserialize(value).ok()
+/// A place past the end of its line is the end of the line.
+pub fn offset(file: &File, position: Position) -> usize {
+    let start = line_starts(&file.text).nth(position.line as usize).unwrap_or(file.text.len());
+    let mut units = 0;
+    for (at, character) in file.text[start..].char_indices() {
+        units += character.len_utf16();
+        if units > position.character as usize || matches!(character, '\r' | '\n') {
+            return start + at;
+        }
     }
-
-    /// A place past the end of its line is the end of the line.
-    pub fn offset(self, file: &File) -> usize {
-        let line = file.line_range(self.line as usize + 1);
-        let mut units = 0;
-        let is_reached = |(_, character): &(usize, char)| {
-            units += character.len_utf16();
-            units > self.character as usize
-        };
-        file.slice(line.clone()).char_indices().find(is_reached).map_or(line.end, |(at, _)| line.start + at)
-    }
+    file.text.len()
 }
 
-pub fn range(file: &File, range: &Range<usize>) -> Value {
+pub fn range(file: &File, range: &std::ops::Range<usize>) -> Range {
     let position = |offset: usize| {
-        let (offset, line) = (file.text.floor_char_boundary(offset), file.position(offset).line);
-        json!({"line": line - 1, "character": file.slice(file.line_range(line).start..offset).encode_utf16().count()})
+        let offset = file.text.floor_char_boundary(offset);
+        let (line, start) =
+            line_starts(&file.text).take_while(|&start| start <= offset).enumerate().last().unwrap_or_default();
+        Position::new(line as u32, file.slice(start..offset).encode_utf16().count() as u32)
     };
-    json!({"start": position(range.start), "end": position(range.end)})
+    Range::new(position(range.start), position(range.end))
 }
 
-pub fn text_edit(file: &File, edit: &Edit) -> Value {
-    json!({"range": range(file, &edit.range), "newText": edit.text})
+pub fn text_edit(file: &File, edit: &Edit) -> TextEdit {
+    TextEdit::new(range(file, &edit.range), edit.text.clone())
 }
 
-pub fn diagnostic(state: &State, finding: &Finding) -> Value {
-    let related = finding.related.iter().filter(|label| label.span.file.real_path().is_some()).map(|label| {
-        let location =
-            json!({"uri": state.uri_of(label.span.path()), "range": range(&label.span.file, &label.span.range)});
-        json!({"location": location, "message": if label.message.is_empty() { "also here" } else { &label.message }})
+pub fn diagnostic(finding: &Finding, uri_of: impl Fn(&Path) -> Option<Uri>) -> Diagnostic {
+    let related = finding.related.iter().filter_map(|label| {
+        let location = Location::new(uri_of(label.span.path())?, range(&label.span.file, &label.span.range));
+        let message = if label.message.is_empty() { "also here" } else { &label.message };
+        Some(DiagnosticRelatedInformation { location, message: message.to_owned() })
     });
-    json!({
-        "range": range(&finding.span.file, &finding.span.range),
-        "severity": match finding.severity {
-            Severity::Error => 1,
-            Severity::Warning => 2,
-            Severity::Note => 3,
-        },
-        "code": finding.rule.id(),
-        "source": "lineup-lint",
-        "message": with_help(&finding.message, finding.help.as_deref()),
-        "relatedInformation": related.collect::<Vec<_>>(),
-    })
+    let severity = match finding.severity {
+        Severity::Error => DiagnosticSeverity::ERROR,
+        Severity::Warning => DiagnosticSeverity::WARNING,
+        Severity::Note => DiagnosticSeverity::INFORMATION,
+    };
+    Diagnostic {
+        code: Some(NumberOrString::String(finding.rule.id.to_owned())),
+        related_information: Some(related.collect()),
+        ..plain(&finding.span, severity, &finding.message, finding.help.as_deref())
+    }
 }
 
-pub fn failure(span: &Span, failure: &Failure) -> Value {
-    let message = with_help(&failure.message, failure.help.as_deref());
-    json!({"range": range(&span.file, &span.range), "severity": 1, "source": "lineup-lint", "message": message})
+pub fn failure(span: &Span, failure: &Failure) -> Diagnostic {
+    plain(span, DiagnosticSeverity::ERROR, &failure.message, failure.help.as_deref())
 }
 
-fn with_help(message: &str, help: Option<&str>) -> String {
-    help.map_or_else(|| message.to_owned(), |help| format!("{message}\nhelp: {help}"))
+fn plain(span: &Span, severity: DiagnosticSeverity, message: &str, help: Option<&str>) -> Diagnostic {
+    Diagnostic {
+        range: range(&span.file, &span.range),
+        severity: Some(severity),
+        source: Some("lineup-lint".to_owned()),
+        message: help.map_or_else(|| message.to_owned(), |help| format!("{message}\nhelp: {help}")),
+        ..Diagnostic::default()
+    }
 }

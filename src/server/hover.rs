@@ -1,19 +1,20 @@
-use serde_json::{Value, json};
+use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
 use super::state::State;
 use crate::report::{Places, explanation, markdown};
+use crate::rules::wording::Worded;
 use crate::source::Span;
 
 /// Anywhere in the frontmatter: what the agent really has, and why.
-pub fn answer(state: &State, span: &Span) -> Option<Value> {
+pub fn answer(state: &State, span: &Span) -> Option<Hover> {
     let places = Places { cwd: state.cwd() };
     let text = state.with_definition(span.path(), |definition, context| {
         if span.range.start > definition.frontmatter.prompt_start {
             return None;
         }
-        let title = format!("{} ({})", markdown::code(&definition.id), definition.scope().name());
+        let title = format!("{} ({})", markdown::code(&definition.id), definition.scope());
         if let Some(skip) = definition.skips.first() {
-            return Some(format!("{title} does not load: {}", skip.reason()));
+            return Some(format!("{title} does not load: {}", skip.what()));
         }
         let agent = context.session.resolve(definition);
         let reasons = explanation::reasons(&agent, &context.session);
@@ -32,5 +33,8 @@ pub fn answer(state: &State, span: &Span) -> Option<Value> {
         );
         Some(format!("{title}\n{}", lines.collect::<String>()))
     })?;
-    Some(json!({"contents": {"kind": "markdown", "value": text}}))
+    Some(Hover {
+        contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: text }),
+        range: None,
+    })
 }

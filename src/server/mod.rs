@@ -4,19 +4,28 @@ mod actions;
 mod completion;
 mod convert;
 mod hover;
+mod params;
 mod state;
+mod transport;
 
-use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
+use lsp_types::notification::{
+    self, DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, LogMessage, Notification as _,
+};
+use lsp_types::request::{self, CodeActionRequest, Completion, HoverRequest, Request as _};
+use lsp_types::{self as lsp, TextDocumentContentChangeEvent, TextDocumentPositionParams};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::host::Environment;
-use crate::source::{File, uri};
+use crate::source::{File, Span, uri};
+use params::{Changed, Greeting, Opened, Selection};
 use state::State;
+use transport::{notify, read_messages, reject_unreadable, send};
 
 /// While someone types, only their file is checked. The others follow after this pause.
 const PAUSE: Duration = Duration::from_millis(200);
@@ -56,8 +65,8 @@ pub fn serve(environment: Environment, config: Option<PathBuf>, all_scopes: bool
             }
         });
         match next {
-            Ok(Ok(Message::Notification(notification))) if notification.method == "exit" => break,
-            Ok(Ok(Message::Notification(notification))) => server.notified(&notification),
+            Ok(Ok(Message::Notification(notification))) if notification.method == notification::Exit::METHOD => break,
+            Ok(Ok(Message::Notification(notification))) => server.notified(notification),
             Ok(Ok(Message::Request(request))) => server.requested(request),
             Ok(Ok(Message::Response(_))) => {}
             Ok(Err(_)) => reject_unreadable(),
@@ -67,143 +76,130 @@ pub fn serve(environment: Environment, config: Option<PathBuf>, all_scopes: bool
     server.phase == Phase::ShutDown
 }
 
-/// `Connection::stdio` stops at the first malformed message, so the reading is done here.
-fn read_messages() -> Receiver<io::Result<Message>> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        while let Some(message) = Message::read(&mut io::stdin().lock()).transpose() {
-            let is_closed = message.as_ref().is_err_and(|error| error.kind() != ErrorKind::InvalidData);
-            if is_closed || sender.send(message).is_err() {
-                break;
-            }
-        }
-    });
-    receiver
-}
-
-/// lsp-server's `Response` needs an id, and a message that does not parse has none.
-fn reject_unreadable() {
-    let error = json!({"code": ErrorCode::ParseError as i32, "message": "the message is not valid JSON-RPC"});
-    let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
-    let mut out = io::stdout().lock();
-    io::Write::write_all(&mut out, format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
-        .and_then(|()| io::Write::flush(&mut out))
-        .ok();
-}
-
-/// If the client is gone, its input closes too, which ends the server.
-fn send(message: impl Into<Message>) {
-    message.into().write(&mut io::stdout().lock()).ok();
-}
-
-fn notify(method: &str, params: Value) {
-    send(Notification::new(method.to_owned(), params));
-}
-
 impl Server {
     fn requested(&mut self, Request { id, method, params }: Request) {
-        send(match self.answer(&method, &params) {
+        send(match self.answer(&method, params) {
             Ok(result) => Response::new_ok(id, result),
             Err((code, message)) => Response::new_err(id, code as i32, message),
         });
     }
 
-    fn answer(&mut self, method: &str, params: &Value) -> Result<Value, Refusal> {
-        let handler = match (&self.phase, method) {
-            (Phase::Starting, "initialize") => return Ok(self.initialize(params)),
+    fn answer(&mut self, method: &str, params: Value) -> Result<Value, Refusal> {
+        Ok(match (&self.phase, method) {
+            (Phase::Starting, request::Initialize::METHOD) => json!(self.initialize(parse(params)?)),
             (Phase::Starting, _) => return Err((ErrorCode::ServerNotInitialized, "send `initialize` first".into())),
             (Phase::ShutDown, _) => return Err((ErrorCode::InvalidRequest, "the server is shut down".into())),
-            (_, "shutdown") => {
+            (_, request::Shutdown::METHOD) => {
                 self.state.publish_all();
                 self.phase = Phase::ShutDown;
-                return Ok(Value::Null);
+                Value::Null
             }
-            (_, "textDocument/codeAction") => actions::answer,
-            (_, "textDocument/completion") => completion::answer,
-            (_, "textDocument/hover") => hover::answer,
+            (_, CodeActionRequest::METHOD) => {
+                let Selection { text_document, range } = parse(params)?;
+                json!(self.span(&text_document.uri, range).map(|span| actions::answer(&self.state, &span)))
+            }
+            (_, Completion::METHOD) => {
+                json!(self.cursor(parse(params)?).and_then(|span| completion::answer(&self.state, &span)))
+            }
+            (_, HoverRequest::METHOD) => {
+                json!(self.cursor(parse(params)?).and_then(|span| hover::answer(&self.state, &span)))
+            }
             _ => return Err((ErrorCode::MethodNotFound, format!("there is no method {method}"))),
-        };
-        let position = |key: &str| params.pointer(key).and_then(convert::Position::read);
-        let range =
-            position("/position").map(|at| (at, at)).or_else(|| position("/range/start").zip(position("/range/end")));
-        let (Some(uri), Some((start, end))) = (params["textDocument"]["uri"].as_str(), range) else {
-            return Err((ErrorCode::InvalidParams, format!("{method} needs a document and a place in it")));
-        };
-        self.state.publish_edits();
-        let span = self.state.document(uri).map(|file| file.span(start.offset(&file)..end.offset(&file)));
-        Ok(span.and_then(|span| handler(&self.state, &span)).unwrap_or_default())
-    }
-
-    fn initialize(&mut self, params: &Value) -> Value {
-        let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        self.state.set_roots(folders.chain([&params["rootUri"]]).filter_map(|root| uri::to_path(root.as_str()?)));
-        self.can_watch = params["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true;
-        self.phase = Phase::Running;
-        json!({
-            "capabilities": {
-                "positionEncoding": "utf-16",
-                "textDocumentSync": {"openClose": true, "change": 1, "save": true},
-                "codeActionProvider": {"codeActionKinds": ["quickfix"]},
-                "completionProvider": {"triggerCharacters": [" ", "(", "["]},
-                "hoverProvider": true,
-            },
-            "serverInfo": {"name": "lineup-lint", "version": env!("CARGO_PKG_VERSION")},
         })
     }
 
-    fn notified(&mut self, Notification { method, params }: &Notification) {
-        let document = &params["textDocument"];
-        let (uri, version) = (document["uri"].as_str(), document["version"].as_i64());
-        let handled = match method.as_str() {
-            _ if self.phase != Phase::Running => return,
-            "initialized" => {
-                if self.can_watch {
-                    watch_files();
-                }
-                Some(())
-            }
-            "textDocument/didOpen" => {
-                uri.zip(document["text"].as_str()).map(|(uri, text)| self.state.open(uri, text, version))
-            }
-            "textDocument/didChange" => uri.and_then(|uri| {
-                let text = changed_text(self.state.document(uri).as_deref(), params["contentChanges"].as_array()?)?;
-                self.state.edit(uri, &text, version);
-                Some(())
-            }),
-            "textDocument/didClose" => uri.map(|uri| self.state.close(uri)),
-            "textDocument/didSave" | "workspace/didChangeWatchedFiles" | "workspace/didChangeConfiguration" => {
-                self.state.forget_disk();
-                Some(())
-            }
-            _ => Some(()),
-        };
-        if handled.is_none() {
-            notify(
-                "window/logMessage",
-                json!({"type": 1, "message": format!("lineup-lint: a {method} notification was malformed")}),
-            );
+    fn cursor(&mut self, at: TextDocumentPositionParams) -> Option<Span> {
+        self.span(&at.text_document.uri, lsp::Range::new(at.position, at.position))
+    }
+
+    /// A range of an open document, whose findings are brought up to date.
+    fn span(&mut self, uri: &lsp::Uri, range: lsp::Range) -> Option<Span> {
+        self.state.publish_edits();
+        let file = self.state.document(uri)?;
+        Some(file.span(convert::offset(&file, range.start)..convert::offset(&file, range.end)))
+    }
+
+    fn initialize(&mut self, params: Greeting) -> lsp::InitializeResult {
+        let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri);
+        self.state.set_roots(folders.chain(params.root_uri).filter_map(|root| uri::to_path(root.as_str())));
+        self.can_watch = params.capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true;
+        self.phase = Phase::Running;
+        let server_info =
+            lsp::ServerInfo { name: "lineup-lint".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
+        lsp::InitializeResult { capabilities: capabilities(), server_info: Some(server_info) }
+    }
+
+    fn notified(&mut self, Notification { method, params }: Notification) {
+        if self.phase == Phase::Running && self.take_note(&method, params).is_err() {
+            let message = format!("lineup-lint: a {method} notification was malformed");
+            notify::<LogMessage>(lsp::LogMessageParams { typ: lsp::MessageType::ERROR, message });
         }
+    }
+
+    fn take_note(&mut self, method: &str, params: Value) -> Result<(), Refusal> {
+        match method {
+            notification::Initialized::METHOD if self.can_watch => watch_files(),
+            DidOpenTextDocument::METHOD => {
+                let Opened { text_document: document } = parse(params)?;
+                self.state.open(document.uri, &document.text.unwrap_or_default(), document.version);
+            }
+            DidChangeTextDocument::METHOD => {
+                let Changed { text_document: document, content_changes } = parse(params)?;
+                let current = self.state.document(&document.uri).map(|file| file.text.clone()).unwrap_or_default();
+                self.state.edit(document.uri, &content_changes.into_iter().fold(current, changed), document.version);
+            }
+            DidCloseTextDocument::METHOD => {
+                self.state.close(&parse::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri)
+            }
+            notification::DidSaveTextDocument::METHOD
+            | notification::DidChangeWatchedFiles::METHOD
+            | notification::DidChangeConfiguration::METHOD => self.state.forget_disk(),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn parse<T: DeserializeOwned>(params: Value) -> Result<T, Refusal> {
+    serde_json::from_value(params).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))
+}
+
+fn capabilities() -> lsp::ServerCapabilities {
+    let sync = lsp::TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(lsp::TextDocumentSyncKind::FULL),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let actions =
+        lsp::CodeActionOptions { code_action_kinds: Some(vec![lsp::CodeActionKind::QUICKFIX]), ..Default::default() };
+    let triggers = [" ", "(", "["].map(str::to_owned).to_vec();
+    lsp::ServerCapabilities {
+        position_encoding: Some(lsp::PositionEncodingKind::UTF16),
+        text_document_sync: Some(sync.into()),
+        code_action_provider: Some(actions.into()),
+        completion_provider: Some(lsp::CompletionOptions { trigger_characters: Some(triggers), ..Default::default() }),
+        hover_provider: Some(true.into()),
+        ..Default::default()
     }
 }
 
 /// The server asks for whole texts, but takes ranges from a client that sends them anyway.
-fn changed_text(current: Option<&File>, changes: &[Value]) -> Option<String> {
-    changes.iter().try_fold(current.map(|file| file.text.clone()).unwrap_or_default(), |text, change| {
-        let new = change["text"].as_str()?;
-        let Some(range) = change.get("range").filter(|range| !range.is_null()) else { return Some(new.to_owned()) };
-        let file = File::new("", text);
-        let offset = |key: &str| Some(convert::Position::read(&range[key])?.offset(&file));
-        Some(format!("{}{new}{}", file.slice(0..offset("start")?), file.slice(offset("end")?..file.text.len())))
-    })
+fn changed(text: String, change: TextDocumentContentChangeEvent) -> String {
+    let Some(range) = change.range else { return change.text };
+    let file = File::new("", text);
+    let (start, end) = (convert::offset(&file, range.start), convert::offset(&file, range.end));
+    format!("{}{}{}", file.slice(0..start), change.text, file.slice(end..file.text.len()))
 }
 
 fn watch_files() {
-    let (method, watchers) =
-        ("workspace/didChangeWatchedFiles", WATCHED.map(|pattern| json!({"globPattern": pattern})));
-    let registration = json!({"id": "files", "method": method, "registerOptions": {"watchers": watchers}});
-    send(Request::new(
-        RequestId::from("watch".to_owned()),
-        "client/registerCapability".to_owned(),
-        json!({"registrations": [registration]}),
-    ));
+    let watchers =
+        WATCHED.map(|pattern| lsp::FileSystemWatcher { glob_pattern: pattern.to_owned().into(), kind: None });
+    let registration = lsp::Registration {
+        id: "files".to_owned(),
+        method: notification::DidChangeWatchedFiles::METHOD.to_owned(),
+        register_options: Some(json!(lsp::DidChangeWatchedFilesRegistrationOptions { watchers: watchers.to_vec() })),
+    };
+    let params = lsp::RegistrationParams { registrations: vec![registration] };
+    send(Request::new(RequestId::from("watch".to_owned()), request::RegisterCapability::METHOD.to_owned(), params));
 }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use lsp_types::notification::{PublishDiagnostics, ShowMessage};
+use lsp_types::{Diagnostic, MessageType, PublishDiagnosticsParams, ShowMessageParams, Uri};
 
-use super::{convert, notify};
+use super::convert;
+use super::transport::notify;
 use crate::analysis::Analysis;
 use crate::config::Config;
 use crate::finding::Finding;
 use crate::host::{Definition, Environment, Loader, Parsed};
 use crate::project::{Context, Places, Request, Workspace};
-use crate::rules::RuleFilter;
+use crate::rules::{RULES, RuleFilter};
 use crate::source::{Failure, File, Sources, paths, uri};
 
 pub struct State {
@@ -26,13 +28,13 @@ pub struct State {
     edited: BTreeSet<PathBuf>,
     needs_full_check: bool,
     pub findings: BTreeMap<PathBuf, Vec<Finding>>,
-    published: BTreeMap<PathBuf, Vec<Value>>,
+    published: BTreeMap<PathBuf, Vec<Diagnostic>>,
     reported_failures: BTreeSet<String>,
 }
 
 struct Document {
-    uri: String,
-    version: Option<i64>,
+    uri: Uri,
+    version: Option<i32>,
     file: Arc<File>,
 }
 
@@ -75,33 +77,34 @@ impl State {
         self.roots.first().unwrap_or(&self.environment.cwd)
     }
 
-    pub fn document(&self, uri: &str) -> Option<Arc<File>> {
-        self.documents.get(&uri::to_path(uri)?).map(|document| Arc::clone(&document.file))
+    pub fn document(&self, uri: &Uri) -> Option<Arc<File>> {
+        self.documents.get(&uri::to_path(uri.as_str())?).map(|document| Arc::clone(&document.file))
     }
 
-    pub fn uri_of(&self, path: &Path) -> String {
-        self.documents.get(path).map_or_else(|| uri::of_path(path), |document| document.uri.clone())
+    /// As the client spelt it, for an open document. `None` for what is no file.
+    pub fn uri_of(&self, path: &Path) -> Option<Uri> {
+        self.documents.get(path).map_or_else(|| uri::of_path(path)?.parse().ok(), |document| Some(document.uri.clone()))
     }
 
-    pub fn open(&mut self, uri: &str, text: &str, version: Option<i64>) {
+    pub fn open(&mut self, uri: Uri, text: &str, version: Option<i32>) {
         self.edit(uri, text, version);
         self.forget_disk();
     }
 
-    pub fn edit(&mut self, uri: &str, text: &str, version: Option<i64>) {
-        let Some(path) = uri::to_path(uri) else { return };
+    pub fn edit(&mut self, uri: Uri, text: &str, version: Option<i32>) {
+        let Some(path) = uri::to_path(uri.as_str()) else { return };
         let file = File::new(&path, text);
         match self.snapshot.as_mut().filter(|_| paths::extension(&path) == "md") {
             Some(snapshot) => snapshot.sources.set_buffer(Arc::clone(&file)),
             None => self.snapshot = None,
         }
-        self.documents.insert(path.clone(), Document { uri: uri.to_owned(), version, file });
+        self.documents.insert(path.clone(), Document { uri, version, file });
         self.edited.insert(path);
         self.needs_full_check = true;
     }
 
-    pub fn close(&mut self, uri: &str) {
-        self.documents.retain(|_, document| document.uri != uri);
+    pub fn close(&mut self, uri: &Uri) {
+        self.documents.retain(|_, document| document.uri != *uri);
         self.forget_disk();
     }
 
@@ -142,7 +145,7 @@ impl State {
             let loader = Loader::new(&sources, &self.environment, Arc::clone(&config.extensions));
             let places = Places::find(&loader, &config, &request);
             let workspace = Workspace::of_places(&loader, &config, &request, &places);
-            for definition in workspace.definitions().filter(|own| own.path().is_some()) {
+            for definition in workspace.definitions().filter(|definition| definition.path().is_some()) {
                 snapshot.sources.set_buffer(Arc::clone(&definition.file));
                 snapshot.parsed.keep(definition);
             }
@@ -164,10 +167,9 @@ impl State {
     /// Calls `look` with the agent that a file defines, if it is in any scope.
     pub fn with_definition<T>(&self, path: &Path, look: impl Fn(&Definition, &Context) -> Option<T>) -> Option<T> {
         self.with_workspace(path, |workspace| {
-            workspace
-                .contexts
-                .iter()
-                .find_map(|context| look(context.definitions().find(|own| own.file.path == path)?, context))
+            workspace.contexts.iter().find_map(|context| {
+                look(context.definitions().find(|definition| definition.file.path == path)?, context)
+            })
         })
     }
 
@@ -190,9 +192,9 @@ impl State {
 
     fn config(&self, sources: &Sources, paths: &[PathBuf]) -> Result<Config, Failure> {
         match (&self.named_config, paths.first()) {
-            (Some(path), _) => Config::load(sources, path)?
+            (Some(path), _) => Config::load(sources, path, &RULES)?
                 .ok_or_else(|| Failure::new(format!("the configuration {} does not exist", path.display()))),
-            (None, first) => Config::find(sources, first.unwrap_or(&self.environment.cwd)),
+            (None, first) => Config::find(sources, first.unwrap_or(&self.environment.cwd), &RULES),
         }
     }
 
@@ -201,10 +203,8 @@ impl State {
             self.findings.keys().map(|path| (path.clone(), self.diagnostics(path))).collect();
         let messages: BTreeSet<_> = failures.iter().map(|failure| failure.message.clone()).collect();
         for message in messages.difference(&self.reported_failures) {
-            notify(
-                "window/showMessage",
-                json!({"type": 1, "message": format!("lineup-lint: {message}; using the defaults")}),
-            );
+            let message = format!("lineup-lint: {message}; using the defaults");
+            notify::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message });
         }
         self.reported_failures = messages;
         for (span, failure) in failures.iter().filter_map(|failure| Some((failure.span.as_ref()?, failure))) {
@@ -220,16 +220,19 @@ impl State {
         }
     }
 
-    fn diagnostics(&self, path: &Path) -> Vec<Value> {
-        self.findings.get(path).into_iter().flatten().map(|finding| convert::diagnostic(self, finding)).collect()
+    fn diagnostics(&self, path: &Path) -> Vec<Diagnostic> {
+        self.findings
+            .get(path)
+            .into_iter()
+            .flatten()
+            .map(|finding| convert::diagnostic(finding, |path| self.uri_of(path)))
+            .collect()
     }
 
-    fn publish(&mut self, path: &Path, diagnostics: Vec<Value>) {
-        let mut params = json!({"uri": self.uri_of(path), "diagnostics": diagnostics});
-        if let Some(version) = self.documents.get(path).and_then(|document| document.version) {
-            params["version"] = version.into();
-        }
-        notify("textDocument/publishDiagnostics", params);
+    fn publish(&mut self, path: &Path, diagnostics: Vec<Diagnostic>) {
+        let Some(uri) = self.uri_of(path) else { return };
+        let version = self.documents.get(path).and_then(|document| document.version);
+        notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, diagnostics.clone(), version));
         if diagnostics.is_empty() {
             self.published.remove(path)
         } else {

@@ -173,6 +173,13 @@ pub struct Spanned<T> {
     pub span: Span,
 }
 
+impl<T> Spanned<T> {
+    /// Another value for the same place, if `convert` gives one.
+    pub fn try_map<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Option<Spanned<U>> {
+        Some(Spanned { value: convert(self.value)?, span: self.span })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

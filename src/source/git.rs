@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::wording::code;
 use super::{Failure, Result, paths};
+use crate::text::code;
 
 pub(super) fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");

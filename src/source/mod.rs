@@ -11,7 +11,6 @@ mod search;
 pub mod secrets;
 mod sources;
 pub mod uri;
-pub mod wording;
 
 pub use failure::{Failure, Result};
 pub use file::{File, Position, Span, Spanned};

@@ -60,7 +60,8 @@ impl Revision {
     }
 
     pub(super) fn is_executable(&self, path: &Path) -> bool {
-        self.resolve(path).is_some_and(|real| self.objects.get(&real).is_none_or(|own| own.mode == Mode::Executable))
+        self.resolve(path)
+            .is_some_and(|real| self.objects.get(&real).is_none_or(|object| object.mode == Mode::Executable))
     }
 
     pub(super) fn entries(&self, folder: &Path) -> std::result::Result<Vec<Entry>, ReadError> {

@@ -15,8 +15,8 @@ const DEEPEST: usize = 200;
 pub struct Search<'a> {
     /// A folder of one of these names is found even if git ignores it, but not inside another that git ignores.
     pub names: &'a [&'a str],
-    /// Folders whose paths end so are not entered.
-    pub pruned: &'a [&'a str],
+    /// Whether a folder is not to be entered.
+    pub is_pruned: fn(&Path) -> bool,
 }
 
 /// A `.gitignore`, and those above it. Personal ignore files would make the result differ between machines.
@@ -28,23 +28,19 @@ struct Ignores<'a> {
 
 impl Search<'_> {
     pub fn is_wanted(&self, path: &Path) -> bool {
-        path.file_name().is_some_and(|own| self.names.iter().any(|name| own == *name))
+        path.file_name().is_some_and(|found| self.names.iter().any(|name| found == *name))
     }
 
     /// Whether `path` is under `root`, and not inside a pruned folder there.
     pub fn reaches(&self, root: &Path, path: &Path) -> bool {
         path.starts_with(root)
-            && !path.ancestors().take_while(|folder| *folder != root).any(|folder| self.is_pruned(folder))
+            && !path.ancestors().take_while(|folder| *folder != root).any(|folder| (self.is_pruned)(folder))
     }
 
     pub(super) fn on_disk(&self, root: &Path) -> Vec<PathBuf> {
         let repository = paths::repository_root(root).unwrap_or(root);
         let above: Vec<_> = root.ancestors().skip(1).take_while(|folder| folder.starts_with(repository)).collect();
         self.descend_to(root, &above, None)
-    }
-
-    fn is_pruned(&self, folder: &Path) -> bool {
-        self.pruned.iter().any(|ending| folder.ends_with(ending))
     }
 
     fn descend_to(&self, root: &Path, above: &[&Path], outer: Option<&Ignores>) -> Vec<PathBuf> {
@@ -55,11 +51,11 @@ impl Search<'_> {
     }
 
     fn walk(&self, folder: &Path, mut outer: Option<&Ignores>, depth: usize) -> Vec<PathBuf> {
-        let (mut found, mut children, mut own) = (Vec::new(), Vec::new(), None);
+        let (mut found, mut children, mut here) = (Vec::new(), Vec::new(), None);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name();
             if name == ".gitignore" {
-                own = Some(folder);
+                here = Some(folder);
             } else if name == ".git" {
                 outer = None;
             } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -67,12 +63,12 @@ impl Search<'_> {
             }
             found.extend(self.is_wanted(name.as_ref()).then(|| entry.path()));
         }
-        let own = own.map(|folder| Ignores::new(folder, outer));
-        let ignores = own.as_ref().or(outer);
+        let here = here.map(|folder| Ignores::new(folder, outer));
+        let ignores = here.as_ref().or(outer);
         children.retain(|child| {
             depth < DEEPEST
-                && !self.is_pruned(child)
-                && (self.is_wanted(child) || !ignores.is_some_and(|own| own.cover(child)))
+                && !(self.is_pruned)(child)
+                && (self.is_wanted(child) || !ignores.is_some_and(|ignores| ignores.cover(child)))
         });
         found.par_extend(children.par_iter().flat_map_iter(|child| self.walk(child, ignores, depth + 1)));
         found

@@ -2,29 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use url::Url;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
-
-/// A relative reference if `path` is under `base`, and otherwise a `file:` URI.
+/// A relative reference if `path` is under `base`, and otherwise a `file:` URI. A label such as `--agents` stays.
 pub fn reference(base: &Path, path: &Path) -> String {
-    let path = path.strip_prefix(base).unwrap_or(path);
-    if path.is_absolute() { of_path(path) } else { encoded(path) }
+    let (Ok(folder), Ok(file)) = (Url::from_directory_path(base), Url::from_file_path(base.join(path))) else {
+        return path.to_string_lossy().into_owned();
+    };
+    match strict(&file).strip_prefix(&strict(&folder)) {
+        // A colon in the first segment would make it a scheme.
+        Some(relative) => relative.replace(':', "%3A"),
+        None => strict(&file),
+    }
 }
 
-pub fn of_path(path: &Path) -> String {
-    let text = encoded(path);
-    if cfg!(windows) { format!("file:///{}", text.replacen("%3A", ":", 1)) } else { format!("file://{text}") }
+pub fn of_path(path: &Path) -> Option<String> {
+    Url::from_file_path(path).ok().map(|url| strict(&url))
 }
 
 pub fn to_path(uri: &str) -> Option<PathBuf> {
-    let rest = uri.strip_prefix("file://").map(|rest| rest.strip_prefix("localhost").unwrap_or(rest))?;
-    let rest = if cfg!(windows) { rest.strip_prefix('/')? } else { rest };
-    let path = super::git::path_from(&percent_decode_str(rest).collect::<Vec<_>>());
-    path.is_absolute().then(|| super::paths::absolute(&path, ""))
+    let path = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()?;
+    Some(super::paths::absolute(&path, ""))
 }
 
-fn encoded(path: &Path) -> String {
-    let text = percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED).to_string();
-    if cfg!(windows) { text.replace("%5C", "/") } else { text }
+/// The URL standard leaves some characters in a path that RFC 3986 forbids there.
+fn strict(url: &Url) -> String {
+    url.as_str().replace('[', "%5B").replace(']', "%5D").replace('|', "%7C").replace('^', "%5E")
 }

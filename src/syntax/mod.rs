@@ -8,4 +8,4 @@ mod tree;
 pub mod yaml;
 
 pub use rewrite::Rewrite;
-pub use tree::{Entry, Node, SyntaxError, Value};
+pub use tree::{Entry, Node, NodeKind, SyntaxError, Value};

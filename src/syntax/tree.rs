@@ -19,6 +19,23 @@ pub enum Value {
     Map(Vec<Entry>),
 }
 
+/// A value's type, which is all that a message may say of a value that could be a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum NodeKind {
+    #[strum(to_string = "empty")]
+    Null,
+    #[strum(to_string = "a boolean")]
+    Bool,
+    #[strum(to_string = "a number")]
+    Number,
+    #[strum(to_string = "text")]
+    Text,
+    #[strum(to_string = "a list")]
+    List,
+    #[strum(to_string = "a mapping")]
+    Map,
+}
+
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub key: String,
@@ -130,15 +147,14 @@ impl Node {
         }
     }
 
-    /// The value's type, for a message.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> NodeKind {
         match self.value {
-            Value::Null => "empty",
-            Value::Bool(_) => "a boolean",
-            Value::Number(_) => "a number",
-            Value::Text(_) => "text",
-            Value::List(_) => "a list",
-            Value::Map(_) => "a mapping",
+            Value::Null => NodeKind::Null,
+            Value::Bool(_) => NodeKind::Bool,
+            Value::Number(_) => NodeKind::Number,
+            Value::Text(_) => NodeKind::Text,
+            Value::List(_) => NodeKind::List,
+            Value::Map(_) => NodeKind::Map,
         }
     }
 

@@ -142,3 +142,22 @@ fn a_revision_that_cannot_be_read_says_what_to_do() {
     world.cwd = world.root.join("home");
     world.run(&["diff"]).fails_with(&["not in a git repository"]);
 }
+
+#[test]
+fn roles_are_compared_by_what_they_allow() {
+    for (before, after, expected) in [
+        (r#"allow = ["read"]"#, r#"allow = ["read"]; mcp-servers = ["*"]"#, true),
+        (r#"allow = ["mcp__db__query"]; mcp-servers = ["db"]"#, r#"allow = []; mcp-servers = ["db"]"#, true),
+        (r#"allow = ["read"]"#, r#"allow = ["Read", "Grep"]"#, false),
+        (r#"allow = ["mcp__db"]"#, r#"allow = ["mcp__db__query"]"#, false),
+        (r#"models = ["sonnet"]"#, r#"models = ["claude-sonnet-5"]"#, false),
+        (r#"models = ["claude-sonnet-5"]"#, r#"models = ["sonnet"]"#, true),
+        (r#"mcp-servers = ["d?"]"#, r#"mcp-servers = ["d*"]"#, true),
+    ] {
+        let role = |keys: &str| format!("[[role]]\nagents = [\"*\"]\n{}", keys.replace("; ", "\n"));
+        let world = World::with(&[(REVIEWER, &agent("reviewer", "tools: Read")), (CONFIG, &role(before))]);
+        world.commit();
+        world.write(CONFIG, role(after));
+        assert_eq!(escalates(&world), expected, "{before} -> {after}");
+    }
+}

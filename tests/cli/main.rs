@@ -16,6 +16,7 @@ mod policy;
 mod recorded;
 mod references;
 mod rule_pages;
+mod selection;
 mod server;
 mod teams;
 mod world;

@@ -66,7 +66,7 @@ fn every_recorded_case_is_predicted() {
         let on = |path: &str| {
             findings
                 .iter()
-                .filter(|own| world.cwd.join(own["path"].as_str().unwrap()) == world.root.join(path))
+                .filter(|finding| world.cwd.join(finding["path"].as_str().unwrap()) == world.root.join(path))
                 .collect::<Vec<_>>()
         };
         let has_error = |path: &str| on(path).iter().any(|finding| finding["severity"] == "error");
@@ -82,7 +82,9 @@ fn every_recorded_case_is_predicted() {
         for path in expected["healthy"].as_array().into_iter().flatten() {
             assert!(!has_error(path.as_str().unwrap()), "{case:?}: {path} is healthy");
         }
-        for finding in findings.iter().filter(|own| own["start"]["line"] == 1 && own["start"]["column"] == 1) {
+        for finding in
+            findings.iter().filter(|finding| finding["start"]["line"] == 1 && finding["start"]["column"] == 1)
+        {
             let is_about_the_file =
                 ["file-skipped", "frontmatter-missing", "plugin-stray-agent", "plugin-agent-unlisted"];
             assert!(is_about_the_file.iter().any(|rule| finding["rule"] == *rule), "{finding}");

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::world::{World, column, list, repository_file};
 
 /// A section holds files, each a path in backticks and then a code block. "… N more lines" repeats the line above.
-fn lint_example(section: &str) -> Vec<Value> {
+fn stage(section: &str) -> (World, Vec<String>) {
     let (world, mut flags) = (World::new(), vec!["--all-scopes".to_owned()]);
     let project = world.cwd.to_string_lossy().replace(['/', '\\', ':'], "-");
     for [before, block] in section.split("```").collect::<Vec<_>>().as_chunks().0 {
@@ -24,7 +24,26 @@ fn lint_example(section: &str) -> Vec<Value> {
         }
     }
     world.git(&["init", "-q"]);
+    (world, flags)
+}
+
+fn lint_example(section: &str) -> Vec<Value> {
+    let (world, flags) = stage(section);
     world.findings(&flags.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// So that a change of wording is seen in review.
+fn assert_output(id: &str, section: &str) {
+    let (world, flags) = stage(section);
+    let arguments: Vec<_> =
+        ["--select", id, "--show-notes"].into_iter().chain(flags.iter().map(String::as_str)).collect();
+    let root = world.root.to_string_lossy().replace('\\', "/");
+    let output = world.run(&arguments).stdout.replace(&root, "").replace(&root.replace(['/', ':'], "-"), "");
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path("snapshots/rules");
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(id, output));
 }
 
 #[test]
@@ -37,10 +56,11 @@ fn each_bad_example_has_its_finding_and_each_good_one_is_clean() {
         assert!(page.starts_with(&format!("# {id}\n\n{}\n\n", rule["summary"].as_str().unwrap())));
         let (bad, good) = page.split_once("## Bad").unwrap().1.split_once("## Good").unwrap();
 
+        assert_output(id, bad);
         let (bad, good) = (lint_example(bad), lint_example(good));
-        let own: Vec<_> = bad.iter().filter(|finding| finding["rule"] == id).collect();
-        assert!(!own.is_empty(), "{id}: the bad example gives {:?}", column(&bad, "rule"));
-        assert!(own.iter().all(|finding| finding["severity"] == rule["severity"]), "{id}");
+        let reported: Vec<_> = bad.iter().filter(|finding| finding["rule"] == id).collect();
+        assert!(!reported.is_empty(), "{id}: the bad example gives {:?}", column(&bad, "rule"));
+        assert!(reported.iter().all(|finding| finding["severity"] == rule["severity"]), "{id}");
         assert!(bad.iter().all(|finding| finding["rule"] == id || finding["severity"] != "error"), "{id}: {bad:#?}");
         assert!(good.iter().all(|finding| finding["rule"] != id && finding["severity"] != "error"), "{id}: {good:#?}");
     }

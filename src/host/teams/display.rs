@@ -13,7 +13,16 @@ pub struct Display {
     pub terminal: Option<&'static str>,
     /// `in-process`, `tmux` or `iterm2`.
     pub mode: &'static str,
-    pub reason: String,
+    pub reason: DisplayReason,
+}
+
+#[derive(Clone, Copy)]
+pub enum DisplayReason {
+    NotSet,
+    Asked,
+    NoPanes,
+    AutoWithPanes,
+    AutoWithoutPanes,
 }
 
 impl Display {
@@ -27,17 +36,15 @@ impl Display {
             value.is_some_and(|value| terminal.value.as_ref().is_none_or(|wanted| wanted == value))
         };
         let terminal = CATALOG.teams.terminals.iter().find(is_current);
-        let name = terminal.map_or("this terminal", |terminal| &terminal.name);
+
         let panes = terminal.and_then(|terminal| terminal.panes.as_deref());
         let (mode, reason) = match (setting.as_ref().map(|setting| setting.value), panes) {
-            (None, _) => (IN_PROCESS, "`teammateMode` is not set".to_owned()),
-            (Some(IN_PROCESS), _) => (IN_PROCESS, "`teammateMode` asks for it".to_owned()),
-            _ if terminal.is_some_and(|own| own.no_panes) => {
-                (IN_PROCESS, format!("there are no split panes in {name}"))
-            }
-            (Some("auto"), Some(panes)) => (panes, format!("`teammateMode` is `auto`, inside {name}")),
-            (Some("auto"), None) => (IN_PROCESS, "`teammateMode` is `auto`, outside tmux and iTerm2".to_owned()),
-            (Some(asked), _) => (asked, "`teammateMode` asks for it".to_owned()),
+            (None, _) => (IN_PROCESS, DisplayReason::NotSet),
+            (Some(IN_PROCESS), _) => (IN_PROCESS, DisplayReason::Asked),
+            _ if terminal.is_some_and(|terminal| terminal.no_panes) => (IN_PROCESS, DisplayReason::NoPanes),
+            (Some("auto"), Some(panes)) => (panes, DisplayReason::AutoWithPanes),
+            (Some("auto"), None) => (IN_PROCESS, DisplayReason::AutoWithoutPanes),
+            (Some(asked), _) => (asked, DisplayReason::Asked),
         };
         Self { setting, terminal: terminal.map(|terminal| terminal.name.as_str()), mode, reason }
     }

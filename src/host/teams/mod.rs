@@ -4,7 +4,7 @@ mod display;
 mod state;
 mod tasks;
 
-pub use display::Display;
+pub use display::{Display, DisplayReason};
 pub use state::{Team, TeamState};
 pub use tasks::{BrokenDependency, TaskList};
 
@@ -23,13 +23,16 @@ pub struct Switch {
 impl Switch {
     pub fn of(settings: &Settings) -> Self {
         let flag = &CATALOG.variables.teams;
-        Self { is_on: settings.switched_on(flag).is_some(), set_at: settings.variable(flag).map(|own| own.span) }
+        Self {
+            is_on: settings.switched_on(flag).is_some(),
+            set_at: settings.variable(flag).map(|variable| variable.span),
+        }
     }
 }
 
 /// The fields of a definition that do nothing when it starts as a teammate.
 pub fn lost_fields(definition: &Definition) -> impl Iterator<Item = &Entry> {
-    let keys = CATALOG.fields.iter().filter(|(key, field)| field.teammates_lose && definition.heeds(key));
+    let keys = CATALOG.agent_fields.iter().filter(|(key, field)| field.teammates_lose && definition.heeds(key));
     let entries = keys.filter_map(|(key, _)| definition.field(key));
     entries.filter(|entry| entry.node.one_or_many().iter().any(|item| item.is_truthy()))
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::TaskList;
-use crate::host::{CATALOG, Effect, JsonFile, Problem};
-use crate::source::wording::code;
+use crate::host::layout;
+use crate::host::{CATALOG, Effect, Fault, JsonFile, Problem};
 use crate::source::{Kind, Sources, Span, Spanned, paths};
 use crate::syntax::Node;
 
@@ -39,8 +39,8 @@ impl TeamState {
             entries.filter(|entry| entry.kind == Some(Kind::Folder)).map(|entry| entry.path)
         };
         Self {
-            teams: folders("teams").filter_map(|folder| Team::load(sources, &folder)).collect(),
-            task_lists: folders("tasks").map(|folder| TaskList::load(sources, &folder)).collect(),
+            teams: folders(layout::TEAMS).filter_map(|folder| Team::load(sources, &folder)).collect(),
+            task_lists: folders(layout::TASKS).map(|folder| TaskList::load(sources, &folder)).collect(),
         }
     }
 
@@ -55,7 +55,7 @@ impl TeamState {
 
 impl Team {
     fn load(sources: &Sources, folder: &Path) -> Option<Self> {
-        let path = folder.join("config.json");
+        let path = folder.join(layout::TEAM_CONFIG);
         let json = JsonFile::read(sources, &path)?;
         let mut team =
             Self { name: paths::name(folder), path, members_key: None, members: Vec::new(), problems: Vec::new() };
@@ -71,25 +71,25 @@ impl Team {
     }
 
     fn read_members(&mut self, json: &JsonFile) {
-        let mut fault = |span: Span, what: String| self.problems.push(Problem::new(Effect::Partial, span, what));
+        let mut fault = |span: Span, fault: Fault| self.problems.push(Problem::new(Effect::Partial, span, fault));
         let members = json.root.entry("members");
         self.members_key = members.map(|members| json.file.span(members.key_range.clone()));
         let Some(members) = members.filter(|members| members.node.is_list()) else {
             let span = self.members_key.clone().unwrap_or_else(|| json.opening_brace(&json.root));
-            return fault(span, "it has no `members` list".into());
+            return fault(span, Fault::LacksList { key: "members" });
         };
         let lead_id = json.root.get("leadAgentId").and_then(Node::text);
         let mut seen = HashMap::new();
         for member in members.node.items() {
             let text = |key: &str| member.get(key).and_then(Node::text);
             let Some((name, node)) = ["name", "agentId"].iter().find_map(|key| text(key).zip(member.get(key))) else {
-                fault(json.file.span(member.range.start..member.range.start), "a member has no `name`".into());
+                fault(json.file.span(member.range.start..member.range.start), Fault::MemberUnnamed);
                 continue;
             };
             let repeats =
                 [("name", Some(name)), ("agentId", text("agentId"))].map(|key| key.1.and(seen.insert(key, ())));
             if repeats.iter().any(Option::is_some) {
-                fault(json.span(node), format!("the member {} occurs twice, so messages reach only one", code(name)));
+                fault(json.span(node), Fault::MemberRepeated { name: name.to_owned() });
             }
             let agent_type = text("agentType").zip(member.get("agentType"));
             self.members.push(Member {

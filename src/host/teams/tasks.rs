@@ -2,7 +2,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::cycles;
-use crate::host::{Effect, JsonFile, Problem};
+use crate::host::{Effect, Fault, JsonFile, Problem};
 use crate::source::{Sources, Span, Spanned, paths};
 use crate::syntax::Node;
 
@@ -52,8 +52,10 @@ impl TaskList {
         let index: HashMap<_, _> = open.iter().enumerate().map(|(at, task)| (task.id.as_str(), at)).collect();
 
         let (mut broken, mut waits, mut seen) = (Vec::new(), vec![Vec::new(); open.len()], HashSet::new());
-        let forward = open.iter().flat_map(|task| task.blocked_by.iter().map(|own| (&task.id, &own.value, &own.span)));
-        let backward = open.iter().flat_map(|task| task.blocks.iter().map(|own| (&own.value, &task.id, &own.span)));
+        let forward =
+            open.iter().flat_map(|task| task.blocked_by.iter().map(|other| (&task.id, &other.value, &other.span)));
+        let backward =
+            open.iter().flat_map(|task| task.blocks.iter().map(|other| (&other.value, &task.id, &other.span)));
         for (task, blocker, span) in forward.chain(backward).filter(|(task, blocker, _)| seen.insert((*task, *blocker)))
         {
             match (index.get(task.as_str()), index.get(blocker.as_str())) {
@@ -64,7 +66,7 @@ impl TaskList {
                 _ => {}
             }
         }
-        let edges: Vec<Vec<usize>> = waits.iter().map(|own| own.iter().map(|(to, _)| *to).collect()).collect();
+        let edges: Vec<Vec<usize>> = waits.iter().map(|targets| targets.iter().map(|(to, _)| *to).collect()).collect();
         broken.extend(cycles::back_edges(&edges).into_iter().map(|back| {
             let (to, span) = waits[back.from][back.edge];
             BrokenDependency { task: &open[back.from].id, blocker: &open[to].id, span, cycle_length: Some(back.length) }
@@ -75,12 +77,10 @@ impl TaskList {
 
 impl Task {
     fn read(json: &JsonFile) -> Result<Self, Problem> {
-        let ids = |key: &str| match json.root.entry(key).filter(|entry| !entry.node.is_null()) {
-            Some(entry) if !entry.node.is_list() => Err(Problem::new(
-                Effect::Partial,
-                json.file.span(entry.key_range.clone()),
-                format!("`{key}` is not a list"),
-            )),
+        let ids = |key: &'static str| match json.root.entry(key).filter(|entry| !entry.node.is_null()) {
+            Some(entry) if !entry.node.is_list() => {
+                Err(Problem::new(Effect::Partial, json.file.span(entry.key_range.clone()), Fault::NotAList { key }))
+            }
             entry => {
                 let items = entry.iter().flat_map(|entry| entry.node.items());
                 Ok(items.filter_map(|id| Some(Spanned { value: id.scalar()?, span: json.span(id) })).collect())

@@ -2,7 +2,15 @@ use crate::host::MemoryScope;
 use crate::lineup::LINEUP;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "lineup-memory-scope",
+    group: Lineup,
+    severity: Note,
+    checks: [Agent(check)],
+    superseded_by: [SameFile(crate::rules::memory::memory_invalid_scope::RULE)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
     let role = definition.plugin_name().and_then(|_| LINEUP.role_of(definition))?;
     let (span, has) = match &definition.memory {
@@ -11,9 +19,9 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         None => (&definition.anchor, "no"),
     };
     let finding = Finding::new(
-        Rule::LineupMemoryScope,
+        &RULE,
         span,
         format!("Lineup's {} has {has} memory, where the pipeline expects project memory", role.name),
     );
-    Some(finding.help("write `memory: project`; it also grants Write and Edit").yields_to(Rule::MemoryInvalidScope))
+    Some(finding.help("write `memory: project`; it also grants Write and Edit"))
 }

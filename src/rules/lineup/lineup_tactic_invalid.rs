@@ -1,12 +1,15 @@
+use crate::lineup::LineupProblem;
 use crate::rules::prelude::*;
 
-pub fn check(context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "lineup-tactic-invalid",
+    group: Lineup,
+    severity: Error,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
     let consequence =
-        |problem: &Problem| format!("Lineup cannot run the tactic {}", code(&paths::stem(problem.span.path())));
-    context
-        .tactics
-        .problems
-        .iter()
-        .map(|problem| from_problem(Rule::LineupTacticInvalid, problem, &consequence(problem)))
-        .collect()
+        |problem: &LineupProblem| format!("Lineup cannot run the tactic {}", code(&paths::stem(problem.span.path())));
+    context.tactics.problems.iter().map(|problem| from_problem(&RULE, problem, &consequence(problem))).collect()
 }

@@ -2,15 +2,22 @@ use super::required;
 use crate::host::Skip;
 use crate::rules::prelude::*;
 
+declare_rule! {
+    id: "description-missing",
+    group: Loading,
+    severity: Error,
+    checks: [Definition(check)],
+}
+
 const HELP: &str = "add a `description` that tells Claude when to use this agent";
 
-pub fn check(definition: &Definition) -> Option<Finding> {
+fn check(definition: &Definition) -> Option<Finding> {
     let frontmatter = &definition.frontmatter;
     if !frontmatter.would_show("description") {
         return None;
     }
     if definition.skips.contains(&Skip::DescriptionNotText) {
-        return required::not_text(Rule::DescriptionMissing, definition, "description");
+        return required::not_text(&RULE, definition, "description");
     }
     let is_agent = ["name", "tools", "model"].iter().any(|key| definition.field(key).is_some());
     if definition.is_from_plugin() && is_agent && definition.own_description().is_none() {
@@ -20,10 +27,9 @@ pub fn check(definition: &Definition) -> Option<Finding> {
             code(&definition.description)
         );
         return Some(
-            Finding { message, ..required::missing(Rule::DescriptionMissing, definition, "description", HELP) }
-                .softened_if(true),
+            Finding { message, ..required::missing(&RULE, definition, "description", HELP) }.softened_if(true),
         );
     }
     let is_missing = is_agent && definition.skips.contains(&Skip::DescriptionMissing);
-    is_missing.then(|| required::missing(Rule::DescriptionMissing, definition, "description", HELP))
+    is_missing.then(|| required::missing(&RULE, definition, "description", HELP))
 }

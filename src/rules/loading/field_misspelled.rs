@@ -1,22 +1,24 @@
 use crate::rules::prelude::*;
-use crate::rules::tools::restriction_ignored;
 
-pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
-    let definition = agent.definition;
-    let misspelled = definition.frontmatter.root.entries().iter().filter_map(|entry| {
-        let field = CATALOG.meant_field(&entry.key)?;
-        let is_absent = definition.field(field).is_none();
-        let is_reported =
-            (field == "description" && is_absent) || !restriction_ignored::surplus(agent, entry, field).is_empty();
-        if is_reported {
-            return None;
-        }
-        let span = definition.key_span(entry);
-        let finding = Finding::new(
-            Rule::FieldMisspelled,
-            &span,
-            format!("Claude Code ignores {} in {}", code(&entry.key), code(agent.id())),
-        );
+declare_rule! {
+    id: "field-misspelled",
+    group: Loading,
+    severity: Warning,
+    checks: [Fields(check)],
+    superseded_by: [
+        SamePlace(crate::rules::tools::restriction_ignored::RULE),
+        SamePlace(super::description_missing::RULE),
+    ],
+}
+
+fn check(document: &Document, _: &Context) -> Vec<Finding> {
+    let misspelled = document.frontmatter.root.entries().iter().filter_map(|entry| {
+        let field = document.fields().meant(&entry.key)?;
+        let is_absent = document.field(field).is_none();
+
+        let span = document.key_span(entry);
+        let finding =
+            Finding::new(&RULE, &span, format!("Claude Code ignores {} in {}", code(&entry.key), code(&document.id)));
         let help = if is_absent {
             did_you_mean(field)
         } else {

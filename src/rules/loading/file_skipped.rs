@@ -3,10 +3,17 @@ use crate::host::{Unread, UnreadReason};
 use crate::rules::prelude::*;
 use crate::source::ReadError;
 
-pub fn check(definition: &Definition) -> Option<Finding> {
-    let Reading::Absent(misplaced) = &definition.frontmatter.reading else { return None };
-    let text = &definition.file.text;
-    let is_blank = text.trim().is_empty() && !definition.is_from_plugin();
+declare_rule! {
+    id: "file-skipped",
+    group: Loading,
+    severity: Error,
+    checks: [Document(check), Context(check_folders)],
+}
+
+fn check(document: &Document, _: &Context) -> Option<Finding> {
+    let Reading::Absent(misplaced) = &document.frontmatter.reading else { return None };
+    let text = &document.file.text;
+    let is_blank = text.trim().is_empty() && !document.is_from_plugin();
     let (cause, help) = match misplaced {
         Some(Misplaced::CarriageReturns) => {
             ("its lines end in a bare carriage return", "save it with LF or CRLF line ends")
@@ -18,17 +25,17 @@ pub fn check(definition: &Definition) -> Option<Finding> {
         _ if is_blank => ("it is empty", "write the agent, or remove the file"),
         _ => return None,
     };
-    let message = format!("{}: {cause}", without_fields(definition));
-    Some(Finding::new(Rule::FileSkipped, &Span::whole(&definition.file.path), message).help(help).softened_if(is_blank))
+    let message = format!("{}: {cause}", without_fields(document));
+    Some(Finding::new(&RULE, &Span::whole(&document.file.path), message).help(help).softened_if(is_blank))
 }
 
-pub fn check_folders(context: &Context) -> Vec<Finding> {
+fn check_folders(context: &Context) -> Vec<Finding> {
     context.folders.iter().flat_map(|folder| &folder.unread).map(unread).collect()
 }
 
 fn unread(Unread { path, reason }: &Unread) -> Finding {
     let name = code(&paths::name(path));
-    let finding = |message: String, help: &str| Finding::new(Rule::FileSkipped, &Span::whole(path), message).help(help);
+    let finding = |message: String, help: &str| Finding::new(&RULE, &Span::whole(path), message).help(help);
     match reason {
         UnreadReason::Extension => {
             finding(format!("{name} does not load: only `.md` files do"), "rename it to end in `.md`, in lower case")

@@ -1,19 +1,27 @@
+use super::mend::mend;
 use crate::host::frontmatter::Reading;
 use crate::host::tool_list;
 use crate::rules::prelude::*;
 
-pub fn check(definition: &Definition) -> Option<Finding> {
-    let (file, frontmatter) = (&definition.file, &definition.frontmatter);
+declare_rule! {
+    id: "frontmatter-cut-short",
+    group: Loading,
+    severity: Error,
+    checks: [Document(check)],
+}
+
+fn check(document: &Document, _: &Context) -> Option<Finding> {
+    let (file, frontmatter) = (&document.file, &document.frontmatter);
     let cut = frontmatter
         .cut
         .as_ref()
         .filter(|_| !matches!(&frontmatter.reading, Reading::Unparsable(error) if error.is_limit))?;
-    let id = code(&definition.id);
+    let id = code(&document.id);
     let lost_tools = cut.lost.iter().find(|(key, _)| key == "tools").map(|(_, line)| file.slice(line.clone()));
     let listed = lost_tools.and_then(|line| line.split_once(':')).map(|(_, value)| tool_list::split(value).count());
-    let is_dropped = !frontmatter.is_readable() || !definition.loads();
+    let is_dropped = !frontmatter.is_readable() || !document.loads;
     let message = match listed {
-        _ if is_dropped => format!("{}: a `---` cuts its frontmatter short", without_fields(definition)),
+        _ if is_dropped => format!("{}: a `---` cuts its frontmatter short", without_fields(document)),
         Some(0) => format!("{id} runs with every tool, not the ones it lists"),
         Some(listed) => format!("{id} runs with every tool, not the {listed} it lists"),
         None if cut.lost.is_empty() => format!("{id} loses the end of its frontmatter to the prompt"),
@@ -24,8 +32,14 @@ pub fn check(definition: &Definition) -> Option<Finding> {
         false => "remove `---` from the frontmatter, or write `--`; quoting does not protect it",
     };
     let lost: Vec<_> = cut.lost.iter().map(|(_, line)| file.span(line.clone())).collect();
-    let finding = Finding::new(Rule::FrontmatterCutShort, &file.span(cut.at.clone()), message)
-        .label("Claude Code ends the frontmatter here");
-    let is_certain = is_dropped || (cut.loses_restriction() && !cut.looks_deliberate);
-    Some(finding.related(&lost, "so this is read as prompt text").help(help).softened_if(!is_certain))
+    let finding =
+        Finding::new(&RULE, &file.span(cut.at.clone()), message).label("Claude Code ends the frontmatter here");
+    let is_certain = is_dropped || (cut.loses_restriction && !cut.looks_deliberate);
+    Some(
+        finding
+            .related(&lost, "so this is read as prompt text")
+            .help(help)
+            .fix(mend(document))
+            .softened_if(!is_certain),
+    )
 }

@@ -1,12 +1,25 @@
+use super::mend::mend;
 use crate::host::frontmatter::Reading;
 use crate::rules::prelude::*;
 
-pub fn check(definition: &Definition) -> Option<Finding> {
-    let (file, frontmatter) = (&definition.file, &definition.frontmatter);
+declare_rule! {
+    id: "frontmatter-invalid",
+    group: Loading,
+    severity: Error,
+    checks: [Document(check)],
+}
+
+fn check(document: &Document, context: &Context) -> Option<Finding> {
+    // Roles cannot be judged on fields that were not read, so silencing this would waive the policy.
+    Some(Finding { is_binding: context.config().has_policy(), ..finding(document)? }.fix(mend(document)))
+}
+
+fn finding(document: &Document) -> Option<Finding> {
+    let (file, frontmatter) = (&document.file, &document.frontmatter);
     let Reading::Unparsable(error) = &frontmatter.reading else { return None };
     if error.is_limit {
-        let message = format!("{} cannot be checked: {}", code(&definition.id), error.message);
-        let finding = Finding::new(Rule::FrontmatterInvalid, &file.span(error.offset..error.offset), message);
+        let message = format!("{} cannot be checked: {}", code(&document.id), error.message);
+        let finding = Finding::new(&RULE, &file.span(error.offset..error.offset), message);
         return Some(finding.help("write the values out, with less nesting"));
     }
     if frontmatter.cut.is_some() {
@@ -23,6 +36,6 @@ pub fn check(definition: &Definition) -> Option<Finding> {
         }
         _ => "start a value of several lines with `|`, and indent every line; after a key, write `: `",
     };
-    let message = format!("{}: its frontmatter is not valid YAML", without_fields(definition));
-    Some(Finding::new(Rule::FrontmatterInvalid, &file.span(start..line.end), message).label(&error.message).help(help))
+    let message = format!("{}: its frontmatter is not valid YAML", without_fields(document));
+    Some(Finding::new(&RULE, &file.span(start..line.end), message).label(&error.message).help(help))
 }

@@ -1,9 +1,17 @@
+use super::mend::mend;
 use crate::host::frontmatter::{Misplaced, Reading};
 use crate::rules::prelude::*;
 
-pub fn check(definition: &Definition) -> Option<Finding> {
-    let Reading::Absent(Some(misplaced)) = &definition.frontmatter.reading else { return None };
-    let file = &definition.file;
+declare_rule! {
+    id: "frontmatter-missing",
+    group: Loading,
+    severity: Error,
+    checks: [Document(check)],
+}
+
+fn check(document: &Document, _: &Context) -> Option<Finding> {
+    let Reading::Absent(Some(misplaced)) = &document.frontmatter.reading else { return None };
+    let file = &document.file;
     let (range, cause, label, help) = match misplaced {
         Misplaced::Preceded { opening } => (
             opening.clone(),
@@ -23,7 +31,7 @@ pub fn check(definition: &Definition) -> Option<Finding> {
             "the file must open with a line of just `---`",
             "put the fields between two `---` lines",
         ),
-        Misplaced::PromptOnly { line } if !definition.is_from_plugin() => (
+        Misplaced::PromptOnly { line } if !document.is_from_plugin() => (
             line.clone(),
             "it has no frontmatter",
             "this reads like an agent's prompt",
@@ -31,7 +39,12 @@ pub fn check(definition: &Definition) -> Option<Finding> {
         ),
         Misplaced::PromptOnly { .. } | Misplaced::CarriageReturns => return None,
     };
-    let finding =
-        Finding::new(Rule::FrontmatterMissing, &file.span(range), format!("{}: {cause}", without_fields(definition)));
-    Some(finding.label(label).help(help).softened_if(matches!(misplaced, Misplaced::PromptOnly { .. })))
+    let finding = Finding::new(&RULE, &file.span(range), format!("{}: {cause}", without_fields(document)));
+    Some(
+        finding
+            .label(label)
+            .help(help)
+            .fix(mend(document))
+            .softened_if(matches!(misplaced, Misplaced::PromptOnly { .. })),
+    )
 }

@@ -2,10 +2,17 @@ use super::required;
 use crate::host::Skip;
 use crate::rules::prelude::*;
 
-pub fn check(definition: &Definition) -> Option<Finding> {
+declare_rule! {
+    id: "name-invalid",
+    group: Loading,
+    severity: Error,
+    checks: [Definition(check)],
+}
+
+fn check(definition: &Definition) -> Option<Finding> {
     definition.skips.iter().find_map(|skip| {
         let help = match skip {
-            Skip::NameNotText => return required::not_text(Rule::NameInvalid, definition, "name"),
+            Skip::NameNotText => return required::not_text(&RULE, definition, "name"),
             Skip::NameTooLong => format!("use at most {} characters", CATALOG.loading.name_characters),
             Skip::NameStartsWithDash => "start it with a letter".to_owned(),
             Skip::NameHoldsColon => {
@@ -13,7 +20,7 @@ pub fn check(definition: &Definition) -> Option<Finding> {
             }
             _ => return None,
         };
-        let message = format!("{} does not load: {}", code(&definition.id), skip.reason());
-        Some(Finding::new(Rule::NameInvalid, &definition.anchor, message).help(help))
+        let message = format!("{} does not load: {}", code(&definition.id), skip.what());
+        Some(Finding::new(&RULE, &definition.anchor, message).help(help))
     })
 }

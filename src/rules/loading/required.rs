@@ -4,10 +4,10 @@ use crate::rules::prelude::*;
 use crate::syntax::yaml::double_quoted;
 
 /// The finding for a field that is absent, empty or under a misspelled key.
-pub fn missing(rule: Rule, definition: &Definition, key: &str, help: &str) -> Finding {
+pub fn missing(rule: &'static Rule, definition: &Definition, key: &str, help: &str) -> Finding {
     let message = format!("{} does not load: it has no `{key}`", code(&definition.id));
     let mut entries = definition.frontmatter.root.entries().iter();
-    match (definition.field(key), entries.find(|entry| CATALOG.meant_field(&entry.key) == Some(key))) {
+    match (definition.field(key), entries.find(|entry| definition.fields().meant(&entry.key) == Some(key))) {
         (Some(empty), _) => match definition.frontmatter.misreads.iter().find(|misread| misread.key == key) {
             Some(lost) => {
                 let span = definition.file.span(lost.range.clone());
@@ -34,7 +34,7 @@ fn quoting(span: &Span) -> Fix {
 }
 
 /// The finding for a value that YAML reads as a number, a boolean or a collection.
-pub fn not_text(rule: Rule, definition: &Definition, key: &str) -> Option<Finding> {
+pub fn not_text(rule: &'static Rule, definition: &Definition, key: &str) -> Option<Finding> {
     let entry = definition.field(key)?;
     let mut span = definition.value_span(entry);
     // What looks like a comment after it belongs to the text.

@@ -1,13 +1,31 @@
+use std::collections::BTreeSet;
+
+use super::mend::mend;
 use crate::host::frontmatter::{Misread, Misreading, Reading};
+use crate::host::tool_list;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
-    let heeded = agent.definition.frontmatter.misreads.iter().filter(|misread| agent.definition.heeds(&misread.key));
-    heeded.map(|misread| finding(agent, misread)).collect()
+declare_rule! {
+    id: "value-misread",
+    group: Loading,
+    severity: Warning,
+    checks: [Fields(check)],
 }
 
-fn finding(agent: &Agent, misread: &Misread) -> Finding {
-    let (definition, id, key) = (agent.definition, code(agent.id()), &misread.key);
+fn check(document: &Document, _: &Context) -> Vec<Finding> {
+    let heeded = document.frontmatter.misreads.iter().filter(|misread| document.heeds(&misread.key));
+    heeded.map(|misread| finding(document, misread).fix(mend(document))).collect()
+}
+
+/// The tools that an agent gets from the words of a comment.
+fn granted_by<'a>(document: &Document, misread: &'a Misread, comment: &'a str) -> BTreeSet<&'a str> {
+    let is_tool = |name: &&str| CATALOG.usable_tools().any(|tool| tool == *name);
+    let is_tool_list = document.kind == DocumentKind::Agent && misread.key == "tools";
+    tool_list::split(comment).filter(|name| is_tool_list && is_tool(name)).collect()
+}
+
+fn finding(document: &Document, misread: &Misread) -> Finding {
+    let (id, key) = (code(&document.id), &misread.key);
     let mend_other_line = "make the other line valid YAML, so that Claude Code has nothing to repair";
     let (message, label, help) = match misread.how {
         Misreading::CutByHash => {
@@ -24,10 +42,7 @@ fn finding(agent: &Agent, misread: &Misread) -> Finding {
             "start the value with `|`, and indent every line",
         ),
         Misreading::CommentJoined => {
-            let comment = definition.file.span(misread.range.clone());
-            let from_comment =
-                agent.tools.granted.iter().filter(|(_, grant)| comment.range.contains(&grant.span.range.start));
-            let gained: Vec<_> = from_comment.map(|(name, _)| name).collect();
+            let gained = granted_by(document, misread, document.file.slice(misread.range.clone()));
             let effect = if gained.is_empty() { String::new() } else { format!(", which grants {}", all_of(gained)) };
             (
                 format!("a comment becomes part of the `{key}` of {id}{effect}"),
@@ -41,12 +56,12 @@ fn finding(agent: &Agent, misread: &Misread) -> Finding {
             mend_other_line,
         ),
     };
-    let invalid_line = match &definition.frontmatter.reading {
+    let invalid_line = match &document.frontmatter.reading {
         Reading::Repaired(repair) if help == mend_other_line => {
-            Some(definition.file.span(repair.error.offset..repair.error.offset + 1))
+            Some(document.file.span(repair.error.offset..repair.error.offset + 1))
         }
         _ => None,
     };
-    let finding = Finding::new(Rule::ValueMisread, &definition.file.span(misread.range.clone()), message).label(label);
+    let finding = Finding::new(&RULE, &document.file.span(misread.range.clone()), message).label(label);
     finding.related(&invalid_line, "the repair runs because this is not valid YAML").help(help).subject(key)
 }

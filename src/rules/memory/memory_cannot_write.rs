@@ -1,6 +1,13 @@
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "memory-cannot-write",
+    group: Memory,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let memory = agent.memory?;
     let writers = || {
         CATALOG
@@ -12,7 +19,6 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let denials =
         writers().map(|name| Some(agent.tools.removed.get(name.as_str())?.span)).collect::<Option<Vec<_>>>()?;
     let message = format!("{} has no tool to save its memory with: {} are denied", code(agent.id()), all_of(writers()));
-    let finding =
-        Finding::new(Rule::MemoryCannotWrite, &memory.span, message).related(denials, "a denial beats `memory`");
+    let finding = Finding::new(&RULE, &memory.span, message).related(denials, "a denial beats `memory`");
     Some(finding.help("remove `memory`, unless people write its notes for it"))
 }

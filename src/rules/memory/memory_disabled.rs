@@ -1,12 +1,16 @@
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "memory-disabled",
+    group: Memory,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let memory = agent.definition.memory.as_ref().filter(|_| agent.memory.is_none())?;
-    let finding = Finding::new(
-        Rule::MemoryDisabled,
-        &memory.span,
-        format!("{} has no memory here: it is switched off", code(agent.id())),
-    );
+    let finding =
+        Finding::new(&RULE, &memory.span, format!("{} has no memory here: it is switched off", code(agent.id())));
     let finding =
         finding.related(&context.session.settings.memory_switched_off(), "this switches it off for every agent");
     Some(finding.help("switch it on, or remove `memory`"))

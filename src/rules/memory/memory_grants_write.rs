@@ -1,7 +1,14 @@
 use crate::host::Cause;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "memory-grants-write",
+    group: Memory,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let memory = agent.memory?;
     let added = agent
         .tools
@@ -11,14 +18,10 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let added: Vec<_> = added.map(|(name, _)| *name).rev().collect();
     (!added.is_empty()).then(|| {
         let tools = all_of(&added);
-        Finding::new(
-            Rule::MemoryGrantsWrite,
-            &memory.span,
-            format!("{} gains {tools} through `memory`", code(agent.id())),
-        )
-        .label(format!("this adds {tools}, for any file"))
-        .related(agent.definition.tools.as_ref().map(|list| &list.value), "not asked for here")
-        .help(format!("remove `memory` if it must not write, or add {tools} to `tools` to show that it can"))
-        .subjects(added)
+        Finding::new(&RULE, &memory.span, format!("{} gains {tools} through `memory`", code(agent.id())))
+            .label(format!("this adds {tools}, for any file"))
+            .related(agent.definition.tools.as_ref().map(|list| &list.value), "not asked for here")
+            .help(format!("remove `memory` if it must not write, or add {tools} to `tools` to show that it can"))
+            .subjects(added)
     })
 }

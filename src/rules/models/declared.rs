@@ -8,7 +8,7 @@ pub fn model<'a>(agent: &Agent<'a>, context: &Context) -> Option<(&'a Spanned<St
     let model = definition
         .model
         .as_ref()
-        .filter(|_| definition.field("model").is_some_and(|own| !definition.frontmatter.is_misread(own)))?;
+        .filter(|_| definition.field("model").is_some_and(|entry| !definition.frontmatter.is_misread(entry)))?;
     let is_vouched_for = context.session.extensions.models.iter().any(|pattern| pattern.matches(&model.value));
     (!is_vouched_for).then(|| (model, ModelName::of(&model.value)))
 }

@@ -2,14 +2,21 @@ use super::declared;
 use crate::host::ModelName;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "model-invalid",
+    group: Models,
+    severity: Error,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let (model, meant) = match declared::model(agent, context)? {
         (model, ModelName::Invalid { meant }) => (model, meant),
         (model, ModelName::Malformed { meant }) if !context.session.settings.has_provider() => (model, meant),
         _ => return None,
     };
     let message = format!("{} fails at its first request: {} is not a model", code(agent.id()), code(&model.value));
-    let finding = Finding::new(Rule::ModelInvalid, &model.span, message).label("this is sent to the API as written");
+    let finding = Finding::new(&RULE, &model.span, message).label("this is sent to the API as written");
     let suffix = if model.value.ends_with("[1m]") { "[1m]" } else { "" };
     let fix = meant.as_ref().map(|meant| replacing(&model.span.narrow(&model.value), &format!("{meant}{suffix}")));
     Some(

@@ -1,10 +1,17 @@
 use crate::host::ModelCause;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "model-not-allowed",
+    group: Models,
+    severity: Warning,
+    checks: [Agent(check)],
+    superseded_by: [SameFile(super::model_invalid::RULE)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let model = agent.definition.model.as_ref().filter(|_| agent.model.cause == ModelCause::NotAvailable)?;
     let message = format!("{} runs on its parent's model, not on {}", code(agent.id()), code(&model.value));
-    let finding =
-        Finding::new(Rule::ModelNotAllowed, &model.span, message).related(&agent.model.span, "this leaves it out");
-    Some(finding.help("name a model that `availableModels` lists").subject(&model.value).yields_to(Rule::ModelInvalid))
+    let finding = Finding::new(&RULE, &model.span, message).related(&agent.model.span, "this leaves it out");
+    Some(finding.help("name a model that `availableModels` lists").subject(&model.value))
 }

@@ -2,7 +2,14 @@ use super::declared;
 use crate::host::ModelName;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "model-retired",
+    group: Models,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let (model, ModelName::Retired(retired)) = declared::model(agent, context)? else { return None };
     // Other providers retire models on dates of their own.
     if context.session.settings.has_provider() {
@@ -13,9 +20,5 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         .as_ref()
         .map_or("fails on the Anthropic API".to_owned(), |family| format!("runs on the current {family}"));
     let message = format!("{} {consequence}: {} was retired {}", code(agent.id()), code(&model.value), retired.when);
-    Some(
-        Finding::new(Rule::ModelRetired, &model.span, message)
-            .help(declared::alternative(&model.value))
-            .subject(&model.value),
-    )
+    Some(Finding::new(&RULE, &model.span, message).help(declared::alternative(&model.value)).subject(&model.value))
 }

@@ -2,7 +2,14 @@ use super::declared;
 use crate::host::ModelName;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "model-unknown",
+    group: Models,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let (model, ModelName::NeedsProvider | ModelName::Unreleased) = declared::model(agent, context)? else {
         return None;
     };
@@ -14,7 +21,7 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         );
         let help =
             format!("{}; or, if your provider has it, add it to `known-models`", declared::alternative(&model.value));
-        Finding::new(Rule::ModelUnknown, &model.span, message)
+        Finding::new(&RULE, &model.span, message)
             .label("the Anthropic API has no such model")
             .help(help)
             .subject(&model.value)

@@ -1,13 +1,20 @@
 use crate::rules::prelude::*;
 
-pub fn check(definition: &Definition, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "role-missing",
+    group: Policy,
+    severity: Error,
+    checks: [Loaded(check)],
+}
+
+fn check(definition: &Definition, context: &Context) -> Option<Finding> {
     let config = context.config();
     let requirement = config
         .require_role
         .as_ref()
         .filter(|_| config.role_of(definition).is_none() && context.is_shared(definition))?;
     let finding = Finding::new(
-        Rule::RoleMissing,
+        &RULE,
         &definition.anchor,
         format!("{} matches no role, so nothing limits it", code(&definition.id)),
     );

@@ -1,25 +1,35 @@
-use crate::config::Suppression;
 use crate::finding::Group;
+use crate::rules::RULES;
+use crate::rules::declare::UnusedSuppression;
 use crate::rules::prelude::*;
-use crate::source::wording::nearest;
+use crate::text::nearest;
 
-/// `unused` covered no finding. That proves nothing about a rule that did not run.
-pub fn check(unused: &Suppression, definition: &Definition, is_on: impl Fn(Rule) -> bool) -> Option<Finding> {
-    let name = &unused.name;
-    let mut rules = Rule::ALL.iter().copied().filter(|rule| rule.answers_to(name)).peekable();
+declare_rule! {
+    id: "suppression-unused",
+    group: Policy,
+    severity: Warning,
+    checks: [Suppression(check)],
+}
+
+/// That a comment covered no finding proves nothing about a rule that did not run.
+fn check(&UnusedSuppression { suppression, document, is_on }: &UnusedSuppression) -> Option<Finding> {
+    let name = &suppression.name;
+    let mut rules = RULES.iter().copied().filter(|rule| rule.answers_to(name)).peekable();
     let (message, help) = match rules.peek() {
         None if name.is_empty() => {
             ("this comment suppresses nothing".to_owned(), "write `# lineup-lint: ignore[rule] reason`".to_owned())
         }
-        None => (format!("{} is not a rule", code(name)), did_you_mean(nearest(name, Rule::selectors())?)),
-        Some(rule) if rule.group() == Group::Policy => {
+        None => (format!("{} is not a rule", code(name)), did_you_mean(nearest(name, Rule::selectors(&RULES))?)),
+        Some(rule) if rule.group == Group::Policy => {
             (format!("a comment cannot waive `{name}`"), "only lineup-lint.toml can".to_owned())
         }
-        Some(_) if !definition.loads() || !definition.frontmatter.is_whole() => return None,
         Some(_) => {
+            if !document.is_read_whole() || !rules.all(is_on) {
+                return None;
+            }
             let help = "remove it; `ignore` covers the next field, and `ignore-file` the file";
-            rules.all(is_on).then(|| (format!("there is no `{name}` finding here to suppress"), help.to_owned()))?
+            (format!("there is no `{name}` finding here to suppress"), help.to_owned())
         }
     };
-    Some(Finding::new(Rule::SuppressionUnused, &unused.span, message).help(help).subject(name))
+    Some(Finding::new(&RULE, &suppression.span, message).help(help).subject(name))
 }

@@ -1,10 +1,17 @@
 use crate::host::{Layer, ToolEntry, tool_name};
 use crate::rules::prelude::*;
 
+declare_rule! {
+    id: "agent-unknown",
+    group: References,
+    severity: Warning,
+    checks: [Agent(check), Context(check_settings_and_hooks)],
+}
+
 /// Suggestions are sought among this many ids, so that many unknown names among many agents stay cheap.
 const CANDIDATES: usize = 200;
 
-pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let entries = agent.definition.tools.iter().flat_map(|list| &list.entries);
     let named = entries.filter(|entry| tool_name::launches_agents(entry.name())).flat_map(ToolEntry::named_agents);
     named
@@ -12,7 +19,7 @@ pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
         .collect()
 }
 
-pub fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
+fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     // Personal and managed settings also serve other projects, which have other agents.
     let is_general = |span: &Span| {
@@ -21,7 +28,7 @@ pub fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
             .settings
             .files
             .iter()
-            .any(|own| own.path == span.path() && matches!(own.layer, Layer::User | Layer::Managed))
+            .any(|file| file.path == span.path() && matches!(file.layer, Layer::User | Layer::Managed))
     };
     for setting in context.settings_files.iter().filter_map(|file| file.get("agent")) {
         let id = setting.entry.node.text().filter(|id| !id.is_empty());
@@ -57,24 +64,20 @@ fn unknown(context: &Context, id: &str, span: &Span, consequence: &str) -> Optio
     let folders = || context.session.all_folders().chain(context.local_plugins.iter().map(|plugin| &plugin.agents));
     let is_in_absent_plugin = |(prefix, _): (&str, &str)| {
         let is_enabled =
-            context.session.settings.enabled_plugins().keys().any(|own| own.split('@').next() == Some(prefix));
+            context.session.settings.enabled_plugins().keys().any(|enabled| enabled.split('@').next() == Some(prefix));
         is_enabled && plugins().all(|plugin| plugin.name != prefix)
     };
     if folders().any(|folder| folder.mentions(id)) || id.split_once(':').is_some_and(is_in_absent_plugin) {
         return None;
     }
-    let ids = || folders().flat_map(|folder| folder.loaded()).map(|own| own.id.as_str()).take(CANDIDATES);
+    let ids = || folders().flat_map(|folder| folder.loaded()).map(|definition| definition.id.as_str()).take(CANDIDATES);
     let prefixed = plugins()
         .find_map(|plugin| plugin.agents.named(&format!("{}:{id}", plugin.name)).next())
-        .map(|own| own.id.as_str());
-    let help = match prefixed.or_else(|| ids().find(|own| own.rsplit(':').next() == Some(id))) {
+        .map(|definition| definition.id.as_str());
+    let help = match prefixed.or_else(|| ids().find(|known| known.rsplit(':').next() == Some(id))) {
         Some(meant) => format!("a plugin's agents carry its name; {}", did_you_mean(meant)),
         None => near_miss(id, ids())
             .map_or("define it, or remove the name; `lineup-lint agents` lists the ids".into(), did_you_mean),
     };
-    Some(
-        Finding::new(Rule::AgentUnknown, span, format!("no agent is called {}, so {consequence}", code(id)))
-            .help(help)
-            .subject(id),
-    )
+    Some(Finding::new(&RULE, span, format!("no agent is called {}, so {consequence}", code(id))).help(help).subject(id))
 }

@@ -2,7 +2,14 @@ use std::collections::BTreeMap;
 
 use crate::rules::prelude::*;
 
-pub fn check(context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "hook-script-missing",
+    group: References,
+    severity: Warning,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
     // One script often serves every event.
     let mut by_script = BTreeMap::<_, Vec<_>>::new();
     for fault in &context.script_faults {
@@ -14,11 +21,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
             true => ("is not executable", "run `chmod +x` on it and commit that, or name its interpreter"),
             false => ("does not exist", "correct the path, or commit the script"),
         };
-        let finding = Finding::new(
-            Rule::HookScriptMissing,
-            first,
-            format!("a hook cannot do its work: {} {cause}", code(written)),
-        );
+        let finding = Finding::new(&RULE, first, format!("a hook cannot do its work: {} {cause}", code(written)));
         Some(finding.related(others.iter().copied().take(2), "also run here").help(help).subject(written))
     });
     findings.collect()

@@ -28,14 +28,17 @@ pub fn unmatched<'a>(agent: &Agent<'a>, context: &Context) -> Vec<Unmatched<'a>>
         let spelled = mcp::spelled_in_tools(server, None);
         // Another plugin's server is no evidence: a person may well have one of their own by that name.
         let is_own_plugin =
-            |own: &KnownServer| own.plugin.is_some() && own.plugin.as_deref() == definition.plugin_name();
-        let lacks_prefix = |own: &KnownServer| mcp::spelled_in_tools(&own.name, None).eq_ignore_ascii_case(&spelled);
-        let is_loaded =
-            |own: &KnownServer| context.session.plugins.iter().any(|plugin| Some(&plugin.name) == own.plugin.as_ref());
-        let is_meant = |own: &&KnownServer| {
-            own.spelled.eq_ignore_ascii_case(&spelled) || (lacks_prefix(own) && (is_own_plugin(own) || is_loaded(own)))
+            |known: &KnownServer| known.plugin.is_some() && known.plugin.as_deref() == definition.plugin_name();
+        let lacks_prefix =
+            |known: &KnownServer| mcp::spelled_in_tools(&known.name, None).eq_ignore_ascii_case(&spelled);
+        let is_loaded = |known: &KnownServer| {
+            context.session.plugins.iter().any(|plugin| Some(&plugin.name) == known.plugin.as_ref())
         };
-        Unmatched { entry, server, meant: known().find(is_meant).map(|own| own.spelled.clone()) }
+        let is_meant = |known: &&KnownServer| {
+            known.spelled.eq_ignore_ascii_case(&spelled)
+                || (lacks_prefix(known) && (is_own_plugin(known) || is_loaded(known)))
+        };
+        Unmatched { entry, server, meant: known().find(is_meant).map(|known| known.spelled.clone()) }
     });
     unmatched.collect()
 }

@@ -1,6 +1,13 @@
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "skill-not-preloadable",
+    group: References,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let hidden = agent.definition.skills.iter().filter_map(|entry| {
         let cause = context.references.skill(&entry.text)?.hidden_at.as_ref()?;
         let message = format!(
@@ -8,8 +15,7 @@ pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
             code(agent.id()),
             code(&entry.text)
         );
-        let finding = Finding::new(Rule::SkillNotPreloadable, &entry.span, message)
-            .related([cause], "this also stops preloading");
+        let finding = Finding::new(&RULE, &entry.span, message).related([cause], "this also stops preloading");
         Some(
             finding
                 .help("remove `disable-model-invocation` from the skill, or the skill from this list")

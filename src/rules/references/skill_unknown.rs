@@ -1,6 +1,13 @@
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "skill-unknown",
+    group: References,
+    severity: Note,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let definition = agent.definition;
     let is_misread = definition.field("skills").is_some_and(|field| definition.frontmatter.is_misread(field));
     let unknown =
@@ -13,7 +20,7 @@ pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
         );
         let help = near_miss(&entry.text, context.references.skill_names())
             .map_or("add the skill, or remove the name".into(), did_you_mean);
-        Finding::new(Rule::SkillUnknown, &entry.span, message).help(help).subject(&entry.text)
+        Finding::new(&RULE, &entry.span, message).help(help).subject(&entry.text)
     });
     findings.collect()
 }

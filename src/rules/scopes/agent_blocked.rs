@@ -1,6 +1,13 @@
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "agent-blocked",
+    group: Scopes,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let (definition, id) = (agent.definition, code(agent.id()));
     let policy =
         context.session.settings.plugins_only().filter(|_| matches!(definition.scope(), Scope::Project | Scope::User));
@@ -13,5 +20,5 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         }
         (None, None) => return None,
     };
-    Some(Finding::new(Rule::AgentBlocked, &definition.anchor, message).related([cause], "blocked here").help(help))
+    Some(Finding::new(&RULE, &definition.anchor, message).related([cause], "blocked here").help(help))
 }

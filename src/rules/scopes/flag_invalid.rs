@@ -1,8 +1,13 @@
 use crate::rules::prelude::*;
 
-pub fn check(workspace: &Workspace) -> Vec<Finding> {
+declare_rule! {
+    id: "flag-invalid",
+    group: Scopes,
+    severity: Error,
+    checks: [Workspace(check)],
+}
+
+fn check(workspace: &Workspace) -> Vec<Finding> {
     let problems = workspace.flag.iter().flat_map(|flag| &flag.problems);
-    problems
-        .map(|problem| from_problem(Rule::FlagInvalid, problem, "Claude Code does not start with this `--agents`"))
-        .collect()
+    problems.map(|problem| from_problem(&RULE, problem, "Claude Code does not start with this `--agents`")).collect()
 }

@@ -1,8 +1,19 @@
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "plugin-field-ignored",
+    group: Scopes,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
     let definition = agent.definition;
-    let entries = CATALOG.fields.keys().filter(|_| definition.is_from_plugin()).filter_map(|key| definition.field(key));
+    let entries = CATALOG
+        .agent_fields
+        .iter()
+        .filter(|_| definition.is_from_plugin())
+        .filter_map(|(key, _)| definition.field(key));
     let findings = entries.filter(|entry| !definition.heeds(&entry.key) && !entry.node.is_null()).map(|entry| {
         let message = format!(
             "{} runs without its `{}`, which Claude Code ignores in a plugin's agents",
@@ -14,7 +25,7 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
             "mcpServers" => "move them to the plugin's .mcp.json",
             _ => "remove it, and limit the agent with `tools`",
         };
-        Finding::new(Rule::PluginFieldIgnored, &definition.key_span(entry), message).help(help).subject(&entry.key)
+        Finding::new(&RULE, &definition.key_span(entry), message).help(help).subject(&entry.key)
     });
     findings.collect()
 }

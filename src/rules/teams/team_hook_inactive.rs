@@ -1,7 +1,14 @@
 use crate::host::teams::Switch;
 use crate::rules::prelude::*;
 
-pub fn check(context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "team-hook-inactive",
+    group: Teams,
+    severity: Warning,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
     let teams = &CATALOG.teams;
     // A plugin cannot know whether its users have teams on.
     let hooks =
@@ -10,13 +17,9 @@ pub fn check(context: &Context) -> Vec<Finding> {
     let inactive = groups
         .filter(|event| teams.events.contains(&event.value) && !teams.events_without_teams.contains(&event.value));
     let findings = inactive.filter(|_| !Switch::of(&context.session.settings).is_on).map(|event| {
-        Finding::new(
-            Rule::TeamHookInactive,
-            &event.span,
-            format!("the `{}` hook never runs here: agent teams are off", event.value),
-        )
-        .help(format!("set {} to 1 in `env`, or remove the hook", CATALOG.variables.teams))
-        .subject(&event.value)
+        Finding::new(&RULE, &event.span, format!("the `{}` hook never runs here: agent teams are off", event.value))
+            .help(format!("set {} to 1 in `env`, or remove the hook", CATALOG.variables.teams))
+            .subject(&event.value)
     });
     findings.collect()
 }

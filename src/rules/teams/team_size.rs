@@ -1,12 +1,19 @@
 use crate::rules::prelude::*;
 
-pub fn check(workspace: &Workspace) -> Vec<Finding> {
+declare_rule! {
+    id: "team-size",
+    group: Teams,
+    severity: Note,
+    checks: [Workspace(check)],
+}
+
+fn check(workspace: &Workspace) -> Vec<Finding> {
     let advised = CATALOG.teams.advised_size;
     let large = workspace.teams.teams.iter().filter_map(|team| {
         let size = Some(team.teammates().count()).filter(|size| *size > advised)?;
         let message = format!("the team {} has {size} teammates, and at most {advised} are advised", code(&team.name));
         Some(
-            Finding::new(Rule::TeamSize, team.members_key.as_ref()?, message)
+            Finding::new(&RULE, team.members_key.as_ref()?, message)
                 .help("each one costs a context of its own, and adds to the coordination"),
         )
     });

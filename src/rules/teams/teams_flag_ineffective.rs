@@ -1,8 +1,15 @@
 use crate::rules::prelude::*;
-use crate::source::wording::folded;
 use crate::syntax::Entry;
+use crate::text::folded;
 
-pub fn check(context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "teams-flag-ineffective",
+    group: Teams,
+    severity: Warning,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
     let flag = &CATALOG.variables.teams;
     let resembles_flag =
         |entry: &&Entry| folded(&entry.key).ends_with("agentteams") || near_miss(&entry.key, [flag.as_str()]).is_some();
@@ -23,7 +30,7 @@ pub fn check(context: &Context) -> Vec<Finding> {
                 None => "its value is not one that means on",
             };
             let finding = Finding::new(
-                Rule::TeamsFlagIneffective,
+                &RULE,
                 &json.file.span(entry.key_range.clone()),
                 format!("this does not turn agent teams on: {cause}"),
             );

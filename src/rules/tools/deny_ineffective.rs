@@ -1,15 +1,22 @@
 use super::{edits, entries};
 use crate::host::tool_name::intended_names;
-use crate::host::{Mistake, ToolEntry, ToolList, ToolName, mcp};
+use crate::host::{Mistake, ToolEntry};
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "deny-ineffective",
+    group: Tools,
+    severity: Error,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let (Some(list), Some(field)) = (entries::denied(agent), agent.definition.field("disallowedTools")) else {
         return Vec::new();
     };
     let void = |span: &Span, cause: &str, help: &str| {
         let message = format!("the `disallowedTools` of {} removes nothing: {cause}", code(agent.id()));
-        vec![Finding::new(Rule::DenyIneffective, span, message).help(help)]
+        vec![Finding::new(&RULE, span, message).help(help)]
     };
     if let Some(star) = list.wildcard() {
         return void(
@@ -21,7 +28,7 @@ pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     if field.node.is_truthy() && field.node.text().is_none() && !field.node.is_list() {
         return void(&list.key, &format!("it is {}", field.node.kind()), "write `disallowedTools: Write, Edit`");
     }
-    let findings = unknown_entries(list, context).filter_map(|(entry, mistake)| {
+    let findings = entries::unknown_in(list, context).filter_map(|(entry, mistake)| {
         let kept = Some(kept_tools(agent, entry, &mistake)).filter(|kept| !kept.is_empty())?;
         let message = format!(
             "{} keeps {}: {} in `disallowedTools` matches no tool",
@@ -39,20 +46,13 @@ pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
             }
             _ => ("patterns do not work here: name each tool".to_owned(), None),
         };
-        Some(Finding::new(Rule::DenyIneffective, &entry.span, message).help(help).subject(&entry.text).fix(fix))
+        Some(Finding::new(&RULE, &entry.span, message).help(help).subject(&entry.text).fix(fix))
     });
     findings.collect()
 }
 
-pub fn unknown_entries<'a>(list: &'a ToolList, context: &Context) -> impl Iterator<Item = (&'a ToolEntry, Mistake)> {
-    let is_unknown = |name: &str| {
-        name != mcp::EVERY_TOOL && matches!(ToolName::of(name, &context.session.extensions), ToolName::Unknown)
-    };
-    list.entries.iter().filter(move |entry| is_unknown(entry.name())).map(|entry| (entry, Mistake::of(entry.name())))
-}
-
 /// The tools that an unknown entry was meant to remove, and that the agent holds.
-pub fn kept_tools<'a>(agent: &Agent, entry: &'a ToolEntry, mistake: &Mistake) -> Vec<&'a str> {
+fn kept_tools<'a>(agent: &Agent, entry: &'a ToolEntry, mistake: &Mistake) -> Vec<&'a str> {
     let mut meant: Vec<&str> = match mistake {
         Mistake::Punctuation(_) => {
             let words = entry

@@ -54,7 +54,7 @@ pub fn repunctuation(definition: &Definition, key: &str) -> Option<Fix> {
 /// The way out of a mistake in a name.
 pub fn advice(mistake: &Mistake) -> String {
     match mistake {
-        Mistake::Punctuation(what) => format!("{what}; write `Read, Grep`"),
+        Mistake::Punctuation(what) => format!("{}; write `Read, Grep`", what.what()),
         Mistake::Typo(tool) => did_you_mean(tool),
         Mistake::Foreign(tool) => format!("this is another product's name for it; {}", did_you_mean(tool)),
         Mistake::Mcp => "write `mcp__server`, or `mcp__server__tool`".to_owned(),

@@ -4,7 +4,14 @@ use crate::host::{Fate, Offered};
 use crate::rules::prelude::*;
 use crate::syntax::prose;
 
-pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "prompt-needs-tool",
+    group: Tools,
+    severity: Note,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
     if agent.tools.inherited_at.is_some() || !agent.launches() {
         return Vec::new();
     }
@@ -18,11 +25,8 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
             return None;
         }
         let span = prompt.file.span(prompt.range.start + range.start..prompt.range.start + range.end);
-        let finding = Finding::new(
-            Rule::PromptNeedsTool,
-            &span,
-            format!("{} is told to use {name}, which it does not hold", code(agent.id())),
-        );
+        let finding =
+            Finding::new(&RULE, &span, format!("{} is told to use {name}, which it does not hold", code(agent.id())));
         let help = if tool.offered == Offered::MainAgent {
             "subagents never get it, so reword the prompt"
         } else {

@@ -2,7 +2,15 @@ use crate::host::{Cause, Grant};
 use crate::rules::prelude::*;
 use crate::syntax::prose;
 
-pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "read-only-can-write",
+    group: Tools,
+    severity: Warning,
+    checks: [Agent(check)],
+    superseded_by: [SameFile(super::restriction_ignored::RULE)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
     // An author who removes Write and Edit from the inherited tools has kept the promise for all but notebooks.
     let writes =
@@ -28,8 +36,7 @@ pub fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         _ => ("this lets it change files", "remove those tools, since a prompt is not enforced"),
     };
     let message = format!("{} is said to be read-only, but holds {}", code(agent.id()), all_of(&tools));
-    let finding = Finding::new(Rule::ReadOnlyCanWrite, grant.span, message)
-        .label(label)
-        .related([&claim], "it is called read-only here");
-    Some(finding.help(help).subjects(tools).yields_to(Rule::RestrictionIgnored))
+    let finding =
+        Finding::new(&RULE, grant.span, message).label(label).related([&claim], "it is called read-only here");
+    Some(finding.help(help).subjects(tools))
 }

@@ -1,12 +1,20 @@
-use crate::policy::Reach;
+use crate::privilege::Reach;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "spawn-escalation",
+    group: Tools,
+    severity: Warning,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let grant = agent.tools.spawning()?;
     let held = agent.tools.capabilities();
     // A shell reaches the web anyway.
-    let is_new =
-        |own: &Capability| !held.contains(own) && (*own != Capability::Web || !held.contains(&Capability::Shell));
+    let is_new = |capability: &Capability| {
+        !held.contains(capability) && (*capability != Capability::Web || !held.contains(&Capability::Shell))
+    };
     let lacking: Vec<_> = [Capability::Write, Capability::Shell, Capability::Web].into_iter().filter(is_new).collect();
     let has_list = agent.tools.fates.iter().any(|(entry, _)| entry.span == *grant.span && entry.specifier().is_some());
     if lacking.is_empty() || (has_list && context.session.settings.main_agent() == Some(agent.id())) {
@@ -24,6 +32,6 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         code(through)
     );
     let label = if has_list { "the list in parentheses binds only a main agent" } else { "it can launch any agent" };
-    let finding = Finding::new(Rule::SpawnEscalation, grant.span, message).label(label).subjects(tools);
+    let finding = Finding::new(&RULE, grant.span, message).label(label).subjects(tools);
     Some(finding.help("take away `Agent`, or deny the wider agents with `Agent(name)` in `permissions.deny`"))
 }

@@ -5,7 +5,15 @@ use crate::host::Fate;
 use crate::host::tool_name::canonical;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "tool-retired",
+    group: Tools,
+    severity: Note,
+    checks: [Agent(check)],
+    superseded_by: [SamePlace(super::tools_resolve_to_nothing::RULE)],
+}
+
+fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
     let Some(list) = &agent.definition.tools else { return Vec::new() };
     let mut seen = HashSet::new();
     let outdated = entries::listed(agent).iter().filter_map(|(entry, fate)| {
@@ -16,7 +24,7 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
                     let lacking = tool.successor.as_ref().filter(|successor| !agent.tools.holds(successor));
                     let removal = edits::removal(list, |_, other| other.name() == name);
                     Finding::new(
-                        Rule::ToolRetired,
+                        &RULE,
                         &entry.span,
                         format!("`{name}` is retired, and grants {} nothing", code(agent.id())),
                     )
@@ -32,7 +40,7 @@ pub fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
                         .filter(|other| other.name() == name)
                         .filter_map(|other| edits::renaming(other, present));
                     Finding::new(
-                        Rule::ToolRetired,
+                        &RULE,
                         &entry.name_span(),
                         format!("`{name}` still works, but the tool is now called `{present}`"),
                     )

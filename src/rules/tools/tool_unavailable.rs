@@ -2,7 +2,15 @@ use super::entries;
 use crate::host::Fate;
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "tool-unavailable",
+    group: Tools,
+    severity: Warning,
+    checks: [Agent(check)],
+    superseded_by: [SamePlace(super::tools_resolve_to_nothing::RULE)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let is_main =
         context.session.settings.main_agent() == Some(agent.id()) || agent.definition.field("initialPrompt").is_some();
     let unavailable = entries::listed(agent).iter().filter_map(|(entry, fate)| {
@@ -22,7 +30,7 @@ pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
         };
         let message = format!("{} does not get {}: {cause}", code(agent.id()), code(entry.name()));
         Some(
-            Finding::new(Rule::ToolUnavailable, &entry.span, message)
+            Finding::new(&RULE, &entry.span, message)
                 .related(related, "because of this")
                 .help(help)
                 .subject(entry.name()),

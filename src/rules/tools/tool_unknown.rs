@@ -1,26 +1,32 @@
-use super::{deny_ineffective, edits, entries};
+use super::{edits, entries};
 use crate::host::{Mistake, ToolEntry};
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+declare_rule! {
+    id: "tool-unknown",
+    group: Tools,
+    severity: Warning,
+    checks: [Agent(check)],
+    superseded_by: [
+        SamePlace(super::tools_resolve_to_nothing::RULE),
+        SamePlace(super::deny_ineffective::RULE),
+    ],
+}
+
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let id = code(agent.id());
     let finding = |entry: &ToolEntry, mistake: Mistake, consequence: &str| {
         let message = format!("{} is not a tool, so {id} {consequence}", code(entry.name()));
         let fix = mistake
             .meant()
             .and_then(|meant| Some(Fix::meant(format!("write `{meant}`"), [edits::renaming(entry, meant)?])));
-        Finding::new(Rule::ToolUnknown, &entry.name_span(), message)
-            .help(edits::advice(&mistake))
-            .subject(entry.name())
-            .fix(fix)
+        Finding::new(&RULE, &entry.name_span(), message).help(edits::advice(&mistake)).subject(entry.name()).fix(fix)
     };
     let listed =
         entries::unknown(agent).filter(|(_, mistake)| !matches!(mistake, Mistake::Punctuation(_) | Mistake::Mcp));
     let denied = entries::denied(agent).filter(|list| list.wildcard().is_none()).into_iter();
-    let denied = denied.flat_map(|list| deny_ineffective::unknown_entries(list, context));
-    let denied = denied.filter(|(entry, mistake)| {
-        *mistake != Mistake::Mcp && deny_ineffective::kept_tools(agent, entry, mistake).is_empty()
-    });
+    let denied = denied.flat_map(|list| entries::unknown_in(list, context));
+    let denied = denied.filter(|(_, mistake)| *mistake != Mistake::Mcp);
     let listed = listed.map(|(entry, mistake)| finding(entry, mistake, "gets nothing from it"));
     listed.chain(denied.map(|(entry, mistake)| finding(entry, mistake, "loses nothing by it"))).collect()
 }

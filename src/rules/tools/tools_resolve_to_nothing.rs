@@ -4,7 +4,14 @@ use super::edits;
 use crate::host::{Fate, Layer, Mistake};
 use crate::rules::prelude::*;
 
-pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+declare_rule! {
+    id: "tools-resolve-to-nothing",
+    group: Tools,
+    severity: Error,
+    checks: [Agent(check)],
+}
+
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let list = agent.definition.tools.as_ref().filter(|_| agent.tools.resolve_to_nothing())?;
     let fates = &agent.tools.fates;
     let unknown = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Unknown));
@@ -38,7 +45,6 @@ pub fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         "Claude Code refuses to launch {}: nothing in its `tools` is a tool that it can have",
         code(agent.id())
     );
-    let finding =
-        Finding::new(Rule::ToolsResolveToNothing, &list.value, message).related(denial, "this denies one of them");
+    let finding = Finding::new(&RULE, &list.value, message).related(denial, "this denies one of them");
     Some(finding.help(help).fix(fix).softened_if(denial.is_some_and(is_personal)))
 }

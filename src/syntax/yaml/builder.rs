@@ -215,6 +215,6 @@ fn weigh(node: &Node) -> (usize, usize) {
         let (bytes, depth) = weigh(&entry.node);
         (bytes + entry.key.len(), depth)
     });
-    let own = size_of::<Node>() + node.text().map_or(0, str::len);
-    items.chain(entries).fold((own, 0), |(bytes, depth), child| (bytes + child.0, depth.max(child.1 + 1)))
+    let alone = size_of::<Node>() + node.text().map_or(0, str::len);
+    items.chain(entries).fold((alone, 0), |(bytes, depth), child| (bytes + child.0, depth.max(child.1 + 1)))
 }

@@ -26,7 +26,7 @@ pub fn parse(text: &str) -> Result<Document, SyntaxError> {
     }
     let mut rewrite = Rewrite::of(text);
     for (at, character) in
-        text.char_indices().filter(|(at, own)| needs_stand_in(*own) || commas.binary_search(at).is_ok())
+        text.char_indices().filter(|(at, character)| needs_stand_in(*character) || commas.binary_search(at).is_ok())
     {
         let stand_in = char::from_u32(STAND_IN_BASE + u32::from(character)).unwrap_or(character);
         rewrite.replace(at..at + character.len_utf8(), stand_in.encode_utf8(&mut [0; 4]));
@@ -70,7 +70,7 @@ fn restore_controls(node: &mut Node) {
         let original = |stand_in: char| char::from_u32(u32::from(stand_in).checked_sub(STAND_IN_BASE)?);
         *text = text
             .chars()
-            .map(|own| original(own).filter(|&old| needs_stand_in(old) || old == ',').unwrap_or(own))
+            .map(|character| original(character).filter(|&old| needs_stand_in(old) || old == ',').unwrap_or(character))
             .collect();
     };
     match &mut node.value {
@@ -98,7 +98,10 @@ mod tests {
             ("a: yes\nb: 2024-01-01\nc: 1_000", json!({"a": "yes", "b": "2024-01-01", "c": "1_000"})),
             ("a: 0x1F\nb: .5\nc: Null\nd: TRUE\ne:", json!({"a": 31.0, "b": 0.5, "c": null, "d": true, "e": null})),
             ("a: !note 12\nb: '1'", json!({"a": "12", "b": "1"})),
-            ("a: &x {b: one, c: two}\nc: own\n<<: *x", json!({"b": "one", "c": "own", "a": {"b": "one", "c": "two"}})),
+            (
+                "a: &x {b: one, c: two}\nc: character\n<<: *x",
+                json!({"b": "one", "c": "character", "a": {"b": "one", "c": "two"}}),
+            ),
             ("a: [\n  b\n]", json!({"a": ["b"]})),
             ("a: \x1b[0m \u{feff}", json!({"a": "\x1b[0m \u{feff}"})),
             ("{\"a\": \"b\",\n\"c\": []}", json!({"a": "b", "c": []})),

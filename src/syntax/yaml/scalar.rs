@@ -1,5 +1,5 @@
-use crate::source::wording::is_unprintable;
 use crate::syntax::Value;
+use crate::text::is_unprintable;
 
 /// The type that the core schema gives to an unquoted scalar.
 pub(super) fn resolve(text: String) -> Value {

@@ -1,0 +1,85 @@
+//! `check --fix` and `--dry-run`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::arguments::Check;
+use super::job::Job;
+use crate::analysis::FIX_ROUNDS;
+use crate::cli::{Status, output};
+use crate::fix::{self, Fixed, Fixer, Written};
+use crate::report::Places;
+use crate::source::{Failure, Result, Sources};
+use crate::text::count;
+
+/// `buffer` is the path that standard input stands for.
+pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option<&Path>) -> Result<Status> {
+    let places = Places { cwd: &job.environment.cwd };
+    let files = settle(job, sources.clone(), check.unsafe_fixes);
+    if check.dry_run {
+        let status = check.status(job, &job.analyse(&job.load(&sources)))?;
+        output::print(|out| {
+            files
+                .values()
+                .try_for_each(|fixed| out.write_all(fix::patch(fixed, &places.path(&fixed.before.path)).as_bytes()))
+        })?;
+        output::remark(format!(
+            "Would fix {} in {}.",
+            count(files.values().map(|fixed| fixed.fixes).sum(), "finding"),
+            count(files.len(), "file")
+        ));
+        return Ok(status);
+    }
+
+    let read_only = job.load(&sources).read_only;
+    let (mut fixes, mut has_failed) = (0, false);
+    for (path, fixed) in &files {
+        let written = if Some(path.as_path()) == buffer { Ok(Written::Done) } else { fix::write(fixed, &read_only) };
+        match written {
+            Ok(Written::Done) => {
+                fixes += fixed.fixes;
+                sources.set_buffer(fixed.after.clone());
+            }
+            Ok(Written::Skipped(reason)) => output::remark(format!("Did not fix {}: {reason}.", places.path(path))),
+            Err(error) => {
+                output::failure(&Failure::new(format!(
+                    "cannot write {}, which is unchanged: {error}",
+                    places.path(path)
+                )));
+                has_failed = true;
+            }
+        }
+    }
+    let mut analysis = job.analyse(&job.load(&sources));
+    analysis.summary.fixed = fixes;
+    let status = match buffer.and_then(|path| sources.buffer(path)) {
+        None => check.finish(job, &analysis)?,
+        Some(file) if !file.is_utf8 => return Err(Failure::new("cannot fix standard input: it is not valid UTF-8")),
+        Some(file) => {
+            output::print(|out| out.write_all(file.contents().as_bytes()))?;
+            check.write_aside(job, &analysis);
+            check.status(job, &analysis)?
+        }
+    };
+    Ok(if has_failed { Status::Failed } else { status })
+}
+
+/// Applies fixes in memory until none is left.
+fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<PathBuf, Fixed> {
+    let mut files: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
+    for _ in 0..FIX_ROUNDS {
+        let workspace = job.load(&sources);
+        let round = Fixer::new(&workspace).apply(&job.analyse(&workspace).findings, allows_unsafe);
+        if round.is_empty() {
+            break;
+        }
+        for mut fixed in round {
+            sources.set_buffer(fixed.after.clone());
+            if let Some(earlier) = files.remove(&fixed.before.path) {
+                fixed = Fixed { before: earlier.before, fixes: earlier.fixes + fixed.fixes, ..fixed };
+            }
+            files.insert(fixed.before.path.clone(), fixed);
+        }
+    }
+    files
+}

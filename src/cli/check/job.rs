@@ -1,0 +1,106 @@
+//! One run of `check`: what it needs, and how its result is told.
+
+use std::collections::HashMap;
+
+use super::arguments::Check;
+use crate::analysis::{self, Analysis};
+use crate::cli::{Status, output};
+use crate::compare::Baseline;
+use crate::config::Config;
+use crate::finding::Severity;
+use crate::host::Environment;
+use crate::project::{Request, Workspace};
+use crate::report::{Format, Places, Report};
+use crate::rules::{self, RuleFilter};
+use crate::source::{Failure, Result, Revision, Sources, git, paths};
+
+/// Everything but the files' contents, which fixes change.
+pub(super) struct Job {
+    pub environment: Environment,
+    pub config: Config,
+    pub request: Request,
+    pub filter: RuleFilter,
+    baseline: Option<Baseline>,
+}
+
+impl Check {
+    pub(super) fn job(&self, environment: Environment, mut request: Request) -> Result<Job> {
+        let start = request.paths.first().unwrap_or(&environment.cwd).clone();
+        let policy_sources =
+            self.config_from.as_ref().map(|name| Revision::open(&start, name).map(Sources::at)).transpose()?;
+        let config = self.options.config(&policy_sources.unwrap_or_default(), &environment.cwd, &start)?;
+        match &self.config_from {
+            Some(_) => request.tracked = git::tracked_files(git::root_of(&start)?)?,
+            None => config.check_agent_dirs()?,
+        }
+        let filter = RuleFilter { select: self.select.clone(), ignore: self.ignore.clone(), only_file: None };
+        let mut job = Job { environment, config, request, filter, baseline: None };
+        if let Some(name) = &self.new_since {
+            let revision = Revision::open(&start, name)?;
+            let renames: HashMap<_, _> = git::renames(&revision.root, &revision.commit)?.into_iter().collect();
+            job.baseline = Some(Baseline::new(&rules::check(&job.load(&Sources::at(revision)), &job.filter), &renames));
+        }
+        Ok(job)
+    }
+
+    /// Prints the report, and gives the exit status.
+    pub(super) fn finish(&self, job: &Job, analysis: &Analysis) -> Result<Status> {
+        let status = self.status(job, analysis)?;
+        let report = self.report(job, analysis, output::has_color());
+        output::print(|out| match self.statistics {
+            true => report.summary.write_statistics(self.format == Format::Json, out),
+            false => report.write(self.format, out),
+        })?;
+        if matches!(self.format, Format::Concise | Format::Github) && !self.statistics {
+            output::remark(&report.summary);
+        }
+        Ok(status)
+    }
+
+    pub(super) fn status(&self, job: &Job, Analysis { findings, summary }: &Analysis) -> Result<Status> {
+        if summary.files == 0 && findings.is_empty() && !self.allow_empty {
+            let searched = job.request.paths.iter().chain(job.request.paths.is_empty().then_some(&job.environment.cwd));
+            let help = "it looks for .claude/, .claude-plugin/ and .lineup/; for agents kept elsewhere, name the files or set `agent-dirs`; `--allow-empty` lets this pass";
+            return Err(Failure::new(format!(
+                "found nothing to check in {}",
+                searched.map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+            ))
+            .help(help));
+        }
+        Ok(if summary.reaches(self.fail_on) { Status::Findings } else { Status::Passed })
+    }
+
+    /// For standard error, when standard output is taken.
+    pub(super) fn write_aside(&self, job: &Job, analysis: &Analysis) {
+        self.report(job, analysis, false).write(self.format, &mut std::io::stderr()).ok();
+    }
+
+    fn report<'a>(&self, job: &'a Job, analysis: &'a Analysis, has_color: bool) -> Report<'a> {
+        let cwd = &job.environment.cwd;
+        let selects_note =
+            self.select.iter().any(|name| rules::named(name).is_some_and(|rule| rule.severity == Severity::Note));
+        let shows_notes = self.show_notes || self.fail_on == Severity::Note || selects_note;
+        let mut summary = analysis.summary.clone();
+        summary.hides_notes = !shows_notes && !self.statistics;
+        let root = paths::repository_root(job.request.paths.first().unwrap_or(cwd)).unwrap_or(cwd).to_owned();
+        Report {
+            findings: &analysis.findings,
+            summary,
+            places: Places { cwd },
+            root,
+            shows_notes,
+            is_verbose: self.verbose || self.from_hook,
+            has_color,
+        }
+    }
+}
+
+impl Job {
+    pub fn load(&self, sources: &Sources) -> Workspace<'_> {
+        analysis::load(sources, &self.environment, &self.config, &self.request)
+    }
+
+    pub fn analyse(&self, workspace: &Workspace) -> Analysis {
+        Analysis::new(workspace, &self.filter, self.baseline.as_ref())
+    }
+}

@@ -1,0 +1,38 @@
+//! `check`, which reports, fixes or answers a hook.
+
+mod arguments;
+mod fixing;
+mod hook;
+mod job;
+
+pub use arguments::Check;
+
+use super::Status;
+use crate::project::Request;
+use crate::source::{Result, Sources};
+use crate::{config, rules};
+
+impl Check {
+    pub fn run(self) -> Result<Status> {
+        self.select.iter().chain(&self.ignore).try_for_each(|name| config::check_selector(name, &rules::RULES))?;
+        let environment = self.options.environment()?;
+        if self.from_hook {
+            return hook::run(&self, environment);
+        }
+        let mut sources = Sources::default();
+        let (paths, buffer) = self.resolve_paths(&environment.cwd, &mut sources)?;
+        let job = self.job(
+            environment,
+            Request { paths, all_scopes: self.all_scopes, adopts_files: true, tracked: Vec::new() },
+        )?;
+        if self.fix || self.dry_run {
+            return fixing::run(&self, &job, sources, buffer.as_deref());
+        }
+        let workspace = job.load(&sources);
+        let analysis = job.analyse(&workspace);
+        let status = self.finish(&job, &analysis);
+        // The process is about to end, and freeing every file first would take a tenth of the run.
+        std::mem::forget((workspace, analysis));
+        status
+    }
+}

@@ -1,0 +1,114 @@
+use crate::host::model_name::{self, INHERIT};
+use crate::host::{CATALOG, Capability, Definition, Extensions, MemoryScope, Settings, Tools};
+use crate::source::{Span, Spanned};
+
+pub const DEFAULT_MODE: &str = "default";
+
+/// A definition as it runs under one session's settings. Everything that reports on an agent reads this.
+pub struct Agent<'a> {
+    pub definition: &'a Definition,
+    pub tools: Tools<'a>,
+    pub model: Model,
+    /// `None` if the definition has no memory, or memory is switched off.
+    pub memory: Option<&'a Spanned<MemoryScope>>,
+    /// The deny rule that stops it from launching.
+    pub blocked_by: Option<&'a Span>,
+}
+
+/// The model of a launch that names none.
+pub struct Model {
+    pub name: String,
+    pub cause: ModelCause,
+    /// `None` if nothing names a model.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ModelCause {
+    Parent,
+    Declared,
+    Variable,
+    Forced,
+    /// `availableModels` leaves out the model that was asked for.
+    NotAvailable,
+    /// `availableModels` permits only this member of the family.
+    Narrowed,
+}
+
+impl<'a> Agent<'a> {
+    pub fn resolve(definition: &'a Definition, settings: &'a Settings, extensions: &'a Extensions) -> Self {
+        let memory = definition.memory.as_ref().filter(|_| settings.memory_switched_off().is_none());
+        let launcher_denied = || {
+            let mut launchers = CATALOG.tools.iter().filter(|(_, tool)| tool.can == Capability::Spawn);
+            settings.denial_of_tool(launchers.next()?.0)
+        };
+        Self {
+            definition,
+            tools: Tools::resolve(definition, memory.map(|memory| &memory.span), settings, extensions),
+            model: Model::resolve(definition, settings),
+            memory,
+            blocked_by: settings.denial_of_agent(&definition.id).or_else(launcher_denied),
+        }
+    }
+
+    pub fn id(&self) -> &'a str {
+        &self.definition.id
+    }
+
+    pub fn launches(&self) -> bool {
+        self.blocked_by.is_none() && !self.tools.resolve_to_nothing()
+    }
+
+    pub fn memory_scope(&self) -> Option<MemoryScope> {
+        self.memory.map(|memory| memory.value)
+    }
+
+    /// The memory scope, or `none`.
+    pub fn memory_name(&self) -> &'static str {
+        self.memory_scope().map_or("none", MemoryScope::name)
+    }
+
+    pub fn permission_mode(&self) -> &'static str {
+        self.definition.permission_mode.as_ref().map_or(DEFAULT_MODE, |mode| mode.value)
+    }
+}
+
+impl Model {
+    fn resolve(definition: &Definition, settings: &Settings) -> Self {
+        let variable =
+            settings.variable(&CATALOG.variables.subagent_model).filter(|variable| !variable.value.trim().is_empty());
+        let forcing = settings.switched_on(&CATALOG.variables.force_subagent_model);
+        let (asked, cause) = match (&definition.model, &variable) {
+            (Some(_), Some(variable)) if forcing.is_some() => (variable, ModelCause::Forced),
+            (Some(_), None) if forcing.is_some() => {
+                return Self { name: INHERIT.to_owned(), cause: ModelCause::Forced, span: forcing };
+            }
+            (Some(declared), _) => (declared, ModelCause::Declared),
+            (None, Some(variable)) => (variable, ModelCause::Variable),
+            (None, None) => return Self { name: INHERIT.to_owned(), cause: ModelCause::Parent, span: None },
+        };
+        let model = Self { name: model_name::resolve(&asked.value), cause, span: Some(asked.span.clone()) };
+        match settings.available_models() {
+            Some(available) if model.name != INHERIT => model.limited_to(available),
+            _ => model,
+        }
+    }
+
+    fn limited_to(self, available: Spanned<Vec<&str>>) -> Self {
+        let permitted = || available.value.iter().map(|model| model_name::resolve(model));
+        let family = model_name::family(&self.name);
+        let covers = |allowed: String| {
+            Some(allowed.as_str()) == family || self.name == allowed || self.name.starts_with(&format!("{allowed}-"))
+        };
+        if permitted().any(covers) {
+            return self;
+        }
+        let members =
+            permitted().filter(|allowed| model_name::is_alias(&self.name) && model_name::family(allowed) == family);
+        let (name, cause) = match members.max() {
+            Some(newest) => (newest, ModelCause::Narrowed),
+            None => (INHERIT.to_owned(), ModelCause::NotAvailable),
+        };
+        Self { name, cause, span: Some(available.span) }
+    }
+}

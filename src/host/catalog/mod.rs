@@ -1,0 +1,282 @@
+//! The types of `catalog.toml`.
+
+mod fields;
+pub mod layout;
+mod shape;
+
+use std::collections::BTreeMap;
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use fields::Fields;
+pub use shape::Shape;
+
+use crate::text::folded;
+
+const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/catalog.json"));
+
+pub static CATALOG: LazyLock<Catalog> =
+    LazyLock::new(|| serde_json::from_str(JSON).expect("the embedded catalog is tested to parse"));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Catalog {
+    pub checked_on: String,
+    pub loading: Loading,
+    pub variables: Variables,
+    pub tools: BTreeMap<String, Tool>,
+    pub renamed_tools: BTreeMap<String, String>,
+    foreign_tools: BTreeMap<String, Vec<String>>,
+    pub tool_words: ToolWords,
+    pub models: Models,
+    pub memory: Memory,
+    pub permission_modes: PermissionModes,
+    pub agent_fields: Fields,
+    pub built_ins: BTreeMap<String, BuiltIn>,
+    pub hooks: Hooks,
+    pub mcp_transports: BTreeMap<String, String>,
+    pub settings: BTreeMap<String, Shape>,
+    pub manifest: BTreeMap<String, Shape>,
+    pub teams: Teams,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Loading {
+    pub file_bytes: u64,
+    pub name_characters: usize,
+    pub name_forbidden: Vec<char>,
+    pub skipped_folders: Vec<String>,
+    pub description_tokens: usize,
+    pub default_description: Vec<String>,
+    pub managed_folders: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Variables {
+    pub config_dir: String,
+    pub subagent_model: String,
+    pub force_subagent_model: String,
+    pub disable_memory: String,
+    pub teams: String,
+    pub base_url: String,
+    pub providers: Vec<String>,
+    pub projects_cannot_set: Vec<String>,
+    truthy: Vec<String>,
+    falsy: Vec<String>,
+}
+
+/// What a tool lets an agent do.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum Capability {
+    Read,
+    Write,
+    Shell,
+    Web,
+    Spawn,
+    Mcp,
+    #[default]
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Offered {
+    #[default]
+    Always,
+    /// Depending on the plan, model or platform.
+    Sometimes,
+    MainAgent,
+    Retired,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Tool {
+    pub can: Capability,
+    pub offered: Offered,
+    pub foreground_only: bool,
+
+    pub needs: Option<String>,
+    pub successor: Option<String>,
+    pub kept_in_mode: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolWords {
+    pub everything: Vec<String>,
+    pub nothing: Vec<String>,
+    pub programs: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Models {
+    pub aliases: BTreeMap<String, String>,
+    pub active: Vec<String>,
+    pub provider_marks: Vec<String>,
+    pub retired: Vec<RetiredModels>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct RetiredModels {
+    pub ids: Vec<String>,
+    pub prefixes: Vec<String>,
+    pub when: String,
+    pub moved_to: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Memory {
+    pub tools: Vec<String>,
+    pub index: String,
+    pub index_lines: usize,
+    pub index_bytes: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PermissionModes {
+    pub order: Vec<String>,
+    synonyms: BTreeMap<String, String>,
+    pub unprompted: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BuiltIn {
+    pub description: String,
+    pub frontmatter: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Hooks {
+    pub events: Vec<String>,
+    pub guards: Vec<String>,
+    pub match_tools: Vec<String>,
+    pub match_agents: Vec<String>,
+    pub handlers: BTreeMap<String, Vec<String>>,
+    pub interpreters: Vec<String>,
+    pub project_variable: String,
+    pub plugin_variable: String,
+    pub options: BTreeMap<String, Shape>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Teams {
+    pub modes: Vec<String>,
+    pub events: Vec<String>,
+    pub events_without_teams: Vec<String>,
+    pub added_tools: Vec<String>,
+    pub removed_settings: BTreeMap<String, String>,
+    pub team_create_removed: String,
+    pub lead_type: String,
+    pub advised_size: usize,
+    pub task_statuses: Vec<String>,
+    pub terminals: Vec<Terminal>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Terminal {
+    pub name: String,
+    pub variable: String,
+    pub value: Option<String>,
+    pub panes: Option<String>,
+    pub no_panes: bool,
+}
+
+impl Catalog {
+    /// The tool of this name or old name, with its present name.
+    pub fn tool(&self, name: &str) -> Option<(&str, &Tool)> {
+        let renamed = || self.tools.get_key_value(self.renamed_tools.get(name)?);
+        self.tools.get_key_value(name).or_else(renamed).map(|(name, tool)| (name.as_str(), tool))
+    }
+
+    pub fn usable_tools(&self) -> impl Iterator<Item = &str> {
+        let usable = self.tools.iter().filter(|(_, tool)| matches!(tool.offered, Offered::Always | Offered::Sometimes));
+        usable.map(|(name, _)| name.as_str())
+    }
+
+    /// The tool that another product's `name` stands for.
+    pub fn foreign_tool(&self, name: &str) -> Option<&str> {
+        let last = folded(name.rsplit('/').next().unwrap_or(name));
+        let mut tools = self.foreign_tools.iter();
+        tools.find(|(_, names)| names.contains(&last)).map(|(tool, _)| tool.as_str())
+    }
+}
+
+impl Variables {
+    /// Whether a variable's value turns a switch on or off, if it does either.
+    pub fn switch(&self, value: &str) -> Option<bool> {
+        let value = value.trim().to_ascii_lowercase();
+        if self.truthy.contains(&value) { Some(true) } else { self.falsy.contains(&value).then_some(false) }
+    }
+}
+
+impl PermissionModes {
+    pub fn canonical(&self, mode: &str) -> Option<&str> {
+        self.synonyms.get(mode).or_else(|| self.order.iter().find(|known| *known == mode)).map(String::as_str)
+    }
+
+    /// Higher for a mode that asks less.
+    pub fn rank(&self, mode: &str) -> Option<usize> {
+        self.order.iter().position(|known| known == mode)
+    }
+}
+
+impl Capability {
+    pub const ALL: [Self; 6] = [Self::Read, Self::Write, Self::Shell, Self::Web, Self::Spawn, Self::Mcp];
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// Names that a project's configuration adds to the catalog.
+#[derive(Clone, Default)]
+pub struct Extensions {
+    pub tools: BTreeMap<String, Capability>,
+    pub models: Vec<glob::Pattern>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tool_that_the_catalog_mentions_is_in_it() {
+        let links = CATALOG.tools.values().flat_map(|tool| tool.needs.iter().chain(&tool.successor));
+        let lists = CATALOG.memory.tools.iter().chain(&CATALOG.teams.added_tools).chain(CATALOG.foreign_tools.keys());
+        for name in links.chain(lists) {
+            assert!(CATALOG.usable_tools().any(|tool| tool == name), "{name}");
+        }
+    }
+}

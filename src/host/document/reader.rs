@@ -1,0 +1,43 @@
+//! From a path to a document, without parsing a file twice while it stays the same.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::host::frontmatter::Frontmatter;
+use crate::host::{CATALOG, Document, DocumentKind, Origin};
+use crate::source::{File, ReadError, Sources};
+
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub sources: &'a Sources,
+    pub parsed: Option<&'a Parsed>,
+}
+
+/// The frontmatters of an earlier load.
+#[derive(Default)]
+pub struct Parsed(HashMap<OsString, (Arc<File>, Arc<Frontmatter>)>);
+
+impl Reader<'_> {
+    pub fn document(self, kind: DocumentKind, path: &Path, origin: Origin) -> Result<Document, ReadError> {
+        let file = self.sources.read_up_to(path, CATALOG.loading.file_bytes)?;
+        Ok(match self.parsed.and_then(|parsed| parsed.frontmatter_of(&file)) {
+            Some(frontmatter) => Document::new(kind, file, origin, Arc::clone(frontmatter)),
+            None => Document::read(kind, file, origin),
+        })
+    }
+}
+
+impl Parsed {
+    pub fn keep(&mut self, document: &Document) {
+        let Document { file, frontmatter, .. } = document;
+        self.0.insert(file.path.clone().into(), (Arc::clone(file), Arc::clone(frontmatter)));
+    }
+
+    /// An edit makes a new `File`, so the same one has the same text.
+    fn frontmatter_of(&self, file: &Arc<File>) -> Option<&Arc<Frontmatter>> {
+        let (kept, frontmatter) = self.0.get(file.path.as_os_str())?;
+        Arc::ptr_eq(kept, file).then_some(frontmatter)
+    }
+}

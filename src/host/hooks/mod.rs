@@ -1,0 +1,209 @@
+//! Hooks, which have one shape in frontmatter, settings and plugins.
+
+pub mod script;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::host::{CATALOG, Effect, Fault, Problem};
+use crate::source::{File, Span, Spanned};
+use crate::syntax::{Entry, Node};
+use crate::text::near_miss;
+
+#[derive(Clone, Default)]
+pub struct Hooks {
+    pub groups: Vec<HookGroup>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone)]
+pub struct HookGroup {
+    pub event: Spanned<String>,
+    pub matcher: Option<Spanned<String>>,
+    pub handlers: Vec<Handler>,
+}
+
+#[derive(Clone)]
+pub struct Handler {
+    pub command: Option<Spanned<String>>,
+    /// All of it as JSON, to tell when it changes. It may hold secrets.
+    pub identity: String,
+}
+
+impl Hooks {
+    /// Reads `owner.hooks`. A value that is not a mapping has the effect `misshapen`.
+    pub fn of(file: &Arc<File>, owner: &Node, misshapen: Effect) -> Self {
+        let mut reader = Reader { file, hooks: Self::default() };
+        for stray in owner.entries().iter().filter(|entry| is_guard(entry)) {
+            reader.fault(Effect::Fatal, &stray.key_range, Fault::EventOutsideHooks { event: stray.key.clone() });
+        }
+        match owner.entry("hooks") {
+            Some(field) if field.node.is_map() => reader.events(&field.node),
+            Some(field) if field.node.is_truthy() => {
+                let effect = if hides_guard(&field.node) { Effect::Fatal } else { misshapen };
+                reader.fault(effect, &field.key_range, Fault::HooksNotAMapping(field.node.kind()));
+            }
+            _ => {}
+        }
+        reader.hooks
+    }
+
+    /// Reads a mapping of events.
+    pub fn from_events(file: &Arc<File>, events: &Node) -> Self {
+        let mut reader = Reader { file, hooks: Self::default() };
+        reader.events(events);
+        reader.hooks
+    }
+
+    pub fn fatal_problem(&self) -> Option<&Problem> {
+        self.problems.iter().find(|problem| problem.is_fatal())
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.groups.extend(other.groups);
+        self.problems.extend(other.problems);
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.groups.iter().flat_map(|group| &group.handlers).filter_map(|handler| handler.command.as_ref())
+    }
+}
+
+impl HookGroup {
+    /// The matcher, unless it matches everything.
+    pub fn filter(&self) -> Option<&Spanned<String>> {
+        self.matcher.as_ref().filter(|matcher| !matches!(matcher.value.as_str(), "" | "*" | ".*"))
+    }
+
+    /// The names in a matcher that is a list of exact names, and none for a regular expression.
+    pub fn matched_names(&self) -> Vec<Spanned<&str>> {
+        let Some(matcher) = self.filter().filter(|matcher| is_name_list(&matcher.value)) else { return Vec::new() };
+        let names = matcher.value.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty());
+        matcher.span.clone().locate(names).collect()
+    }
+}
+
+fn is_name_list(matcher: &str) -> bool {
+    matcher.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_- ,|".contains(&byte))
+}
+
+fn is_guard(entry: &Entry) -> bool {
+    let is_empty = entry.node.is_null() || (entry.node.is_list() && entry.node.items().is_empty());
+    CATALOG.hooks.guards.contains(&entry.key) && !is_empty
+}
+
+/// Claude Code refuses a guard that it finds at the wrong depth, rather than run without it.
+fn hides_guard(node: &Node) -> bool {
+    node.items().iter().any(hides_guard)
+        || node.entries().iter().any(|entry| is_guard(entry) || hides_guard(&entry.node))
+}
+
+struct Reader<'a> {
+    file: &'a Arc<File>,
+    hooks: Hooks,
+}
+
+/// Where a part is wrong, and how.
+type Located = (Range<usize>, Fault);
+
+impl Reader<'_> {
+    fn events(&mut self, events: &Node) {
+        for event in events.entries().iter().filter(|event| !event.node.is_null()) {
+            let is_fatal = CATALOG.hooks.guards.contains(&event.key) || hides_guard(&event.node);
+            let effect = if is_fatal { Effect::Fatal } else { Effect::Partial };
+            if !CATALOG.hooks.events.contains(&event.key) {
+                self.unknown_event(event, effect);
+            } else if !event.node.is_list() {
+                self.fault(
+                    effect,
+                    &event.key_range,
+                    Fault::EventNotAList { event: event.key.clone(), kind: event.node.kind() },
+                );
+            } else {
+                for item in event.node.items() {
+                    match self.group(event, item) {
+                        Ok(group) => self.add(group),
+                        Err((range, fault)) => self.fault(effect, &range, fault),
+                    }
+                }
+            }
+        }
+    }
+
+    fn unknown_event(&mut self, event: &Entry, effect: Effect) {
+        let meant = near_miss(&event.key, CATALOG.hooks.events.iter().map(String::as_str));
+        let may_be_new = meant.is_none() && event.node.is_list() && event.key.starts_with(char::is_uppercase);
+        let is_remark = event.key.starts_with(['_', '$', '/']) || event.key == "description";
+        let effect = if effect != Effect::Fatal && (may_be_new || is_remark) { Effect::Doubtful } else { effect };
+        self.fault(effect, &event.key_range, Fault::UnknownEvent { event: event.key.clone(), meant });
+    }
+
+    fn group(&self, event: &Entry, item: &Node) -> Result<HookGroup, Located> {
+        let handlers = item.get("hooks").filter(|handlers| handlers.is_list());
+        let handlers = handlers.ok_or_else(|| (head(item), Fault::GroupLacksHandlers { event: event.key.clone() }))?;
+        let matcher = item.entry("matcher").map(|matcher| {
+            let not_text = || (matcher.key_range.clone(), Fault::MatcherNotText(matcher.node.kind()));
+            self.text(&matcher.node).ok_or_else(not_text)
+        });
+        Ok(HookGroup {
+            event: Spanned { value: event.key.clone(), span: self.span(&event.key_range) },
+            matcher: matcher.transpose()?,
+            handlers: handlers.items().iter().map(|handler| self.handler(handler)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn handler(&self, handler: &Node) -> Result<Handler, Located> {
+        let types = &CATALOG.hooks.handlers;
+        let Some((kind, needed)) = handler.get("type").and_then(Node::text).and_then(|kind| types.get_key_value(kind))
+        else {
+            let range = handler.entry("type").map_or(head(handler), Entry::range);
+            return Err((range, Fault::UnknownHandlerType));
+        };
+        if let Some(key) = needed.iter().find(|key| handler.get(key).and_then(Node::text).is_none()) {
+            return Err((head(handler), Fault::HandlerLacks { handler: kind, key }));
+        }
+        for (key, shape) in &CATALOG.hooks.options {
+            if let Some(option) = handler.entry(key).filter(|option| !shape.accepts(&option.node)) {
+                return Err((option.key_range.clone(), Fault::HandlerMisshapen { key, shape }));
+            }
+        }
+        let command = handler.get("command").filter(|_| kind == "command").and_then(|command| self.text(command));
+        Ok(Handler { command, identity: handler.to_json().to_string() })
+    }
+
+    fn add(&mut self, group: HookGroup) {
+        let has_tool_matcher = CATALOG.hooks.match_tools.contains(&group.event.value);
+        for name in
+            group.matched_names().into_iter().filter(|name| has_tool_matcher && CATALOG.tool(name.value).is_none())
+        {
+            if let crate::host::Mistake::Typo(meant) = crate::host::Mistake::of(name.value) {
+                self.fault(
+                    Effect::Doubtful,
+                    &name.span.range,
+                    Fault::MatcherNotATool { name: name.value.to_owned(), meant },
+                );
+            }
+        }
+        if let Some(matcher) = group.filter().filter(|matcher| regress::Regex::new(&matcher.value).is_err()) {
+            self.fault(Effect::Partial, &matcher.span.range, Fault::MatcherBroken);
+        }
+        self.hooks.groups.push(group);
+    }
+
+    fn fault(&mut self, effect: Effect, range: &Range<usize>, fault: Fault) {
+        self.hooks.problems.push(Problem::new(effect, self.span(range), fault));
+    }
+
+    fn text(&self, node: &Node) -> Option<Spanned<String>> {
+        node.text().map(|text| Spanned { value: text.to_owned(), span: self.span(&node.range) })
+    }
+
+    fn span(&self, range: &Range<usize>) -> Span {
+        self.file.span(range.clone())
+    }
+}
+
+/// Where to point at a node without showing its contents.
+fn head(node: &Node) -> Range<usize> {
+    node.entries().first().map_or(node.range.start..node.range.start, |first| first.key_range.clone())
+}

@@ -1,0 +1,9 @@
+//! Plugins, the marketplaces that list them, and Claude Code's records of those that are installed.
+
+mod installed;
+mod marketplace;
+mod plugin;
+
+pub use installed::Installed;
+pub use marketplace::Marketplace;
+pub use plugin::{Listed, Plugin};

@@ -1,0 +1,86 @@
+use std::path::{Path, PathBuf};
+
+use crate::host::{CATALOG, Effect, Fault, Hooks, JsonFile, Problem};
+use crate::source::{Sources, Span};
+use crate::syntax::Entry;
+
+/// From the highest priority to the lowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    Managed,
+    Local,
+    Project,
+    User,
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub layer: Layer,
+    /// `None` if it is not a JSON object.
+    pub json: Option<JsonFile>,
+    pub hooks: Hooks,
+    pub problems: Vec<Problem>,
+    /// None of it applies.
+    pub is_void: bool,
+}
+
+/// A key of a settings file.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub json: &'a JsonFile,
+    pub entry: &'a Entry,
+    pub layer: Layer,
+}
+
+impl SettingsFile {
+    /// `None` if there is no such file.
+    pub fn load(sources: &Sources, path: &Path, layer: Layer) -> Option<Self> {
+        let mut settings = Self {
+            path: path.into(),
+            layer,
+            json: None,
+            hooks: Hooks::default(),
+            problems: Vec::new(),
+            is_void: false,
+        };
+        match JsonFile::read(sources, path)? {
+            Err(_) if sources.read(path).is_ok_and(|file| file.text.trim().is_empty()) => {}
+            Err(problem) => settings.problems.push(problem),
+            Ok(json) => settings.read(json),
+        }
+        settings.is_void = settings.problems.iter().chain(&settings.hooks.problems).any(Problem::is_fatal);
+        Some(settings)
+    }
+
+    fn read(&mut self, json: JsonFile) {
+        self.hooks = Hooks::of(&json.file, &json.root, Effect::Partial);
+        for (key, shape) in &CATALOG.settings {
+            if let Some(entry) = json.root.find(key).filter(|entry| !shape.accepts(&entry.node)) {
+                let span = json.file.span(entry.key_range.clone());
+                self.problems.push(Problem::new(Effect::Fatal, span, Fault::Misshapen { key, shape }));
+            }
+        }
+        if self.layer == Layer::Managed {
+            // A policy keeps its valid keys.
+            let problems = self.problems.iter_mut().chain(&mut self.hooks.problems);
+            problems.filter(|problem| problem.is_fatal()).for_each(|problem| problem.effect = Effect::Partial);
+        }
+        self.json = Some(json);
+    }
+
+    /// A key such as `permissions.deny`, if the file applies.
+    pub fn get(&self, key: &str) -> Option<Setting<'_>> {
+        let json = self.json.as_ref().filter(|_| !self.is_void)?;
+        Some(Setting { json, entry: json.root.find(key)?, layer: self.layer })
+    }
+}
+
+impl Setting<'_> {
+    pub fn key_span(&self) -> Span {
+        self.json.file.span(self.entry.key_range.clone())
+    }
+
+    pub fn value_span(&self) -> Span {
+        self.json.span(&self.entry.node)
+    }
+}

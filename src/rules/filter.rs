@@ -1,0 +1,64 @@
+//! Which findings are reported, and how severely.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::config::{Config, Level};
+use crate::finding::{Finding, Rule, Superseder};
+
+/// `--select` and `--ignore`, which beat the configuration.
+#[derive(Default)]
+pub struct RuleFilter {
+    pub select: Vec<String>,
+    pub ignore: Vec<String>,
+    /// Report on this file alone, exactly as a run over all would.
+    pub only_file: Option<PathBuf>,
+}
+
+impl RuleFilter {
+    pub(super) fn wants(&self, path: &Path) -> bool {
+        self.only_file.as_ref().is_none_or(|only| only == path)
+    }
+
+    /// `None` leaves a finding the severity that its rule gave it.
+    pub(super) fn level(&self, config: &Config, rule: &Rule, path: &Path) -> Option<Level> {
+        let names = |list: &[String]| list.iter().any(|name| rule.answers_to(name));
+        if names(&self.ignore) || !(self.select.is_empty() || names(&self.select)) {
+            return Some(Level::Off);
+        }
+        config.level(rule, path).filter(|level| *level != Level::Off || self.select.is_empty())
+    }
+
+    /// The finding at its configured severity, unless its rule is off.
+    pub(super) fn apply(&self, config: &Config, finding: Finding) -> Option<Finding> {
+        let level = self.level(config, finding.rule, finding.path());
+        Some(Finding { severity: level.map_or(Some(finding.severity), Level::severity)?, ..finding })
+    }
+}
+
+/// Drops each finding whose cause another one of the same file speaks for. One that a comment has suppressed still does.
+pub(super) fn drop_superseded(findings: &mut Vec<Finding>, suppressed: &[Finding]) {
+    if findings.len() + suppressed.len() < 2 {
+        return;
+    }
+    let mut by_rule = HashMap::<&Rule, Vec<&Finding>>::new();
+    for finding in findings.iter().chain(suppressed) {
+        by_rule.entry(finding.rule).or_default().push(finding);
+    }
+    by_rule.values_mut().for_each(|alike| alike.sort_by_key(|finding| finding.span.range.start));
+    let supersedes = |superseder: &Superseder, finding: &Finding| {
+        let (Superseder::SameFile(rule) | Superseder::SamePlace(rule)) = superseder;
+        let others = by_rule.get(rule).map_or(&[][..], Vec::as_slice);
+        let start = finding.span.range.start;
+        match superseder {
+            Superseder::SameFile(_) => others.iter().any(|other| other.severity >= finding.severity),
+            Superseder::SamePlace(_) => {
+                let nearest = others[..others.partition_point(|other| other.span.range.start <= start)].last();
+                nearest.is_some_and(|other| other.span.range.contains(&start) && other.severity >= finding.severity)
+            }
+        }
+    };
+    let is_superseded = |finding: &Finding| finding.rule.superseded_by.iter().any(|other| supersedes(other, finding));
+    let mut verdicts = findings.iter().map(is_superseded).collect::<Vec<_>>().into_iter();
+    findings.retain(|_| verdicts.next() == Some(false));
+}

@@ -1,0 +1,100 @@
+use super::Worded;
+use crate::host::{CATALOG, Fault, Shape};
+use crate::text::{code, did_you_mean, one_of};
+
+impl Worded for Fault {
+    fn what(&self) -> String {
+        match self {
+            Self::Syntax(error) => error.message.clone(),
+            Self::Unreadable(error) => error.to_string(),
+            Self::NotAnObject(kind) => format!("it is {kind}, not a JSON object"),
+            Self::Misshapen { key, shape } => format!("`{key}` must be {}", shape.what()),
+            Self::NotAList { key } => format!("`{key}` is not a list"),
+            Self::Lacks { key } => format!("it has no `{key}`"),
+            Self::LacksList { key } => format!("it has no `{key}` list"),
+            Self::FlagAgentNotAnObject { name, kind } => format!("{} is {kind}, not an object", code(name)),
+            Self::FlagAgentStartsWithDash { name } => format!("{} starts with `-`", code(name)),
+            Self::FlagAgentLacks { name, key } => format!("{} has no `{key}`", code(name)),
+            Self::FlagAgentMisshapen { name, key, shape } => {
+                format!("`{key}` of {} must be {}", code(name), shape.what())
+            }
+            Self::EventOutsideHooks { event } => format!("`{event}` is outside `hooks`"),
+            Self::HooksNotAMapping(kind) => format!("`hooks` is {kind}, not a mapping of events"),
+            Self::UnknownEvent { event, .. } => format!("{} is not a hook event", code(event)),
+            Self::EventNotAList { event, kind } => format!("`{event}` is {kind}, not a list"),
+            Self::GroupLacksHandlers { event } => format!("an entry of `{event}` has no `hooks` list"),
+            Self::MatcherNotText(kind) => format!("`matcher` is {kind}, not text"),
+            Self::MatcherNotATool { name, .. } => format!("its matcher names {}, which is not a tool", code(name)),
+            Self::MatcherBroken => "its matcher is not a valid regular expression".to_owned(),
+            Self::UnknownHandlerType => {
+                format!("a handler's `type` must be {}", one_of(CATALOG.hooks.handlers.keys().map(|name| code(name))))
+            }
+            Self::HandlerLacks { handler, key } => format!("a `{handler}` handler needs `{key}`, as text"),
+            Self::HandlerMisshapen { key, shape } => format!("a handler's `{key}` must be {}", shape.what()),
+            Self::ServerMalformed => "it is neither a server's name nor `name: {settings}`".to_owned(),
+            Self::UnknownTransport => {
+                format!("its `type` is not {}", one_of(CATALOG.mcp_transports.keys().map(|name| code(name))))
+            }
+            Self::ServerLacks { transport, key } => format!("a server of type `{transport}` needs `{key}`"),
+            Self::PluginFolderMissing { written } => format!("the plugin folder {} does not exist", code(written)),
+            Self::FileMissing { written } => format!("{} does not exist", code(written)),
+            Self::ManifestConflict => {
+                "its entry lists agents under `\"strict\": false`, and it also has a plugin.json".to_owned()
+            }
+            Self::MemberUnnamed => "a member has no `name`".to_owned(),
+            Self::MemberRepeated { name } => {
+                format!("the member {} occurs twice, so messages reach only one", code(name))
+            }
+        }
+    }
+
+    fn help(&self) -> Option<String> {
+        let help = match self {
+            Self::UnknownEvent { meant: Some(meant), .. } | Self::MatcherNotATool { meant, .. } => {
+                return Some(did_you_mean(meant));
+            }
+            Self::UnknownEvent { meant: None, .. } => {
+                "events have names such as `PreToolUse`, `PostToolUse` and `Stop`"
+            }
+            Self::EventOutsideHooks { .. } => "move it under `hooks`",
+            Self::HooksNotAMapping(_)
+            | Self::EventNotAList { .. }
+            | Self::GroupLacksHandlers { .. }
+            | Self::MatcherNotText(_)
+            | Self::UnknownHandlerType
+            | Self::HandlerLacks { .. }
+            | Self::HandlerMisshapen { .. } => {
+                "each event takes a list of `{matcher, hooks: [{type: command, command: …}]}`"
+            }
+            Self::MatcherBroken => "a matcher is a list of exact names such as `Edit|Write`, or a regular expression",
+            Self::ManifestConflict => "remove `strict`, or the plugin.json",
+            _ => return None,
+        };
+        Some(help.to_owned())
+    }
+}
+
+impl Worded for Shape {
+    fn what(&self) -> String {
+        let choices = || one_of(self.choices().iter().map(|choice| code(choice)));
+        match self {
+            Self::Any => "anything".to_owned(),
+            Self::Text => "text".to_owned(),
+            Self::Url => "a URL".to_owned(),
+            Self::Boolean => "`true` or `false`".to_owned(),
+            Self::Number => "a number".to_owned(),
+            Self::Positive => "a number above 0".to_owned(),
+            Self::List => "a list".to_owned(),
+            Self::Mapping => "a mapping".to_owned(),
+            Self::Names => "a list of names".to_owned(),
+            Self::Switches => "a mapping from names to `true` or `false`".to_owned(),
+            Self::Choice(_) => choices(),
+            Self::Level(_) => format!("an integer, {}", choices()),
+            Self::Count { min, max: None, .. } => format!("a whole number from {min}"),
+            Self::Count { min, max: Some(max), .. } => format!("a whole number from {min} to {max}"),
+            Self::PluginName => "a name without spaces or colons".to_owned(),
+            Self::Paths(ending) => format!("paths inside the plugin that start with `./` and end in `{ending}`"),
+            Self::Components => "paths inside the plugin that start with `./`".to_owned(),
+        }
+    }
+}

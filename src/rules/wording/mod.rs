@@ -1,0 +1,15 @@
+//! The words for facts that several rules and reports speak of.
+
+mod agents;
+mod faults;
+mod lineup_faults;
+
+/// A fact that can stand in a sentence.
+pub trait Worded {
+    fn what(&self) -> String;
+
+    /// The way out.
+    fn help(&self) -> Option<String> {
+        None
+    }
+}

@@ -1,0 +1,40 @@
+//! The parts of some messages that the server reads. Clients leave out keys that the protocol requires and nothing here needs.
+
+use lsp_types::{Range, TextDocumentContentChangeEvent, TextDocumentIdentifier, Uri};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Greeting {
+    pub root_uri: Option<Uri>,
+    pub workspace_folders: Option<Vec<TextDocumentIdentifier>>,
+    #[serde(default)]
+    pub capabilities: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+pub struct TextDocument {
+    pub uri: Uri,
+    pub version: Option<i32>,
+    pub text: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Opened {
+    pub text_document: TextDocument,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Changed {
+    pub text_document: TextDocument,
+    pub content_changes: Vec<TextDocumentContentChangeEvent>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    pub text_document: TextDocumentIdentifier,
+    pub range: Range,
+}
