@@ -38,6 +38,7 @@ impl Analysis {
         summary.files = workspace.file_count();
         summary.agents = workspace.definitions().filter(|definition| definition.loads).count();
 
+        summary.skills = workspace.contexts.iter().map(|context| context.skills().count()).sum();
         Fixer::new(workspace).prove(&mut findings);
         for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
             *if fix.is_safe() { &mut summary.safe_fixes } else { &mut summary.unsafe_fixes } += 1;

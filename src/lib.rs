@@ -4,8 +4,9 @@ mod cycles;
 mod source;
 mod text;
 
-mod finding;
 mod syntax;
+
+mod finding;
 
 mod host;
 

@@ -1,16 +1,14 @@
-use std::sync::Arc;
-
 use super::Status;
+use super::here::Here;
 use super::options::Options;
 use super::output::{self, PlainFormat};
-use crate::config::Config;
-use crate::host::layout;
-use crate::host::{Environment, Loader, Scope, Session};
-use crate::lineup::{self, Complexity, Setup};
+
+use crate::host::Session;
+use crate::lineup::Complexity;
 use crate::report::Places;
 use crate::report::agents::Roster;
-use crate::rules::wording::Worded;
-use crate::source::{Failure, Result, Sources};
+
+use crate::source::{Failure, Result};
 use crate::text::{code, did_you_mean, nearest};
 
 #[derive(clap::Args)]
@@ -27,40 +25,9 @@ pub struct Agents {
     options: Options,
 }
 
-/// What Claude Code would have if it started in the working directory.
-pub(super) struct Here {
-    pub environment: Environment,
-    pub session: Session,
-    pub lineup: Option<Setup>,
-}
-
-impl Here {
-    pub fn load(options: &Options) -> Result<Self> {
-        let (sources, environment) = (Sources::default(), options.environment()?);
-        let Config { extensions, agent_dirs, .. } = options.config(&sources, &environment.cwd, &environment.cwd)?;
-        let loader = Loader::new(&sources, &environment, Arc::clone(&extensions));
-        if let Some(problem) = loader.flag.as_ref().and_then(|flag| flag.problems.first()) {
-            return Err(Failure::new(format!(
-                "Claude Code does not start with this `--agents`: {}",
-                problem.fault.what()
-            ))
-            .at(problem.span.clone()));
-        }
-        let mut session = loader.session(Some(&environment.cwd), &environment);
-        agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
-        let lineup = Setup::load(
-            &sources,
-            &environment,
-            &environment.cwd,
-            session.plugins.iter().find(|plugin| lineup::is_lineup(plugin)),
-        );
-        Ok(Self { environment, session, lineup })
-    }
-}
-
 impl Agents {
     pub fn run(self) -> Result<Status> {
-        let Here { environment, session, lineup } = Here::load(&self.options)?;
+        let Here { environment, session, lineup, .. } = Here::load(&self.options)?.with_local_plugins();
         let places = Places { cwd: &environment.cwd };
         let definitions = match &self.id {
             Some(id) => vec![session.winner(id).ok_or_else(|| unknown(id, &session, places))?],
@@ -73,11 +40,6 @@ impl Agents {
             (PlainFormat::Human, Some(_)) => roster.write_details(out),
             (PlainFormat::Human, None) => roster.write_table(out),
         })?;
-        if environment.plugin_dirs.is_empty() && layout::plugin_manifest(&environment.cwd).exists() {
-            output::remark(
-                "This folder is a plugin, which Claude Code does not load just by starting here: add `--plugin-dir .`",
-            );
-        }
         Ok(Status::Passed)
     }
 }

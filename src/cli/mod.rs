@@ -1,13 +1,16 @@
 //! The command line. Each command has a file.
 
 mod agents;
+mod can;
 mod check;
 mod diff;
+mod here;
 mod init;
 mod input;
 mod options;
 mod output;
 mod rules;
+mod skills;
 mod teams;
 
 use std::process::ExitCode;
@@ -23,7 +26,7 @@ use crate::{config, report, server};
 
 /// Reports where what Claude Code does with agents and teams differs from what their files say
 #[derive(Parser)]
-#[command(name = "lineup-lint", version, args_conflicts_with_subcommands = true)]
+#[command(name = "lineup-lint", version, args_conflicts_with_subcommands = true, args_override_self = true)]
 #[command(after_help = "Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.")]
 struct Cli {
     #[command(subcommand)]
@@ -38,6 +41,10 @@ enum Command {
     Check(check::Check),
     /// Show the agents that Claude Code would have here, or explain one
     Agents(agents::Agents),
+    /// Say whether an actor can make a call unprompted, and which lines decide that
+    Can(can::Can),
+    /// Show the skills and commands that Claude Code would have here, or explain one
+    Skills(skills::Skills),
     /// Show what each agent gained or lost since a git revision
     Diff(diff::Diff),
     /// Show whether agent teams are on, what teammates would be, and the teams on disk
@@ -103,6 +110,8 @@ impl Command {
             }),
             Self::Check(check) => check.run(),
             Self::Agents(agents) => agents.run(),
+            Self::Can(can) => can.run(),
+            Self::Skills(skills) => skills.run(),
             Self::Diff(diff) => diff.run(),
             Self::Teams(teams) => teams.run(),
             Self::Rules(rules) => rules.run(),

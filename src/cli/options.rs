@@ -62,6 +62,7 @@ impl Options {
             plugin_dirs: folders("--plugin-dir", &self.plugin_dir)?,
             add_dirs: folders("--add-dir", &self.add_dir)?,
             cwd,
+            ..Environment::default()
         })
     }
 

@@ -1,5 +1,5 @@
 use super::Status;
-use super::agents::Here;
+use super::here::Here;
 use super::options::Options;
 use super::output::{self, PlainFormat};
 use crate::host::Scope;
@@ -19,7 +19,7 @@ pub struct Teams {
 
 impl Teams {
     pub fn run(self) -> Result<Status> {
-        let Here { environment, session, lineup } = Here::load(&self.options)?;
+        let Here { environment, session, lineup, .. } = Here::load(&self.options)?;
         let switch = Switch::of(&session.settings);
         let stated_columns = environment.variables.get("COLUMNS").and_then(|columns| columns.parse().ok());
         let columns = stated_columns.or_else(|| terminal_size::terminal_size().map(|(width, _)| width.0));

@@ -43,7 +43,7 @@ impl Comparison {
             comparison.plugins.extend(Change::of_sets(Subject::Plugin, plugins, Status::Added));
             let rules = sides.map(|side| {
                 side.iter()
-                    .flat_map(|context| &context.session.settings.deny_rules)
+                    .flat_map(|context| context.session.settings.rules(crate::host::permissions::List::Deny).iter())
                     .map(|rule| (rule.text.clone(), rule.span.clone()))
                     .collect()
             });

@@ -13,6 +13,7 @@ use table::{ConfigTable, Levels};
 pub use table::{Level, json_schema};
 
 use crate::finding::Rule;
+use crate::host::permissions::Actor;
 use crate::host::{Definition, Extensions};
 use crate::policy::{Role, file_patterns, name_pattern};
 use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
@@ -114,6 +115,11 @@ impl Config {
 
     pub fn role_of(&self, definition: &Definition) -> Option<&Role> {
         self.roles.iter().find(|role| role.applies_to(definition))
+    }
+
+    /// The actor with the role that the guard holds it to.
+    pub fn with_role<'a>(&'a self, actor: Actor<'a>) -> Actor<'a> {
+        actor
     }
 
     pub fn has_policy(&self) -> bool {

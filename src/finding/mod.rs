@@ -1,6 +1,7 @@
 //! What a rule reports.
 
 mod edit;
+mod json_edit;
 mod rule;
 
 use std::path::Path;
@@ -83,6 +84,11 @@ impl Finding {
     /// An error is wrong on any machine. Where a case of an error rule falls short of that, it is a warning.
     pub fn softened_if(self, in_doubt: bool) -> Self {
         Self { severity: if in_doubt { self.severity.min(Severity::Warning) } else { self.severity }, ..self }
+    }
+
+    /// It is worth knowing, and no more: another line does the work, or the matter is one person's own.
+    pub fn noted_if(self, is_minor: bool) -> Self {
+        Self { severity: if is_minor { Severity::Note } else { self.severity }, ..self }
     }
 
     pub fn path(&self) -> &Path {

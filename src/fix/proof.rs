@@ -1,32 +1,61 @@
-//! Computes the agent before and after a fix, to see what the fix does.
+//! Reads a file before and after a fix, to see what the fix does.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::finding::{Edit, Fix, Promise};
-use crate::host::frontmatter::{Reading, key_of};
-use crate::host::{Agent, CATALOG, Capability, Cause, Definition};
+use crate::host::frontmatter::{self, key_of};
+use crate::host::{Agent, CATALOG, Capability, Cause, Definition, Document, Session, Skill};
 use crate::privilege::{Excess, Privilege, Privileges, Source, exceeds};
-use crate::project::Context;
+use crate::source::File;
+use crate::syntax::{Node, json};
 
-pub(super) fn holds(fix: &Fix, readings: &[(&Definition, &Context)]) -> bool {
-    let Some((first, _)) = readings.first() else { return false };
-    let file = first.file.with_text(Edit::apply(&first.file.text, &fix.edits));
+/// One way in which a file is loaded.
+pub(super) enum Reading<'a> {
+    Agent(&'a Definition, &'a Session),
+    Skill(&'a Skill),
+    Json,
+}
+
+pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
+    let file = original.with_text(Edit::apply(&original.text, &fix.edits));
     let fits = file.text.len() as u64 <= CATALOG.loading.file_bytes;
-    fits && file.text != first.file.text
-        && readings.iter().all(|(before, context)| {
+    let keeps_promise = |reading: &Reading| match reading {
+        Reading::Agent(before, session) => {
             let after = Definition::read(Arc::clone(&file), before.origin.clone());
-            let (before, after) = (context.session.resolve(before), context.session.resolve(&after));
+            let (before, after) = (session.resolve(before), session.resolve(&after));
             is_no_worse(fix.promise, before.definition, after.definition)
                 && if fix.is_safe() {
                     is_unchanged(&before, &after)
                 } else {
                     is_within_list(fix.promise, &before, &after)
                 }
-        })
+        }
+        Reading::Skill(before) => {
+            let after = Document::read(before.kind, Arc::clone(&file), before.origin.clone());
+            is_no_worse(fix.promise, before, &after) && (!fix.is_safe() || says_the_same(before, &after, None))
+        }
+        // No fix to settings is safe, and none may leave a key that hides another.
+        Reading::Json => !fix.is_safe() && json::parse(&file.text).is_ok_and(|root| !has_repeated_key(&root)),
+    };
+    fits && file.text != original.text && readings.iter().all(keeps_promise)
 }
 
-fn is_no_worse(promise: Promise, before: &Definition, after: &Definition) -> bool {
-    let is_valid = |definition: &Definition| matches!(definition.frontmatter.reading, Reading::Parsed);
+fn has_repeated_key(node: &Node) -> bool {
+    let mut keys = HashSet::new();
+    node.entries().iter().any(|entry| !keys.insert(&entry.key) || has_repeated_key(&entry.node))
+}
+
+fn says_the_same(old: &Document, new: &Document, apart_from: Option<&str>) -> bool {
+    let fields = |document: &Document| {
+        let entries = document.frontmatter.root.entries().iter().filter(|entry| Some(entry.key.as_str()) != apart_from);
+        entries.map(|entry| (entry.key.clone(), entry.node.to_json())).collect::<Vec<_>>()
+    };
+    old.prompt().text() == new.prompt().text() && fields(old) == fields(new)
+}
+
+fn is_no_worse(promise: Promise, before: &Document, after: &Document) -> bool {
+    let is_valid = |document: &Document| matches!(document.frontmatter.reading, frontmatter::Reading::Parsed);
     let must_be_valid = is_valid(before) || matches!(promise, Promise::UnchangedAndValid | Promise::Mended);
     after.frontmatter.is_readable()
         && (is_valid(after) || !must_be_valid)
@@ -36,14 +65,9 @@ fn is_no_worse(promise: Promise, before: &Definition, after: &Definition) -> boo
 
 fn is_unchanged(before: &Agent, after: &Agent) -> bool {
     let (old, new) = (before.definition, after.definition);
-    let other_fields = |definition: &Definition| {
-        let fields = definition.frontmatter.root.entries().iter().filter(|entry| entry.key != "tools");
-        fields.map(|entry| (entry.key.clone(), entry.node.to_json())).collect::<Vec<_>>()
-    };
     let (held, holds) = (Privileges::of_agent(before), Privileges::of_agent(after));
     old.skips == new.skips
-        && old.prompt().text() == new.prompt().text()
-        && other_fields(old) == other_fields(new)
+        && says_the_same(old, new, Some("tools"))
         && exceeds(&held, &holds).is_empty()
         && exceeds(&holds, &held).is_empty()
 }

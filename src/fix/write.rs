@@ -44,7 +44,9 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
     let mut patch = format!("--- a/{name}\n+++ b/{name}\n");
     let [old, new] = [&fixed.before, &fixed.after].map(|file| (file, Secrets::before(file, file.text.len())));
-    for hunk in diff.unified_diff().context_radius(3).iter_hunks() {
+    // In settings, a line nearby may well have to be hidden, after which the patch would not apply.
+    let context = if name.ends_with(".json") { 1 } else { 3 };
+    for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
         patch += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
             let ((file, secrets), index) = match (change.old_index(), change.new_index()) {

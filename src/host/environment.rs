@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,6 +18,9 @@ pub struct Environment {
     pub agents: Option<Arc<File>>,
     pub plugin_dirs: Vec<PathBuf>,
     pub add_dirs: Vec<PathBuf>,
+
+    /// The `settings.local.json` files that are read even in isolation, since git tracks them.
+    pub shared_locals: Arc<BTreeSet<PathBuf>>,
 }
 
 impl Environment {

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::agents::BUILT_INS;
+use super::permissions::Place;
 use super::plugins::Installed;
+use super::skills::{SkillFolder, SkillPaths};
 use super::{
     Environment, Extensions, FlagAgents, Folder, Layer, Parsed, Plugin, Reader, Scope, Session, Settings, SettingsFile,
 };
@@ -19,6 +21,8 @@ pub struct Loader<'a> {
     pub extensions: Arc<Extensions>,
     pub flag: Option<Arc<FlagAgents>>,
     parsed: Option<&'a Parsed>,
+    only_agent: Option<&'a str>,
+    skills: Memo<(PathBuf, Scope), Arc<SkillFolder>>,
     folders: Memo<(PathBuf, Scope), Arc<Folder>>,
     settings: Memo<PathBuf, Option<Arc<SettingsFile>>>,
     plugins: Memo<PathBuf, Arc<Plugin>>,
@@ -36,6 +40,8 @@ impl<'a> Loader<'a> {
             extensions,
             flag: environment.agents.clone().map(|file| Arc::new(FlagAgents::read(file))),
             parsed: None,
+            only_agent: None,
+            skills: Memo::default(),
             folders: Memo::default(),
             settings: Memo::default(),
             plugins: Memo::default(),
@@ -50,8 +56,13 @@ impl<'a> Loader<'a> {
         Self { parsed: Some(parsed), ..self }
     }
 
+    /// See [`Reader::only_agent`].
+    pub fn only_agent(self, name: &'a str) -> Self {
+        Self { only_agent: Some(name), ..self }
+    }
+
     pub fn reader(&self) -> Reader<'a> {
-        Reader { sources: self.sources, parsed: self.parsed }
+        Reader { sources: self.sources, parsed: self.parsed, only_agent: self.only_agent }
     }
 
     /// What Claude Code has when it starts in `project`, or in no project at all.
@@ -81,7 +92,21 @@ impl<'a> Loader<'a> {
                 }
             }
         }
-        let mut session = Session::new(settings, Arc::clone(&self.extensions));
+        let place = Place::new(project.unwrap_or(&environment.cwd), environment.home.as_deref(), user_dir.clone());
+        let mut session = Session::new(settings, Arc::clone(&self.extensions), place);
+        session.added_folders.clone_from(&environment.add_dirs);
+        let managed = environment.managed_folder().map(|managed| (layout::config_folder(&managed), Scope::Managed));
+        let of_projects = projects
+            .into_iter()
+            .chain(environment.add_dirs.iter().map(PathBuf::as_path))
+            .map(layout::config_folder)
+            .filter(|folder| Some(folder) != user_dir.as_ref())
+            .map(|folder| (folder, Scope::Project));
+        for (folder, scope) in
+            managed.into_iter().chain(user_dir.clone().map(|user_dir| (user_dir, Scope::User))).chain(of_projects)
+        {
+            session.add_skills(self.skills(&folder, scope));
+        }
         folders.into_iter().chain([Arc::clone(&BUILT_INS)]).for_each(|folder| session.add_folder(folder));
         plugins.into_iter().for_each(|plugin| session.add_plugin(plugin));
         session
@@ -106,8 +131,24 @@ impl<'a> Loader<'a> {
         self.folder(&layout::agents_folder(project), Scope::Project)
     }
 
+    pub fn project_skills(&self, project: &Path) -> Arc<SkillFolder> {
+        self.skills(&layout::config_folder(project), Scope::Project)
+    }
+
     pub fn folder(&self, path: &Path, scope: Scope) -> Arc<Folder> {
         self.folders.get((path.to_owned(), scope), || Arc::new(Folder::load(self.reader(), path, &scope.into())))
+    }
+
+    /// The skills and commands of a configuration folder.
+    fn skills(&self, folder: &Path, scope: Scope) -> Arc<SkillFolder> {
+        self.skills.get((folder.to_owned(), scope), || {
+            let paths = SkillPaths {
+                skills: &[folder.join(layout::SKILLS)],
+                commands: &[folder.join(layout::COMMANDS)],
+                plugin_root: None,
+            };
+            Arc::new(SkillFolder::load(self.reader(), &scope.into(), &paths))
+        })
     }
 
     pub fn plugin(&self, root: &Path) -> Arc<Plugin> {
@@ -131,7 +172,18 @@ impl<'a> Loader<'a> {
         if let Some(folder) =
             project.map(|project| layout::config_folder(project)).filter(|folder| Some(folder) != user_dir.as_ref())
         {
-            layers.extend((!environment.isolated).then(|| (folder.join(layout::LOCAL_SETTINGS), Layer::Local)));
+            // From a subfolder, the root's local settings apply, although its shared ones do not.
+            let root = project
+                .and_then(|project| self.projects_around(project).pop())
+                .filter(|root| Some(*root) != project && root.join(".git").exists());
+            let locals = std::iter::once(folder.clone())
+                .chain(root.map(layout::config_folder))
+                .map(|folder| folder.join(layout::LOCAL_SETTINGS));
+            layers.extend(
+                locals
+                    .filter(|path| !environment.isolated || environment.shared_locals.contains(path))
+                    .map(|path| (path, Layer::Local)),
+            );
             layers.push((folder.join(layout::SETTINGS), Layer::Project));
         }
         layers.extend(user_dir.map(|user_dir| (user_dir.join(layout::SETTINGS), Layer::User)));

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{CATALOG, Effect, Fault, Problem};
+use super::{CATALOG, Effect, Fault, JsonFile, Problem};
 use crate::source::{File, Span};
 use crate::syntax::Node;
 
-const PREFIX: &str = "mcp__";
+pub const PREFIX: &str = "mcp__";
 /// In `disallowedTools`, every MCP tool. It also stands for the MCP tools that an agent inherits.
 pub const EVERY_TOOL: &str = "mcp__*";
 
@@ -43,45 +43,78 @@ pub fn spelled_in_tools(server: &str, plugin: Option<&str>) -> String {
     full.replace(|character: char| !(character.is_ascii_alphanumeric() || character == '-'), "_")
 }
 
-/// The servers of an `.mcp.json`. A plugin's may leave out the `mcpServers` around them.
-pub fn server_names(root: &Node) -> impl Iterator<Item = &str> {
-    let servers = root.get("mcpServers").unwrap_or(root).entries().iter();
-    servers.filter(|server| server.node.is_map()).map(|server| server.key.as_str())
+pub fn is_bundle(path: &str) -> bool {
+    path.ends_with(".mcpb") || path.ends_with(".dxt")
 }
 
-/// An item of an agent's `mcpServers`.
-pub struct AgentServer {
+/// A server of an `.mcp.json`, a manifest or an agent's `mcpServers`.
+#[derive(Clone)]
+pub struct Server {
     pub name: String,
     pub span: Span,
     /// `None` for a server that is only named.
     pub definition: Option<Node>,
 }
 
-impl AgentServer {
+impl Server {
+    /// The servers of an `.mcp.json`. A plugin's may leave out the `mcpServers` around them.
+    pub fn all_in(json: &JsonFile, root: &Node) -> impl Iterator<Item = Self> {
+        let servers = root.get("mcpServers").unwrap_or(root).entries().iter();
+        servers.filter(|server| server.node.is_map()).map(|server| Self::defined(&json.file, server))
+    }
+
+    pub fn bundle(json: &JsonFile, path: &Node) -> Self {
+        let name = crate::source::paths::stem(path.text().unwrap_or_default().as_ref());
+        Self { name, span: json.span(path), definition: Some(path.clone()) }
+    }
+
+    /// An item of an agent's `mcpServers`.
+    pub(super) fn read(file: &Arc<File>, item: &Node) -> Result<Self, Problem> {
+        match (item.text(), item.entries()) {
+            (Some(name), _) => Ok(Self { name: name.into(), span: file.span(item.range.clone()), definition: None }),
+            (None, [entry]) if entry.node.is_map() => {
+                let server = Self::defined(file, entry);
+                server.problem().map_or(Ok(server), Err)
+            }
+            (None, entries) => {
+                let range = entries.first().map_or(item.range.clone(), |first| first.key_range.clone());
+                Err(Problem::new(Effect::Partial, file.span(range), Fault::ServerMalformed))
+            }
+        }
+    }
+
     pub fn runs_a_command(&self) -> bool {
         self.definition.as_ref().is_some_and(|definition| definition.get("command").is_some())
     }
 
-    pub(super) fn read(file: &Arc<File>, item: &Node) -> Result<Self, Problem> {
-        let problem = |span: Span, fault: Fault| Err(Problem::new(Effect::Partial, span, fault));
-        let server = match (item.text(), item.entries()) {
-            (Some(name), _) => {
-                return Ok(Self { name: name.into(), span: file.span(item.range.clone()), definition: None });
-            }
-            (None, [server]) if server.node.is_map() => server,
-            (None, entries) => {
-                let range = entries.first().map_or(item.range.clone(), |first| first.key_range.clone());
-                return problem(file.span(range), Fault::ServerMalformed);
-            }
+    /// Why it does not load.
+    pub fn problem(&self) -> Option<Problem> {
+        let definition = self.definition.as_ref().filter(|definition| definition.is_map())?;
+        let transport = definition.get("type").and_then(Node::text).unwrap_or("stdio");
+        let misshapen = || {
+            CATALOG
+                .mcp_options
+                .iter()
+                .find(|(key, shape)| definition.get(key).is_some_and(|value| !shape.accepts(value)))
         };
-        let span = file.span(server.key_range.clone());
-        let transport = server.node.get("type").and_then(Node::text).unwrap_or("stdio");
-        match CATALOG.mcp_transports.get(transport) {
-            None => problem(span, Fault::UnknownTransport),
-            Some(needed) if server.node.get(needed).and_then(Node::text).is_none() => {
-                problem(span, Fault::ServerLacks { transport: transport.to_owned(), key: needed })
+        let fault = match CATALOG.mcp_transports.get(transport) {
+            None => Fault::UnknownTransport,
+            Some(_)
+                if definition.get("type").is_none()
+                    && definition.get("command").is_none()
+                    && definition.get("url").is_some() =>
+            {
+                Fault::UrlWithoutTransport
             }
-            Some(_) => Ok(Self { name: server.key.clone(), span, definition: Some(server.node.clone()) }),
-        }
+            Some(key) if definition.get(key).and_then(Node::text).is_none() => {
+                Fault::ServerLacks { transport: transport.to_owned(), key }
+            }
+            Some(_) => misshapen().map(|(key, shape)| Fault::Misshapen { key, shape })?,
+        };
+        Some(Problem::new(Effect::Partial, self.span.clone(), fault))
+    }
+
+    fn defined(file: &Arc<File>, entry: &crate::syntax::Entry) -> Self {
+        Self { name: entry.key.clone(), span: file.span(entry.key_range.clone()), definition: Some(entry.node.clone()) }
     }
 }

@@ -9,6 +9,7 @@ pub mod hooks;
 mod json_file;
 mod loader;
 pub mod mcp;
+pub mod permissions;
 mod plugins;
 mod problem;
 mod session;
@@ -21,7 +22,9 @@ pub use agents::{
     ModelName, Punctuation, Skip, ToolEntry, ToolList, ToolName, Tools, Unread, UnreadReason, memory, model_name,
     tool_list, tool_name,
 };
-pub use catalog::{CATALOG, Capability, Extensions, Fields, Offered, Shape, layout};
+pub use catalog::{
+    Bearing, CATALOG, Capability, Extensions, Fields, Offered, PERMISSIONS, SETTING_KEYS, Shape, layout,
+};
 pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontmatter};
 pub use environment::Environment;
 pub use hooks::Hooks;
@@ -30,5 +33,5 @@ pub use loader::{Loader, Memo};
 pub use plugins::{Marketplace, Plugin};
 pub use problem::{Effect, Fault, Problem};
 pub use session::Session;
-pub use settings::{Layer, Settings, SettingsFile};
-pub use skills::{Skill, Skills};
+pub use settings::{Layer, Setting, Settings, SettingsFile};
+pub use skills::{Skill, SkillFolder, Stray, StrayReason};

@@ -66,10 +66,7 @@ pub enum Fault {
         event: String,
     },
     MatcherNotText(NodeKind),
-    MatcherNotATool {
-        name: String,
-        meant: &'static str,
-    },
+
     MatcherBroken,
     UnknownHandlerType,
     HandlerLacks {
@@ -83,6 +80,7 @@ pub enum Fault {
 
     ServerMalformed,
     UnknownTransport,
+    UrlWithoutTransport,
     ServerLacks {
         transport: String,
         key: &'static str,

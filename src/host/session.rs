@@ -1,7 +1,11 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use super::{Agent, Definition, Extensions, Folder, Plugin, Scope, Settings};
+use super::permissions::Place;
+use super::skills::SkillRoster;
+
+use super::{Agent, Definition, Extensions, Folder, Hooks, Plugin, Scope, Settings, SkillFolder};
 
 /// What Claude Code has loaded once it has started in one folder.
 pub struct Session {
@@ -12,11 +16,26 @@ pub struct Session {
     /// Folders that a managed setting or a plugin's fault keeps out.
     pub disabled: Vec<Arc<Folder>>,
     pub plugins: Vec<Arc<Plugin>>,
+    pub skill_folders: Vec<Arc<SkillFolder>>,
+    skill_roster: OnceLock<SkillRoster>,
+    pub place: Place,
+    /// `--add-dir`
+    pub added_folders: Vec<PathBuf>,
 }
 
 impl Session {
-    pub(super) fn new(settings: Settings, extensions: Arc<Extensions>) -> Self {
-        Self { settings, extensions, folders: Vec::new(), disabled: Vec::new(), plugins: Vec::new() }
+    pub(super) fn new(settings: Settings, extensions: Arc<Extensions>, place: Place) -> Self {
+        Self {
+            settings,
+            extensions,
+            folders: Vec::new(),
+            disabled: Vec::new(),
+            plugins: Vec::new(),
+            skill_folders: Vec::new(),
+            skill_roster: OnceLock::new(),
+            place,
+            added_folders: Vec::new(),
+        }
     }
 
     /// Adds a folder below the others of its scope.
@@ -32,9 +51,21 @@ impl Session {
         }
     }
 
+    pub fn add_skills(&mut self, folder: Arc<SkillFolder>) {
+        if !folder.is_empty() && !self.skill_folders.iter().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
+            self.skill_folders.push(folder);
+            self.skill_roster.take();
+        }
+    }
+
+    pub(super) fn skill_roster(&self) -> &SkillRoster {
+        self.skill_roster.get_or_init(|| SkillRoster::of(&self.skill_folders))
+    }
+
     pub fn add_plugin(&mut self, plugin: Arc<Plugin>) {
         if plugin.loads() {
             self.add_folder(Arc::clone(&plugin.agents));
+            self.add_skills(Arc::clone(&plugin.skills));
         } else {
             self.disabled.push(Arc::clone(&plugin.agents));
         }
@@ -44,10 +75,12 @@ impl Session {
     pub fn remove_plugin(&mut self, name: &str) {
         for plugin in self.plugins.extract_if(.., |plugin| plugin.name == name) {
             self.folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.agents));
+            self.skill_folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.skills));
+            self.skill_roster.take();
         }
     }
 
-    pub fn all_folders(&self) -> impl Iterator<Item = &Arc<Folder>> {
+    pub fn all_folders(&self) -> impl DoubleEndedIterator<Item = &Arc<Folder>> {
         self.folders.iter().chain(&self.disabled)
     }
 
@@ -58,6 +91,28 @@ impl Session {
 
     pub fn winner(&self, id: &str) -> Option<&Definition> {
         self.definitions_of(id).next()
+    }
+
+    /// The Agent tool forgives case and punctuation, although nothing else does.
+    pub fn winner_in_any_spelling(&self, id: &str) -> Option<&Definition> {
+        self.folders.iter().find_map(|folder| folder.named_in_any_spelling(id))
+    }
+
+    /// The agent that the main session runs as, by the `agent` of the settings or else of a plugin.
+    pub fn main_agent(&self) -> Option<&Definition> {
+        if let Some(id) = self.settings.main_agent() {
+            return self.winner(id);
+        }
+        self.plugins.iter().filter(|plugin| plugin.loads()).find_map(|plugin| {
+            let id = &plugin.main_agent.as_ref()?.value;
+            self.winner(&format!("{}:{id}", plugin.name)).or_else(|| self.winner(id))
+        })
+    }
+
+    /// The hooks of the settings and the plugins, which see every actor's calls.
+    pub fn hooks(&self) -> impl Iterator<Item = &Hooks> {
+        let in_settings = self.settings.files.iter().filter(|file| !file.is_void).map(|file| &file.hooks);
+        in_settings.chain(self.plugins.iter().filter(|plugin| plugin.loads()).map(|plugin| &plugin.hooks))
     }
 
     /// The definition that wins for each id.

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use crate::host::{Agent, Capability};
+use crate::host::permissions::List;
+use crate::host::{Agent, Capability, Scope, Session, Skill};
 use crate::source::Span;
 
 /// The tools that an agent can use by launching others. No list of its own narrows that, so a session has one reach.
@@ -8,7 +9,7 @@ pub struct Reach(pub BTreeMap<String, Reached>);
 
 pub struct Reached {
     pub capability: Capability,
-    /// Of the agents that hold the tool, the one that holds most.
+    /// Of the agents or skills that hold the tool, the one that holds most.
     pub through: String,
     breadth: usize,
     pub span: Span,
@@ -16,14 +17,30 @@ pub struct Reached {
 
 impl Reach {
     pub fn of<'a>(launchable: impl Iterator<Item = Agent<'a>>) -> Self {
+        Self::through(launchable.map(|agent| (agent.id().to_owned(), agent)))
+    }
+
+    /// What the Skill tool passes on. A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.
+    pub fn of_forks(session: &Session) -> Self {
+        let is_open = |skill: &&Skill| {
+            skill.person_only.is_none() && session.settings.rules(List::Deny).for_name("Skill", &skill.name).is_none()
+        };
+        let forks = session.skills().filter(|skill| skill.fork.is_some()).filter(is_open).filter_map(|skill| {
+            let definition = session.fork_of(skill).filter(|definition| definition.scope() != Scope::BuiltIn)?;
+            Some((format!("/{}", session.skill_id(skill)), session.resolve(definition)))
+        });
+        Self::through(forks)
+    }
+
+    fn through<'a>(agents: impl Iterator<Item = (String, Agent<'a>)>) -> Self {
         let mut tools = BTreeMap::new();
-        for agent in launchable {
+        for (through, agent) in agents {
             for (name, grant) in agent.tools.with_inherited_mcp() {
                 let breadth = agent.tools.granted.len();
                 if tools.get(name).is_none_or(|reached: &Reached| reached.breadth < breadth) {
                     let reached = Reached {
                         capability: grant.capability,
-                        through: agent.id().to_owned(),
+                        through: through.clone(),
                         span: grant.span.clone(),
                         breadth,
                     };

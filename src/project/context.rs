@@ -1,16 +1,21 @@
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::Selection;
 use super::memory_folders::MemoryFolders;
-use super::references::{ReferenceCache, References};
-use super::scripts::{self, ScriptFault};
+use super::references::{self, JsonCache};
+use super::scripts::HookScripts;
+use super::{KnownServer, LocalPlugins};
 use crate::config::Config;
 use crate::host::layout;
-use crate::host::{Definition, Folder, Hooks, Loader, Plugin, Scope, Session, SettingsFile};
+use crate::host::{
+    Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Scope, Session,
+    SettingsFile, Skill, SkillFolder,
+};
 use crate::lineup::{self, Tactics};
 use crate::privilege::Reach;
-use crate::source::{Listing, Span, paths};
+use crate::source::{Listing, Sources, Span, git, paths};
 
 /// One session, the files that are judged in it, and the facts about the disk that their rules need.
 pub struct Context<'a> {
@@ -22,18 +27,29 @@ pub struct Context<'a> {
     reach: OnceLock<Reach>,
     shared_reach: OnceLock<Reach>,
     built_in_reach: OnceLock<Reach>,
+    fork_reach: OnceLock<Reach>,
+    shared_fork_reach: OnceLock<Reach>,
     pub selection: Arc<Selection<'a>>,
-    /// Every plugin under the checked paths, which references may name even though it is not loaded here.
-    pub local_plugins: Arc<Vec<Arc<Plugin>>>,
+    pub local_plugins: Arc<LocalPlugins>,
 
     pub folders: Vec<Arc<Folder>>,
+    pub skill_folders: Vec<Arc<SkillFolder>>,
     pub settings_files: Vec<Arc<SettingsFile>>,
     pub plugins: Vec<Arc<Plugin>>,
     /// The definitions that the run reports on, as positions in `folders` and in that folder.
     selected: Vec<(usize, usize)>,
 
-    pub references: References,
-    pub script_faults: Vec<ScriptFault>,
+    /// The MCP servers of its session, if an agent could refer to one.
+    pub servers: Vec<KnownServer>,
+    pub scripts: HookScripts,
+    /// The project's own `.mcp.json`.
+    pub mcp_config: Option<Result<JsonFile, Problem>>,
+    /// Files that Claude Code never reads, each with the place where its contents belong.
+    pub misplaced_files: Vec<(Span, &'static str)>,
+    /// The project's `settings.local.json`, unless git tracks it.
+    pub personal_settings: Vec<PathBuf>,
+    /// The names at the top of the project, if a rule starts with one slash.
+    pub top_folders: HashSet<String>,
     pub memory: MemoryFolders,
     pub team_files: Vec<Span>,
     pub tactics: Tactics,
@@ -44,7 +60,7 @@ impl<'a> Context<'a> {
         loader: &Loader,
         project: Option<&Path>,
         selection: &Arc<Selection<'a>>,
-        local_plugins: &Arc<Vec<Arc<Plugin>>>,
+        local_plugins: &Arc<LocalPlugins>,
     ) -> Self {
         let environment = loader.environment;
         let needs_shared = selection.config.has_policy() && !environment.isolated;
@@ -55,14 +71,21 @@ impl<'a> Context<'a> {
             reach: OnceLock::new(),
             shared_reach: OnceLock::new(),
             built_in_reach: OnceLock::new(),
+            fork_reach: OnceLock::new(),
+            shared_fork_reach: OnceLock::new(),
             selection: Arc::clone(selection),
             local_plugins: Arc::clone(local_plugins),
             folders: Vec::new(),
             settings_files: Vec::new(),
             plugins: Vec::new(),
             selected: Vec::new(),
-            references: References::default(),
-            script_faults: Vec::new(),
+            servers: Vec::new(),
+            scripts: HookScripts::default(),
+            mcp_config: None,
+            misplaced_files: Vec::new(),
+            personal_settings: Vec::new(),
+            top_folders: HashSet::new(),
+            skill_folders: Vec::new(),
             memory: MemoryFolders::default(),
             team_files: Vec::new(),
             tactics: Tactics::default(),
@@ -85,7 +108,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(super) fn gather(&mut self, loader: &Loader, cache: &ReferenceCache) {
+    pub(super) fn gather(&mut self, loader: &Loader, cache: &JsonCache) {
         for (at, folder) in self.folders.iter().enumerate() {
             let covered = folder
                 .definitions
@@ -94,8 +117,9 @@ impl<'a> Context<'a> {
                 .filter(|(_, definition)| self.selection.covers(&definition.file.path));
             self.selected.extend(covered.map(|(index, _)| (at, index)));
         }
-        self.references = References::gather(loader, self, cache);
-        self.script_faults = scripts::faults(loader.sources, self);
+        self.servers = references::servers(loader, self, cache);
+        self.scripts = HookScripts::gather(loader.sources, self);
+        self.gather_project_files(loader.sources);
         self.memory = MemoryFolders::gather(loader, self);
 
         let project = self.project.as_deref();
@@ -103,7 +127,7 @@ impl<'a> Context<'a> {
             .session
             .plugins
             .iter()
-            .chain(self.local_plugins.iter().filter(|_| project.is_some()))
+            .chain(self.local_plugins.lineup.iter().filter(|_| project.is_some()))
             .rfind(|plugin| lineup::is_lineup(plugin));
         self.tactics = Tactics::load(loader.sources, project, lineup.map(|plugin| plugin.root.as_path()));
         let own_folder = project
@@ -118,12 +142,58 @@ impl<'a> Context<'a> {
         }
     }
 
+    fn gather_project_files(&mut self, sources: &Sources) {
+        let Some(project) = &self.project else { return };
+        // In a plugin's root, these are the plugin's own files.
+        if sources.kind(&layout::plugin_manifest(project)).is_none() {
+            self.mcp_config = JsonFile::read(sources, &project.join(layout::MCP_CONFIG));
+        }
+        let is_plugin_file = |path: &Path| self.local_plugins.files.contains(path);
+        for (name, place) in &SETTING_KEYS.misplaced_files {
+            let path = paths::absolute(project, name);
+            if let Ok(file) = sources.read(&path)
+                && !is_plugin_file(&path)
+                && !file.text.trim().is_empty()
+            {
+                self.misplaced_files.push((file.span(0..0), place));
+            }
+        }
+        let has_rooted_rule =
+            self.settings_files.iter().flat_map(|file| &file.rules).any(|rule| rule.text.contains("(/"));
+        if has_rooted_rule || !self.skill_folders.is_empty() {
+            self.top_folders =
+                sources.entries(project).unwrap_or_default().iter().map(|entry| paths::name(&entry.path)).collect();
+        }
+        let locals = self.settings_files.iter().filter(|file| file.layer == Layer::Local && !file.rules.is_empty());
+        self.personal_settings = locals.map(|file| file.path.clone()).filter(|path| !git::tracks(path)).collect();
+    }
+
     pub fn config(&self) -> &'a Config {
         self.selection.config
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
         self.selected.iter().filter_map(|&(folder, index)| self.folders.get(folder)?.definitions.get(index))
+    }
+
+    /// The skills and commands that the run reports on.
+    pub fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.skill_folders
+            .iter()
+            .flat_map(|folder| &folder.skills)
+            .filter(|skill| self.selection.covers(&skill.file.path))
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.definitions().map(|definition| &definition.document).chain(self.skills().map(|skill| &skill.document))
+    }
+
+    /// The skill that an agent preloads by this name, which for a plugin's may lack the prefix.
+    pub fn preloaded_skill(&self, name: &str) -> Option<&Skill> {
+        let in_plugin = || {
+            self.session.plugins.iter().rev().find_map(|plugin| self.session.skill(&format!("{}:{name}", plugin.name)))
+        };
+        self.session.skill(name).or_else(in_plugin).or_else(|| self.local_plugins.skill(name))
     }
 
     /// The session in which roles are judged, so that nobody's personal deny rule hides a breach.
@@ -147,6 +217,14 @@ impl<'a> Context<'a> {
         })
     }
 
+    pub fn fork_reach(&self) -> &Reach {
+        self.fork_reach.get_or_init(|| Reach::of_forks(&self.session))
+    }
+
+    pub fn shared_fork_reach(&self) -> &Reach {
+        self.shared_fork_reach.get_or_init(|| Reach::of_forks(self.shared_session()))
+    }
+
     pub fn shared_reach(&self) -> &Reach {
         self.shared_session
             .as_ref()
@@ -158,25 +236,36 @@ impl<'a> Context<'a> {
         self.folders.iter().any(|folder| folder.holds(definition)) && self.selection.covers(&definition.file.path)
     }
 
-    /// The hooks that take effect: those of settings, plugins and agents.
+    /// The hooks that take effect: those of settings, plugins and documents.
     pub fn hooks(&self) -> impl Iterator<Item = &Hooks> {
         let in_settings = self.settings_files.iter().filter(|file| !file.is_void).map(|file| &file.hooks);
-        let in_agents = self.definitions().filter(|definition| definition.loads).map(|definition| &definition.hooks);
-        in_settings.chain(self.plugins.iter().map(|plugin| &plugin.hooks)).chain(in_agents)
+        let in_documents = self.documents().filter(|document| document.loads).map(|document| &document.hooks);
+        in_settings.chain(self.plugins.iter().map(|plugin| &plugin.hooks)).chain(in_documents)
     }
 
-    /// The files judged here that are not definitions.
+    /// The files judged here that are not documents.
     pub(super) fn other_files(&self) -> impl Iterator<Item = &PathBuf> {
         let unread = self.folders.iter().flat_map(|folder| &folder.unread).map(|unread| &unread.path);
         let of_plugins = self
             .plugins
             .iter()
             .flat_map(|plugin| plugin.files.iter().chain(plugin.unlisted.iter().map(|(path, _)| path)));
-        let stray = self.team_files.iter().chain(&self.tactics.misplaced).map(|span| &span.file.path);
+        let stray = self
+            .team_files
+            .iter()
+            .chain(&self.tactics.misplaced)
+            .chain(self.misplaced_files.iter().map(|(span, _)| span))
+            .map(|span| &span.file.path);
         unread
             .chain(self.settings_files.iter().map(|file| &file.path))
             .chain(of_plugins)
             .chain(&self.tactics.files)
             .chain(stray)
+            .chain(self.skill_folders.iter().flat_map(|folder| &folder.strays).map(|stray| &stray.path))
+            .chain(
+                self.mcp_config
+                    .iter()
+                    .map(|json| json.as_ref().map_or_else(|problem| &problem.span.file.path, |json| &json.file.path)),
+            )
     }
 }

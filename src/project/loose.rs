@@ -38,6 +38,9 @@ impl Workspace<'_> {
                     .chain(folder.unread.iter().map(|unread| &unread.path));
                 loaded.extend(files);
             }
+            loaded.extend(session.skill_folders.iter().flat_map(|folder| {
+                folder.skills.iter().map(|skill| &skill.file.path).chain(folder.strays.iter().map(|stray| &stray.path))
+            }));
             loaded.extend(session.plugins.iter().flat_map(|plugin| &plugin.unlisted).map(|(path, _)| path));
         }
         named.retain(|path| !loaded.contains(path));

@@ -2,6 +2,7 @@
 
 mod context;
 mod discovery;
+mod local_plugins;
 mod loose;
 mod memory_folders;
 mod ownership;
@@ -14,7 +15,9 @@ use std::path::PathBuf;
 
 pub use context::Context;
 pub use discovery::Places;
+pub use local_plugins::LocalPlugins;
 pub use references::KnownServer;
+pub use scripts::{HookScript, ScriptState};
 pub use selection::Selection;
 pub use workspace::Workspace;
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use super::Workspace;
 use crate::host::layout;
-use crate::host::{Environment, Folder, Loader, Plugin, Scope};
+use crate::host::{Environment, Folder, Loader, Plugin, Scope, SkillFolder};
 
 #[derive(Default)]
 struct Claims {
     folders: HashSet<*const Folder>,
+    skills: HashSet<*const SkillFolder>,
     settings: HashSet<PathBuf>,
     plugins: HashSet<PathBuf>,
 }
@@ -24,6 +25,10 @@ impl Workspace<'_> {
             let folder =
                 folder.filter(|folder| context.session.all_folders().any(|loaded| Arc::ptr_eq(loaded, folder)));
             context.folders.extend(folder.filter(|folder| claims.folders.insert(Arc::as_ptr(folder))));
+            let skills = context.project.as_ref().map(|project| loader.project_skills(project));
+            let skills =
+                skills.filter(|skills| context.session.skill_folders.iter().any(|loaded| Arc::ptr_eq(loaded, skills)));
+            context.skill_folders.extend(skills.filter(|skills| claims.skills.insert(Arc::as_ptr(skills))));
             claims.plugins.extend(context.plugins.iter().map(|plugin| plugin.root.clone()));
         }
         for context in &mut self.contexts {
@@ -38,6 +43,9 @@ impl Workspace<'_> {
                 session.all_folders().filter(|folder| !matches!(folder.scope, Scope::Plugin | Scope::BuiltIn));
             context.folders.extend(folders.filter(|folder| claims.folders.insert(Arc::as_ptr(folder))).cloned());
             context.folders.extend(context.plugins.iter().map(|plugin| Arc::clone(&plugin.agents)));
+            let skills = session.skill_folders.iter().filter(|skills| skills.scope != Scope::Plugin);
+            context.skill_folders.extend(skills.filter(|skills| claims.skills.insert(Arc::as_ptr(skills))).cloned());
+            context.skill_folders.extend(context.plugins.iter().map(|plugin| Arc::clone(&plugin.skills)));
         }
     }
 

@@ -1,45 +1,87 @@
-use super::Context;
-use crate::host::hooks::script::{self, Roots};
-use crate::host::{Layer, Scope};
-use crate::source::{Kind, Sources, Span};
+//! The scripts that hooks run, as the disk has them.
 
-/// A script that a hook cannot run.
-pub struct ScriptFault {
-    pub span: Span,
-    pub written: String,
-    /// It is there, but not executable.
-    pub exists: bool,
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Context;
+use crate::host::hooks::Handler;
+use crate::host::hooks::script::{self, Roots, Script};
+use crate::host::{Layer, Scope};
+use crate::source::{File, Kind, Sources};
+
+/// A script that is larger than this is a bundle, and not read as text.
+const SCRIPT_BYTES: u64 = 256 << 10;
+
+/// By the file and the place of a handler's command.
+#[derive(Default)]
+pub struct HookScripts(HashMap<(usize, usize), Vec<HookScript>>);
+
+pub struct HookScript {
+    pub script: Script,
+    pub state: ScriptState,
 }
 
-pub(super) fn faults(sources: &Sources, context: &Context) -> Vec<ScriptFault> {
-    // A personal or managed hook runs in every project, so it may name a script that only some have.
-    let in_project = Roots { project: context.project.as_deref(), plugin: None };
-    let settings = context
-        .settings_files
-        .iter()
-        .filter(|file| matches!(file.layer, Layer::Project | Layer::Local) && !file.is_void);
-    let agents = context.definitions().filter(|definition| definition.scope() == Scope::Project && definition.loads);
-    let of_project =
-        settings.map(|owner| &owner.hooks).chain(agents.map(|owner| &owner.hooks)).map(|hooks| (hooks, in_project));
-    let of_plugins =
-        context.plugins.iter().map(|plugin| (&plugin.hooks, Roots { project: None, plugin: Some(&plugin.root) }));
+#[derive(Clone)]
+pub enum ScriptState {
+    Missing,
+    NotExecutable,
+    Text(Arc<File>),
+    Opaque,
+}
 
-    let mut faults = Vec::new();
-    for (hooks, roots) in of_project.chain(of_plugins) {
-        for command in hooks.commands() {
-            for script in script::scripts(&command.value, roots) {
-                let kind = sources.kind(&script.path);
-                if kind.is_none()
-                    || (kind == Some(Kind::File) && script.needs_execute_bit && !sources.is_executable(&script.path))
-                {
-                    // The rest of the command may hold a secret, so the span is the path or nothing.
-                    let span = Some(command.span.narrow(&script.written)).filter(|span| span.text() == script.written);
-                    let span = span
-                        .unwrap_or_else(|| command.span.file.span(command.span.range.start..command.span.range.start));
-                    faults.push(ScriptFault { span, written: script.written, exists: kind.is_some() });
-                }
+impl HookScripts {
+    pub(super) fn gather(sources: &Sources, context: &Context) -> Self {
+        // A personal or managed hook runs in every project, so it may name a script that only some have.
+        let in_project = Roots { project: context.project.as_deref(), plugin: None };
+        let settings = context
+            .settings_files
+            .iter()
+            .filter(|file| matches!(file.layer, Layer::Project | Layer::Local) && !file.is_void);
+        let documents = context.documents().filter(|document| document.scope() == Scope::Project && document.loads);
+        let of_project = settings
+            .map(|file| &file.hooks)
+            .chain(documents.map(|document| &document.hooks))
+            .map(|hooks| (hooks, in_project));
+        let of_plugins = context.plugins.iter().flat_map(|plugin| {
+            let roots = Roots { project: None, plugin: Some(&plugin.root) };
+            std::iter::once(&plugin.hooks)
+                .chain(plugin.skills.skills.iter().map(|skill| &skill.hooks))
+                .map(move |hooks| (hooks, roots))
+        });
+        let (mut scripts, mut states) = (Self::default(), HashMap::new());
+        for (hooks, roots) in of_project.chain(of_plugins) {
+            for (_, handler) in hooks.handlers() {
+                let found = script::scripts(handler, roots).into_iter().map(|script| {
+                    let state = states
+                        .entry((script.path.clone(), script.needs_execute_bit))
+                        .or_insert_with(|| state_of(sources, &script));
+                    HookScript { state: state.clone(), script }
+                });
+                scripts.0.extend(key(handler).map(|key| (key, found.collect())));
             }
         }
+        scripts
     }
-    faults
+
+    pub fn of(&self, handler: &Handler) -> &[HookScript] {
+        key(handler).and_then(|key| self.0.get(&key)).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn key(handler: &Handler) -> Option<(usize, usize)> {
+    handler.command.as_ref().map(|command| (Arc::as_ptr(&command.span.file) as usize, command.span.range.start))
+}
+
+fn state_of(sources: &Sources, script: &Script) -> ScriptState {
+    match sources.kind(&script.path) {
+        None => ScriptState::Missing,
+        Some(Kind::File) if script.needs_execute_bit && !sources.is_executable(&script.path) => {
+            ScriptState::NotExecutable
+        }
+        Some(_) => sources
+            .read_up_to(&script.path, SCRIPT_BYTES)
+            .ok()
+            .filter(|file| file.is_utf8)
+            .map_or(ScriptState::Opaque, ScriptState::Text),
+    }
 }

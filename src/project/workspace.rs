@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::references::ReferenceCache;
-use super::{Context, Places, Request, Selection};
+use super::references::JsonCache;
+use super::{Context, LocalPlugins, Places, Request, Selection};
 use crate::config::Config;
-use crate::host::layout;
+
 use crate::host::teams::TeamState;
-use crate::host::{Definition, FlagAgents, Loader, Marketplace, Plugin};
+use crate::host::{Definition, Document, FlagAgents, Loader, Marketplace};
 use crate::lineup::{self, Setup};
 use crate::source::Spanned;
 
@@ -37,16 +37,16 @@ impl<'a> Workspace<'a> {
         let selection = Arc::new(Selection::new(loader, config, request));
         let marketplaces: Vec<_> =
             places.plugin_roots.iter().filter_map(|root| Marketplace::load(loader.sources, root)).collect();
-        let local_plugins = Arc::new(local_plugins(loader, places, &marketplaces));
+        let local_plugins = Arc::new(LocalPlugins::load(loader, places, &marketplaces));
 
         let others = places.projects.iter().filter(|project| **project != places.primary);
         let projects: Vec<_> = std::iter::once(&places.primary).chain(others).collect();
         // Loaded beforehand, so that two sessions do not both read a folder that they share.
-        projects.par_iter().for_each(|project| drop(loader.project_folder(project)));
+        projects.par_iter().for_each(|project| drop((loader.project_folder(project), loader.project_skills(project))));
         let context = |project: Option<&Path>| Context::new(loader, project, &selection, &local_plugins);
         let mut contexts = vec![context(Some(&places.primary))];
         contexts.par_extend(projects.par_iter().skip(1).map(|project| context(Some(project))));
-        let alone = local_plugins.iter().filter(|plugin| !loader.environment.plugin_dirs.contains(&plugin.root));
+        let alone = local_plugins.all.iter().filter(|plugin| !loader.environment.plugin_dirs.contains(&plugin.root));
         contexts.extend(alone.map(|plugin| context(None).with_plugin(plugin)));
 
         let mut workspace = Self {
@@ -61,8 +61,8 @@ impl<'a> Workspace<'a> {
         };
         workspace.add_loose_agents(loader, request);
         workspace.assign_owners(loader);
-        workspace.read_only = workspace.read_only_folders(loader.environment, &local_plugins);
-        let cache = ReferenceCache::default();
+        workspace.read_only = workspace.read_only_folders(loader.environment, &local_plugins.all);
+        let cache = JsonCache::default();
         workspace.contexts.par_iter_mut().for_each(|context| context.gather(loader, &cache));
         workspace.load_personal_state(loader, request, &places.primary);
         workspace
@@ -70,6 +70,10 @@ impl<'a> Workspace<'a> {
 
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
         self.contexts.iter().flat_map(Context::definitions)
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.contexts.iter().flat_map(Context::documents)
     }
 
     pub fn file_count(&self) -> usize {
@@ -84,12 +88,8 @@ impl<'a> Workspace<'a> {
             .chain(overrides)
             .chain(self.contexts.iter().flat_map(Context::other_files));
         let others = others.filter(|path| self.selection.covers(path));
-        let files: HashSet<_> = self
-            .definitions()
-            .map(|definition| &definition.file.path)
-            .chain(others)
-            .map(|path| path.as_os_str())
-            .collect();
+        let files: HashSet<_> =
+            self.documents().map(|document| &document.file.path).chain(others).map(|path| path.as_os_str()).collect();
         files.len()
     }
 
@@ -114,19 +114,4 @@ impl<'a> Workspace<'a> {
             self.undefined_agent_types.extend(member.agent_type.clone().filter(|kind| !is_defined(&kind.value)));
         }
     }
-}
-
-/// The plugins that the marketplaces list, and those that only have a manifest.
-fn local_plugins(loader: &Loader, places: &Places, marketplaces: &[Marketplace]) -> Vec<Arc<Plugin>> {
-    let listed: Vec<_> = marketplaces
-        .iter()
-        .flat_map(Marketplace::local_plugins)
-        .filter(|(root, _)| loader.sources.is_folder(root))
-        .collect();
-    let listed_roots: HashSet<_> = listed.iter().map(|(root, _)| root).collect();
-    let has_manifest = |root: &Path| loader.sources.kind(&layout::plugin_manifest(root)).is_some();
-    let unlisted: Vec<_> =
-        places.plugin_roots.iter().filter(|root| !listed_roots.contains(root) && has_manifest(root)).collect();
-    let listed = listed.par_iter().map(|(root, listed)| Arc::new(Plugin::load(loader.reader(), root, Some(*listed))));
-    listed.chain(unlisted.par_iter().map(|root| loader.plugin(root))).collect()
 }

@@ -59,22 +59,7 @@ impl Roster<'_> {
                 "Description: {}\n",
                 printable(&shortened(definition.description.lines().next().unwrap_or_default(), 200))
             )?;
-            let mut previous = "";
-            let reasons = explanation::reasons(agent, self.session);
-            let rows = reasons.iter().map(|reason| {
-                let heading = if std::mem::replace(&mut previous, reason.heading) == reason.heading {
-                    ""
-                } else {
-                    reason.heading
-                };
-                vec![
-                    heading.to_owned(),
-                    reason.value.clone(),
-                    reason.why.clone(),
-                    reason.span.map(|span| self.places.line(span)).unwrap_or_default(),
-                ]
-            });
-            write_table("", &rows.collect::<Vec<_>>(), out)?;
+            write_table("", &explanation::Reason::rows(&explanation::of_agent(agent, self.session), self.places), out)?;
             if let Some((setup, role)) = self.role(agent) {
                 writeln!(out, "\nAs Lineup's {}, which {}:", role.name, role.intent)?;
                 write_table("  ", &self.lineup_rows(setup, role), out)?;

@@ -49,6 +49,18 @@ impl Excerpts {
         Self::render(diagnostic, &labels, finding.help.as_deref(), places, has_color, out)
     }
 
+    /// The labelled lines alone, without a heading.
+    pub(super) fn write_labels(
+        labels: &[(&Span, &str)],
+        places: Places,
+        has_color: bool,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut rendered = Vec::new();
+        Self::render(Diagnostic::note(), labels, None, places, has_color, &mut rendered)?;
+        out.write_all(rendered.splitn(2, |byte| *byte == b'\n').nth(1).unwrap_or_default())
+    }
+
     /// The first label is the primary one.
     fn render(
         mut diagnostic: Diagnostic<usize>,

@@ -1,6 +1,7 @@
 //! Output. Each format of `check` has a file, and so has each other command's report.
 
 pub mod agents;
+pub mod can;
 mod concise;
 pub mod diff;
 mod excerpt;
@@ -12,6 +13,7 @@ mod json;
 pub mod markdown;
 mod place;
 mod sarif;
+pub mod skills;
 mod summary;
 mod table;
 pub mod teams;
@@ -26,7 +28,9 @@ pub use summary::Summary;
 pub use table::write_table;
 
 use crate::finding::{Finding, Fix, Severity};
+use crate::source::paths;
 use crate::source::secrets::Secrets;
+use crate::text::masked;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -74,6 +78,9 @@ impl Report<'_> {
 /// A finding's fix, unless its text could give away a secret. `--fix` applies it all the same.
 fn printable_fix(finding: &Finding) -> Option<&Fix> {
     let fix = finding.fix.as_ref()?;
+    if paths::extension(finding.path()) == "json" {
+        return fix.edits.iter().all(|edit| masked(&edit.text) == edit.text).then_some(fix);
+    }
     let secrets = Secrets::before(&finding.span.file, fix.edits.last()?.range.end);
     fix.edits.iter().all(|edit| edit.text.is_empty() || !secrets.touch(&edit.range)).then_some(fix)
 }

@@ -12,6 +12,8 @@ use crate::text::{all_of, count};
 pub struct Summary {
     pub files: usize,
     pub agents: usize,
+    /// Skills and commands.
+    pub skills: usize,
     pub errors: usize,
     pub warnings: usize,
     pub notes: usize,
@@ -67,7 +69,8 @@ impl fmt::Display for Summary {
             found.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)).collect();
         let found = if found.is_empty() { "no findings".to_owned() } else { all_of(found) };
         let hint = if self.hides_notes && self.notes > 0 { " (see --show-notes)" } else { "" };
-        write!(f, "Checked {} in {}: {found}{hint}.", count(self.agents, "agent"), count(self.files, "file"))?;
+        let skills = if self.skills == 0 { String::new() } else { format!(" and {}", count(self.skills, "skill")) };
+        write!(f, "Checked {}{skills} in {}: {found}{hint}.", count(self.agents, "agent"), count(self.files, "file"))?;
         if self.fixed > 0 {
             write!(f, "\nFixed {}.", count(self.fixed, "finding"))?;
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use crate::config::Suppression;
 use crate::finding::{Finding, Rule};
-use crate::host::{Agent, Definition, Document};
+use crate::host::{Agent, Definition, Document, Skill};
 use crate::project::{Context, Workspace};
 
 /// A rule's function, by what it looks at.
@@ -21,6 +21,8 @@ pub(super) enum Check {
     Loaded(fn(&Definition, &Context, &mut Vec<Finding>)),
     /// An agent that loads with the fields that its author wrote.
     Agent(fn(&Agent, &Context, &mut Vec<Finding>)),
+    /// A skill or a command.
+    Skill(fn(&Skill, &Context, &mut Vec<Finding>)),
     Context(fn(&Context, &mut Vec<Finding>)),
     Workspace(fn(&Workspace, &mut Vec<Finding>)),
     /// A comment that covered no finding.
@@ -81,6 +83,7 @@ macro_rules! declare_rule {
     (@call Document $check:ident) => { declare_rule!(@in_context $check) };
     (@call Fields $check:ident) => { declare_rule!(@in_context $check) };
     (@call Loaded $check:ident) => { declare_rule!(@in_context $check) };
+    (@call Skill $check:ident) => { declare_rule!(@in_context $check) };
     (@call Agent $check:ident) => { declare_rule!(@in_context $check) };
     (@call $subject:ident $check:ident) => { |subject, findings| findings.extend($check(subject)) };
     (@in_context $check:ident) => { |subject, context, findings| findings.extend($check(subject, context)) };

@@ -3,15 +3,18 @@
 mod breaches;
 mod declare;
 mod filter;
+mod hooks;
 mod lineup;
 mod loading;
 mod memory;
 mod models;
+mod permissions;
 mod policy;
 mod prelude;
 mod references;
 mod run;
 mod scopes;
+mod skills;
 mod teams;
 mod tools;
 pub mod wording;

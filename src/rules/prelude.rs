@@ -3,10 +3,10 @@
 pub(super) use super::declare::declare_rule;
 pub use super::wording::Worded;
 pub use crate::finding::{Edit, Finding, Fix, Promise, Rule};
-pub use crate::host::{Agent, CATALOG, Capability, Definition, Document, DocumentKind, Effect, Problem, Scope};
+pub use crate::host::{Agent, CATALOG, Capability, Definition, Document, DocumentKind, Effect, Problem, Scope, Skill};
 pub use crate::project::{Context, Workspace};
 pub use crate::source::{Span, paths};
-pub use crate::text::{all_of, code, count, did_you_mean, near_miss, suggest_choice};
+pub use crate::text::{all_of, code, command, count, did_you_mean, near_miss, suggest_choice};
 
 /// Reports a problem that was found while reading, after what follows from it.
 pub fn from_problem(rule: &'static Rule, problem: &Problem<impl Worded>, consequence: &str) -> Finding {
@@ -27,13 +27,36 @@ pub fn means_nothing(written: &str) -> bool {
 
 /// What becomes of a file whose fields Claude Code cannot read.
 pub fn without_fields(document: &Document) -> String {
-    match document.is_from_plugin() {
-        true => format!("{} loads with every tool and none of its fields", code(&document.id)),
-        false => format!("{} does not load", code(&document.id)),
-    }
+    let consequence = match document.kind {
+        DocumentKind::Agent if document.is_from_plugin() => "loads with every tool and none of its fields",
+        DocumentKind::Agent => "does not load",
+        DocumentKind::Skill | DocumentKind::Command => "loads with none of its fields",
+    };
+    format!("{} {consequence}", title(document))
+}
+
+/// Whether a document runs without its fields as harmlessly as a skill does that has no restriction to lose.
+pub fn loses_little(document: &Document) -> bool {
+    let mut restrictions = document.fields().iter().filter(|(_, field)| field.restricts);
+    document.kind != DocumentKind::Agent
+        && !restrictions.any(|(key, _)| document.file.text.contains(&format!("\n{key}:")))
+}
+
+/// An agent's id, or a skill as it is typed.
+pub fn title(document: &Document) -> String {
+    if document.kind == DocumentKind::Agent { code(&document.id) } else { code(&format!("/{}", document.id)) }
 }
 
 /// "an agent", "a skill"
 pub fn with_article(kind: DocumentKind) -> String {
     format!("{} {kind}", if kind == DocumentKind::Agent { "an" } else { "a" })
+}
+
+/// A suggestion is sought among this many names, so that many unknown names among many known ones stay cheap.
+pub const CANDIDATES: usize = 200;
+
+/// The place of `part` in a command, or else the command's start. The rest of a command may hold a secret.
+pub fn only(command: &Span, part: &str) -> Span {
+    let span = command.narrow(part);
+    if span.text() == part { span } else { command.file.span(command.range.start..command.range.start) }
 }

@@ -53,11 +53,22 @@ fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
     let definitions = context.definitions().filter(|definition| filter.wants(&definition.file.path));
     let definitions: Vec<_> = definitions.map(|definition| (definition, take(definition))).collect();
 
+    let skills = context.skills().filter(|skill| filter.wants(&skill.file.path));
+    let skills: Vec<_> = skills.map(|skill| (skill, take(skill))).collect();
+
     let mut findings: Vec<_> =
         by_file.into_values().flat_map(|found| select(found, Vec::new(), config, filter)).collect();
     findings.par_extend(definitions.into_par_iter().flat_map_iter(|(definition, mut found)| {
         check_definition(definition, context, &mut found);
         check_document(definition, context, filter, found)
+    }));
+    findings.par_extend(skills.into_par_iter().flat_map_iter(|(skill, mut found)| {
+        for check in CHECKS.iter() {
+            if let Check::Skill(check) = check {
+                check(skill, context, &mut found);
+            }
+        }
+        check_document(skill, context, filter, found)
     }));
     findings
 }

@@ -8,7 +8,7 @@ use super::convert;
 use super::state::State;
 use crate::finding::Edit;
 use crate::host::frontmatter::{DELIMITER, closing_line, key_of};
-use crate::host::{CATALOG, Definition, Shape, model_name, tool_name};
+use crate::host::{CATALOG, Document, Shape, model_name, tool_name};
 use crate::project::Context;
 use crate::rules::wording::Worded;
 use crate::source::Span;
@@ -29,7 +29,8 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     let word = typed.rsplit([' ', '\t', ',', '(', '[', '"', '\'']).next()?;
     let key = file.lines(start..cursor).filter_map(|(_, line)| key_of(line)).last();
 
-    state.with_definition(span.path(), |definition, context| {
+    state.in_contexts(span.path(), |context| {
+        let document = context.documents().find(|document| document.file.path == span.path())?;
         let item = |label: &str, text: String, kind: CompletionItemKind, detail: String| CompletionItem {
             label: label.to_owned(),
             kind: Some(kind),
@@ -43,14 +44,14 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
                 .filter_map(|(_, line)| key_of(line))
                 .collect();
             let absent =
-                CATALOG.agent_fields.iter().filter(|(key, _)| !present.contains(key.as_str()) && definition.heeds(key));
+                document.fields().iter().filter(|(key, _)| !present.contains(key.as_str()) && document.heeds(key));
             return Some(
                 absent
                     .map(|(key, field)| item(key, format!("{key}: "), CompletionItemKind::PROPERTY, field.shape.what()))
                     .collect(),
             );
         }
-        let values = values(key?, typed, definition, context)
+        let values = values(key?, typed, document, context)
             .into_iter()
             .filter(|_| !word.ends_with(':') || word.len() < typed.len());
         Some(values.map(|(value, detail)| item(&value, value.clone(), CompletionItemKind::VALUE, detail)).collect())
@@ -58,22 +59,26 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
 }
 
 /// Each value of a field, with a word on what it is.
-fn values(key: &str, typed: &str, definition: &Definition, context: &Context) -> BTreeSet<(String, String)> {
+fn values(key: &str, typed: &str, document: &Document, context: &Context) -> BTreeSet<(String, String)> {
     let plain = |names: &mut dyn Iterator<Item = &str>| names.map(|name| (name.to_owned(), String::new())).collect();
     let open_tool = typed
         .rsplit_once('(')
         .filter(|(_, inside)| !inside.contains(')'))
         .and_then(|(before, _)| before.rsplit([' ', ',', '[', '"']).next());
-    match (key, CATALOG.agent_fields.get(key).map(|field| &field.shape), open_tool) {
-        ("tools" | "disallowedTools", _, Some(tool)) => {
+    match (key, document.fields().get(key).map(|field| &field.shape), open_tool) {
+        ("agent", ..) => {
+            context.session.roster().into_values().map(|agent| (agent.id.clone(), agent.scope().to_string())).collect()
+        }
+        ("context", ..) => plain(&mut ["fork"].into_iter()),
+        ("tools" | "disallowedTools" | "allowed-tools" | "disallowed-tools", _, Some(tool)) => {
             let others = context
                 .session
                 .roster()
                 .into_values()
-                .filter(|other| other.id != definition.id && tool_name::launches_agents(tool));
+                .filter(|other| other.id != document.id && tool_name::launches_agents(tool));
             others.map(|other| (other.id.clone(), other.scope().to_string())).collect()
         }
-        ("tools" | "disallowedTools", ..) => {
+        ("tools" | "disallowedTools" | "allowed-tools" | "disallowed-tools", ..) => {
             let known = CATALOG.usable_tools().filter_map(|name| Some((name, CATALOG.tool(name)?.1.can)));
             let configured =
                 context.session.extensions.tools.iter().map(|(name, capability)| (name.as_str(), *capability));
@@ -83,8 +88,8 @@ fn values(key: &str, typed: &str, definition: &Definition, context: &Context) ->
             let aliases = model_name::aliases().map(|alias| (alias.to_owned(), "alias".to_owned()));
             aliases.chain(model_name::active_ids().map(|id| (id, "id".to_owned()))).collect()
         }
-        ("skills", ..) => plain(&mut context.references.skill_names()),
-        (_, Some(Shape::Boolean), _) => plain(&mut ["true", "false"].into_iter()),
+        ("skills", ..) => plain(&mut context.session.skills().map(|skill| skill.id.as_str())),
+        (_, Some(Shape::Boolean | Shape::Switch), _) => plain(&mut ["true", "false"].into_iter()),
         (_, shape, _) => plain(&mut shape.iter().flat_map(|shape| shape.choices()).map(String::as_str)),
     }
 }

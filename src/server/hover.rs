@@ -1,40 +1,59 @@
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
 use super::state::State;
-use crate::report::{Places, explanation, markdown};
+use crate::project::Context;
+use crate::report::explanation::{self, Reason};
+use crate::report::{Places, markdown};
 use crate::rules::wording::Worded;
 use crate::source::Span;
+use crate::text::masked;
 
-/// Anywhere in the frontmatter: what the agent really has, and why.
+/// On a permission rule, what it matches. Elsewhere in frontmatter, what the agent or skill really has, and why.
 pub fn answer(state: &State, span: &Span) -> Option<Hover> {
     let places = Places { cwd: state.cwd() };
-    let text = state.with_definition(span.path(), |definition, context| {
-        if span.range.start > definition.frontmatter.prompt_start {
-            return None;
-        }
-        let title = format!("{} ({})", markdown::code(&definition.id), definition.scope());
-        if let Some(skip) = definition.skips.first() {
-            return Some(format!("{title} does not load: {}", skip.what()));
-        }
-        let agent = context.session.resolve(definition);
-        let reasons = explanation::reasons(&agent, &context.session);
-        let place = |reason: &explanation::Reason| match reason.span {
+    let (title, reasons) =
+        state.in_contexts(span.path(), |context| on_rule(context, span).or_else(|| on_document(context, span)))?;
+    let mut value = format!("{title}\n");
+    for alike in Reason::grouped(&reasons, places) {
+        let Reason { heading, why, span: cause, .. } = &alike[0];
+        let place = match cause {
             Some(cause) if cause.path() == span.path() => format!(", line {}", cause.start().line),
             Some(cause) => format!(", {}", markdown::code(&places.line(cause))),
             None => String::new(),
         };
-        let lines = reasons.chunk_by(|a, b| (a.heading, &a.why, place(a)) == (b.heading, &b.why, place(b))).filter_map(
-            |alike| {
-                let values: Vec<_> = alike.iter().map(|reason| markdown::code(&reason.value)).collect();
-                alike.first().map(|first| {
-                    format!("\n- **{}** {}: {}{}", first.heading, values.join(", "), first.why, place(first))
-                })
-            },
+        let values: Vec<_> = alike.iter().map(|reason| markdown::code(&reason.value)).collect();
+        value += &format!(
+            "\n- **{heading}** {}{}{}{place}",
+            values.join(", "),
+            if why.is_empty() { "" } else { ": " },
+            markdown::text(why)
         );
-        Some(format!("{title}\n{}", lines.collect::<String>()))
-    })?;
-    Some(Hover {
-        contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: text }),
-        range: None,
+    }
+    Some(Hover { contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }), range: None })
+}
+
+fn on_rule(context: &Context, span: &Span) -> Option<(String, Vec<Reason>)> {
+    let of_skills = context.skills().flat_map(|skill| skill.grants.iter().chain(skill.denials.iter()));
+    let mut rules = context.settings_files.iter().flat_map(|file| &file.rules).chain(of_skills);
+    let rule = rules.find(|rule| rule.span.range.contains(&span.range.start) && rule.span.path() == span.path())?;
+    Some((
+        format!("{} ({})", markdown::code(&masked(&rule.text)), rule.list),
+        explanation::of_rule(rule, &context.session.place),
+    ))
+}
+
+fn on_document(context: &Context, span: &Span) -> Option<(String, Vec<Reason>)> {
+    let document = context.documents().find(|document| document.file.path == span.path())?;
+    if span.range.start > document.frontmatter.prompt_start {
+        return None;
+    }
+    let (session, title) = (&context.session, format!("{} ({})", markdown::code(&document.id), document.scope()));
+    if let Some(skill) = context.skills().find(|skill| skill.file.path == span.path()) {
+        return Some((title, explanation::of_skill(skill, session)));
+    }
+    let definition = context.definitions().find(|definition| definition.file.path == span.path())?;
+    Some(match definition.skips.first() {
+        Some(skip) => (format!("{title} does not load: {}", skip.what()), Vec::new()),
+        None => (title, explanation::of_agent(&session.resolve(definition), session)),
     })
 }

@@ -29,8 +29,17 @@ use transport::{notify, read_messages, reject_unreadable, send};
 
 /// While someone types, only their file is checked. The others follow after this pause.
 const PAUSE: Duration = Duration::from_millis(200);
-const WATCHED: [&str; 6] =
-    ["**/.claude/**", "**/.claude-plugin/*", "**/.lineup/**", "**/agents/**", "**/.mcp.json", "**/lineup-lint.toml"];
+const WATCHED: [&str; 9] = [
+    "**/.claude/**",
+    "**/.claude-plugin/*",
+    "**/.lineup/**",
+    "**/agents/**",
+    "**/skills/*/SKILL.md",
+    "**/commands/**",
+    "**/hooks/**",
+    "**/.mcp.json",
+    "**/lineup-lint.toml",
+];
 
 type Refusal = (ErrorCode, String);
 

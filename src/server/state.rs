@@ -12,7 +12,7 @@ use super::transport::notify;
 use crate::analysis::Analysis;
 use crate::config::Config;
 use crate::finding::Finding;
-use crate::host::{Definition, Environment, Loader, Parsed};
+use crate::host::{Environment, Loader, Parsed};
 use crate::project::{Context, Places, Request, Workspace};
 use crate::rules::{RULES, RuleFilter};
 use crate::source::{Failure, File, Sources, paths, uri};
@@ -145,9 +145,9 @@ impl State {
             let loader = Loader::new(&sources, &self.environment, Arc::clone(&config.extensions));
             let places = Places::find(&loader, &config, &request);
             let workspace = Workspace::of_places(&loader, &config, &request, &places);
-            for definition in workspace.definitions().filter(|definition| definition.path().is_some()) {
-                snapshot.sources.set_buffer(Arc::clone(&definition.file));
-                snapshot.parsed.keep(definition);
+            for document in workspace.documents().filter(|document| document.path().is_some()) {
+                snapshot.sources.set_buffer(Arc::clone(&document.file));
+                snapshot.parsed.keep(document);
             }
             let findings = Analysis::new(&workspace, &RuleFilter::default(), None).findings;
             for file in findings.chunk_by(|a, b| a.path() == b.path()) {
@@ -164,13 +164,9 @@ impl State {
         self.publish_differences(&failures);
     }
 
-    /// Calls `look` with the agent that a file defines, if it is in any scope.
-    pub fn with_definition<T>(&self, path: &Path, look: impl Fn(&Definition, &Context) -> Option<T>) -> Option<T> {
-        self.with_workspace(path, |workspace| {
-            workspace.contexts.iter().find_map(|context| {
-                look(context.definitions().find(|definition| definition.file.path == path)?, context)
-            })
-        })
+    /// The first answer that `look` gives in the contexts around a file.
+    pub fn in_contexts<T>(&self, path: &Path, look: impl Fn(&Context) -> Option<T>) -> Option<T> {
+        self.with_workspace(path, |workspace| workspace.contexts.iter().find_map(&look))
     }
 
     fn with_workspace<T>(&self, path: &Path, look: impl Fn(&Workspace) -> Option<T>) -> Option<T> {

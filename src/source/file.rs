@@ -145,6 +145,11 @@ impl Span {
         })
     }
 
+    /// A range that is counted from this span's start.
+    pub fn part(&self, range: Range<usize>) -> Self {
+        self.file.span(self.range.start + range.start..self.range.start + range.end)
+    }
+
     /// The first `part` within this span, or all of the span where escapes hide it.
     pub fn narrow(&self, part: &str) -> Self {
         match self.text().find(part) {

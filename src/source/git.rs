@@ -46,6 +46,12 @@ pub fn commit(root: &Path, name: &str) -> Result<String> {
     })
 }
 
+pub fn tracks(file: &Path) -> bool {
+    file.parent().is_some_and(|folder| {
+        run(folder, &["ls-files", "--", &paths::name(file)]).is_ok_and(|listed| !listed.is_empty())
+    })
+}
+
 pub fn tracked_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths_in(folder, &run(folder, &["ls-files", "-z"])?))
 }

@@ -12,3 +12,8 @@ pub const FOLDER_ENTRIES: usize = 200_000;
 pub const LINK_HOPS: usize = 40;
 /// Findings printed for one file; the summary counts the rest.
 pub const FINDINGS_PER_FILE: usize = 100;
+/// A command line that is parsed, and a permission rule.
+pub const COMMAND_BYTES: usize = 1 << 16;
+pub const RULE_BYTES: usize = 1 << 14;
+/// The states that are searched to tell whether some patterns cover another.
+pub const PATTERN_STATES: usize = 20_000;

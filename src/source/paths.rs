@@ -38,3 +38,22 @@ pub fn extension(path: &Path) -> &str {
 pub fn repository_root(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }
+
+/// Where the system would open or create `path` on the disk: each link followed, a dead one too, before any `..` after
+/// it. `None` if the links go round.
+pub fn real(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    'hops: for _ in 0..super::limits::LINK_HOPS {
+        let (mut resolved, mut components) = (PathBuf::new(), path.components());
+        while let Some(component) = components.next() {
+            let next = absolute(&resolved, component);
+            if let Ok(target) = next.read_link() {
+                path = resolved.join(target).join(components.as_path());
+                continue 'hops;
+            }
+            resolved = next;
+        }
+        return Some(resolved);
+    }
+    None
+}

@@ -3,15 +3,22 @@
 use std::ops::Range;
 
 use super::{File, paths};
+use crate::text::secret_ranges;
 
 /// In YAML, what follows these keys may be a credential.
 const SECRET_KEYS: [&str; 4] = ["env", "headers", "args", "url"];
+/// What follows one of these is a command or a permission rule, which is judged by its looks.
+const COMMAND_MARKS: [&str; 8] = ["command:", "command\":", "!`", "bash(", "shell(", "monitor(", "webfetch(", "bash ("];
 
 /// The parts of a line to hide. In JSON that is every value, except a part of one string that a finding is about.
 pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]) -> Vec<Range<usize>> {
     if !is_json(file) {
         let overlaps = |secret: &Range<usize>| secret.start < line.end && line.start < secret.end;
-        return in_yaml(file, line.end).into_iter().filter(overlaps).collect();
+        return if is_markup(file) {
+            in_yaml(file, line.end).into_iter().filter(overlaps).collect()
+        } else {
+            by_looks(file, line)
+        };
     }
     let mut hidden = Vec::new();
     for value in json_values(file.slice(line.clone())) {
@@ -19,7 +26,14 @@ pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]
         let within =
             |label: &&Range<usize>| !label.is_empty() && value.start <= label.start + 1 && label.end <= value.end + 1;
         match labelled.iter().find(within) {
-            Some(label) => hidden.extend([value.start..label.start, label.end..value.end]),
+            Some(label) => {
+                let shown = label.start.max(value.start)..label.end.min(value.end);
+                let is_name =
+                    !file.slice(shown.clone()).contains(['(', ' ', '=']) && !file.slice(shown.clone()).contains("://");
+                hidden.push(value.start..label.start);
+                hidden.extend(if is_name { Vec::new() } else { by_looks(file, shown) });
+                hidden.push(label.end..value.end);
+            }
             None => hidden.push(value),
         }
     }
@@ -27,7 +41,7 @@ pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]
     hidden
 }
 
-/// The parts of an agent file that may be credentials.
+/// The parts of a file that may be credentials.
 pub struct Secrets(Vec<Range<usize>>);
 
 impl Secrets {
@@ -42,13 +56,28 @@ impl Secrets {
     }
 }
 
+fn is_markup(file: &File) -> bool {
+    matches!(paths::extension(&file.path).to_ascii_lowercase().as_str(), "md" | "markdown" | "yaml" | "yml" | "toml")
+}
+
+/// What is neither is a script.
 fn is_json(file: &File) -> bool {
-    !matches!(paths::extension(&file.path).to_ascii_lowercase().as_str(), "md" | "markdown" | "yaml" | "yml" | "toml")
+    !is_markup(file)
+        && (paths::extension(&file.path) == "json"
+            || file.real_path().is_none()
+            || file.text.trim_start().starts_with(['{', '[']))
+}
+
+fn by_looks(file: &File, range: Range<usize>) -> Vec<Range<usize>> {
+    secret_ranges(file.slice(range.clone()))
+        .into_iter()
+        .map(|found| range.start + found.start..range.start + found.end)
+        .collect()
 }
 
 fn in_yaml(file: &File, end: usize) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    let mut secret_indent = None;
+    let (mut secret_indent, mut command_indent, mut in_block, is_json) = (None, None::<usize>, false, is_json(file));
     for (start, line) in file.lines(0..end).filter(|(_, line)| !line.trim().is_empty()) {
         let indent = line.len() - line.trim_start().len();
         let is_item = line.trim_start().starts_with("- ");
@@ -63,7 +92,22 @@ fn in_yaml(file: &File, end: usize) -> Vec<Range<usize>> {
             opens_key.then_some((lead.len(), colon + 1))
         });
         secret_indent = key.map(|(key_start, _)| if line[..key_start].contains(':') { indent } else { key_start });
+        // A command runs on in the lines that are indented under it, and a block of commands until its fence.
+        in_block = if line.contains("```") { line.contains("```!") } else { in_block };
+        command_indent = command_indent.filter(|parent| indent > *parent);
+        let lower = line.to_ascii_lowercase();
+        let marked = COMMAND_MARKS.iter().filter_map(|mark| lower.find(mark)).min();
+        let from = if in_block || command_indent.is_some() || is_json { Some(0) } else { marked };
+        let until = key.map_or(line.len(), |(_, value_start)| value_start);
+        if !line.contains("$schema") {
+            secrets.extend(
+                from.filter(|from| *from < until)
+                    .into_iter()
+                    .flat_map(|from| by_looks(file, start + from..start + until)),
+            );
+        }
         secrets.extend(key.map(|(_, value_start)| start + value_start..start + line.len()));
+        command_indent = command_indent.or(lower.find("command:"));
     }
     secrets
 }

@@ -2,8 +2,10 @@
 
 pub mod json;
 pub mod markdown;
+pub mod orders;
 pub mod prose;
 mod rewrite;
+pub mod shell;
 mod tree;
 pub mod yaml;
 

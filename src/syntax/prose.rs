@@ -146,7 +146,10 @@ pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
 }
 
 /// Drops candidates in code blocks and `<example>`s. Markdown is parsed only once there is one, which is rare.
-fn in_own_voice<T>(text: &str, candidates: impl Iterator<Item = (Range<usize>, T)>) -> Vec<(Range<usize>, T)> {
+pub(super) fn in_own_voice<T>(
+    text: &str,
+    candidates: impl Iterator<Item = (Range<usize>, T)>,
+) -> Vec<(Range<usize>, T)> {
     let mut blocks = None;
     let is_prose = |(range, _): &(Range<usize>, T)| {
         let is_outside = |blocks: &Vec<Range<usize>>| {

@@ -1,9 +1,11 @@
 //! Plain functions on text. They know nothing of files or of Claude Code.
 
 mod escape;
+mod mask;
 mod phrase;
 mod similar;
 
 pub use escape::{is_unprintable, printable};
-pub use phrase::{all_of, code, count, did_you_mean, one_of, shortened, suggest_choice};
+pub use mask::{masked, secret_ranges};
+pub use phrase::{all_of, code, command, count, did_you_mean, one_of, shortened, suggest_choice};
 pub use similar::{folded, near_miss, nearest};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{near_miss, printable};
+use super::{masked, near_miss, printable};
 
 const QUOTED_CHARS: usize = 100;
 const LISTED_ITEMS: usize = 8;
@@ -14,9 +14,16 @@ pub fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
     }
 }
 
-/// A value in backticks, cut to a length that suits a message.
+/// A value in backticks, cut to a length that suits a message. One that is more than a name has its secrets masked.
 pub fn code(text: &str) -> String {
-    format!("`{}`", printable(&shortened(text, QUOTED_CHARS)))
+    let is_name = !text.contains(['(', ')', '=']) && !text.contains("://");
+    let text = if is_name { text.into() } else { masked(text) };
+    format!("`{}`", printable(&shortened(&text, QUOTED_CHARS)))
+}
+
+/// The same for a command or a permission rule, any word of which may be a secret.
+pub fn command(text: &str) -> String {
+    code(&masked(text))
 }
 
 /// "a, b and c"

@@ -26,7 +26,7 @@ fn hooks_are_judged_by_what_they_cost() {
 
 #[test]
 fn a_plugin_hook_finds_its_script_from_the_plugin_root() {
-    let hooks = hook("Stop", "", "python3 ${CLAUDE_PLUGIN_ROOT}/run.py && sh ./in/the/users/project.sh");
+    let hooks = hook("Stop", "", "python3 \"${CLAUDE_PLUGIN_ROOT}\"/run.py && sh ./in/the/users/project.sh");
     let world = World::with(&[MANIFEST, ("hooks/hooks.json", &hooks)]);
     assert_eq!(world.findings(&[]).iter().map(|finding| world.text_at(finding)).collect::<Vec<_>>(), ["run.py"]);
     world.write("run.py", "");

@@ -1,5 +1,5 @@
 use crate::host::model_name::{self, INHERIT};
-use crate::host::{CATALOG, Capability, Definition, Extensions, MemoryScope, Settings, Tools};
+use crate::host::{CATALOG, Capability, Definition, Extensions, MemoryScope, Settings, Tools, mcp};
 use crate::source::{Span, Spanned};
 
 pub const DEFAULT_MODE: &str = "default";
@@ -53,6 +53,13 @@ impl<'a> Agent<'a> {
 
     pub fn id(&self) -> &'a str {
         &self.definition.id
+    }
+
+    /// Whether this is a tool of a server in its own `mcpServers`.
+    pub fn names_server_of(&self, tool: &str) -> bool {
+        let is_server =
+            |name: &str| self.definition.servers.iter().any(|server| mcp::spelled_in_tools(&server.name, None) == name);
+        mcp::Entry::parse(tool).is_some_and(|entry| is_server(entry.server))
     }
 
     pub fn launches(&self) -> bool {

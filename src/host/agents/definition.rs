@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::host::frontmatter::{Frontmatter, Reading};
-use crate::host::mcp::AgentServer;
+use crate::host::mcp::Server;
 use crate::host::tool_list::{self, ToolEntry};
 use crate::host::{CATALOG, Document, DocumentKind, MemoryScope, Origin, Problem, Scope, ToolList};
 use crate::source::{File, Span, Spanned, paths};
@@ -23,7 +23,7 @@ pub struct Definition {
     pub permission_mode: Option<Spanned<&'static str>>,
     pub background: Option<Span>,
     pub skills: Vec<ToolEntry>,
-    pub servers: Vec<AgentServer>,
+    pub servers: Vec<Server>,
     pub server_problems: Vec<Problem>,
 }
 
@@ -82,7 +82,7 @@ impl Definition {
         let file = &document.file;
         let (mut servers, mut server_problems) = (Vec::new(), Vec::new());
         for item in document.heeded("mcpServers").map_or(&[][..], |entry| entry.node.items()) {
-            match AgentServer::read(file, item) {
+            match Server::read(file, item) {
                 Ok(server) => servers.push(server),
                 Err(problem) => server_problems.push(problem),
             }

@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::iter::Either;
 use rayon::prelude::*;
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::host::frontmatter::{DELIMITER, Frontmatter};
 use crate::host::{CATALOG, Definition, DocumentKind, Origin, Reader, Scope};
 use crate::source::{File, Listing, ReadError, Sources, paths};
+use crate::text::folded;
 
 /// Extensions that people give an agent by mistake.
 const MISTAKEN_EXTENSIONS: [&str; 8] = ["", "md", "markdown", "mdx", "mdc", "txt", "yaml", "yml"];
@@ -28,6 +29,7 @@ pub struct Folder {
     /// The definitions that load, by id.
     by_id: HashMap<String, Vec<usize>>,
     skipped_ids: HashSet<String>,
+    by_folded_id: OnceLock<HashMap<String, String>>,
 }
 
 /// A file that never reaches the frontmatter parser.
@@ -75,7 +77,8 @@ impl Folder {
                 Ok(document) => Either::Left(Definition::of(document)),
                 Err(error) => Either::Right(Unread { path, reason: UnreadReason::Error(error) }),
             });
-        let (definitions, unread) = read.collect();
+        let (definitions, mut unread): (_, Vec<Unread>) = read.collect();
+        unread.retain(|unread| !matches!(unread.reason, UnreadReason::Error(ReadError::Missing)));
         Self::of(scope, definitions, unread)
     }
 
@@ -86,7 +89,7 @@ impl Folder {
         }
         let skipped_ids =
             definitions.iter().filter(|definition| !definition.loads).map(|definition| definition.id.clone()).collect();
-        Self { scope, definitions, unread, by_id, skipped_ids }
+        Self { scope, definitions, unread, by_id, skipped_ids, by_folded_id: OnceLock::new() }
     }
 
     /// Adds the files of `other` that this lacks.
@@ -100,6 +103,13 @@ impl Folder {
     /// The definitions of `id` that load, by file name. Claude Code takes whichever the file system lists first.
     pub fn named(&self, id: &str) -> impl Iterator<Item = &Definition> {
         self.by_id.get(id).into_iter().flatten().filter_map(|&index| self.definitions.get(index))
+    }
+
+    pub fn named_in_any_spelling(&self, id: &str) -> Option<&Definition> {
+        let ids = self
+            .by_folded_id
+            .get_or_init(|| self.loaded().map(|definition| (folded(&definition.id), definition.id.clone())).collect());
+        self.named(ids.get(&folded(id))?).next()
     }
 
     /// Whether a file here is written as `id`, even one that does not load.

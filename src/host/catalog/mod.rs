@@ -2,6 +2,8 @@
 
 mod fields;
 pub mod layout;
+mod permissions;
+mod settings;
 mod shape;
 
 use std::collections::BTreeMap;
@@ -12,6 +14,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use fields::Fields;
+pub use permissions::{FileAction, PERMISSIONS, ReadOnlyForm, Transparency};
+pub use settings::{Bearing, SETTING_KEYS};
 pub use shape::Shape;
 
 use crate::text::folded;
@@ -35,9 +39,12 @@ pub struct Catalog {
     pub memory: Memory,
     pub permission_modes: PermissionModes,
     pub agent_fields: Fields,
+    pub skill_fields: Fields,
+    pub skills: Skills,
     pub built_ins: BTreeMap<String, BuiltIn>,
     pub hooks: Hooks,
     pub mcp_transports: BTreeMap<String, String>,
+    pub mcp_options: BTreeMap<String, Shape>,
     pub settings: BTreeMap<String, Shape>,
     pub manifest: BTreeMap<String, Shape>,
     pub teams: Teams,
@@ -65,6 +72,7 @@ pub struct Variables {
     pub teams: String,
     pub base_url: String,
     pub providers: Vec<String>,
+    pub model_names: Vec<String>,
     pub projects_cannot_set: Vec<String>,
     truthy: Vec<String>,
     falsy: Vec<String>,
@@ -164,7 +172,18 @@ pub struct Memory {
 pub struct PermissionModes {
     pub order: Vec<String>,
     synonyms: BTreeMap<String, String>,
-    pub unprompted: Vec<String>,
+    pub bypass: String,
+    /// In a session, these override an agent's own mode.
+    pub overriding: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Skills {
+    pub default_agent: String,
+    pub bundled: Vec<String>,
+    pub folder_variable: String,
+    pub other_variables: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -185,6 +204,9 @@ pub struct Hooks {
     pub interpreters: Vec<String>,
     pub project_variable: String,
     pub plugin_variable: String,
+    pub unset_variables: Vec<String>,
+    pub unmatched: Vec<String>,
+    pub give_reasons: Vec<String>,
     pub options: BTreeMap<String, Shape>,
 }
 

@@ -11,6 +11,8 @@ pub enum Shape {
     Text,
     Url,
     Boolean,
+    /// A boolean, or a word for one.
+    Switch,
     Number,
     Positive,
     List,
@@ -43,7 +45,7 @@ impl Shape {
         match (self, &node.value) {
             (Self::Any, _)
             | (Self::Text, Value::Text(_))
-            | (Self::Boolean, Value::Bool(_))
+            | (Self::Boolean | Self::Switch, Value::Bool(_))
             | (Self::Number, Value::Number(_))
             | (Self::List, Value::List(_))
             | (Self::Mapping, Value::Map(_)) => true,
@@ -78,6 +80,9 @@ impl Shape {
         };
         match (self, &node.value) {
             (Self::Names, Value::Text(_) | Value::List(_)) => true,
+            (Self::Switch, _) => {
+                node.scalar().is_some_and(|value| crate::host::CATALOG.variables.switch(&value).is_some())
+            }
             (Self::Boolean, Value::Text(text)) => text == "true" || text == "false",
             (Self::Level(levels), Value::Text(text)) => levels.contains(&text.to_lowercase()) || as_number(text, 1.0),
             (Self::Count { thousands, .. }, Value::Text(text)) => match text.strip_suffix(['k', 'K']) {

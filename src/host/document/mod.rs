@@ -19,6 +19,8 @@ use crate::syntax::Entry;
 #[strum(serialize_all = "lowercase")]
 pub enum DocumentKind {
     Agent,
+    Skill,
+    Command,
 }
 
 pub struct Document {
@@ -40,6 +42,7 @@ impl DocumentKind {
     pub fn fields(self) -> &'static Fields {
         match self {
             Self::Agent => &CATALOG.agent_fields,
+            Self::Skill | Self::Command => &CATALOG.skill_fields,
         }
     }
 }

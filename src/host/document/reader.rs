@@ -13,6 +13,8 @@ use crate::source::{File, ReadError, Sources};
 pub struct Reader<'a> {
     pub sources: &'a Sources,
     pub parsed: Option<&'a Parsed>,
+    /// Read only the agents whose text holds this name, and no skill. It is how the guard stays quick.
+    pub only_agent: Option<&'a str>,
 }
 
 /// The frontmatters of an earlier load.
@@ -20,8 +22,15 @@ pub struct Reader<'a> {
 pub struct Parsed(HashMap<OsString, (Arc<File>, Arc<Frontmatter>)>);
 
 impl Reader<'_> {
+    pub fn reads_skills(self) -> bool {
+        self.only_agent.is_none()
+    }
+
     pub fn document(self, kind: DocumentKind, path: &Path, origin: Origin) -> Result<Document, ReadError> {
         let file = self.sources.read_up_to(path, CATALOG.loading.file_bytes)?;
+        if self.only_agent.is_some_and(|name| !file.text.contains(name) && !path.to_string_lossy().contains(name)) {
+            return Err(ReadError::Missing);
+        }
         Ok(match self.parsed.and_then(|parsed| parsed.frontmatter_of(&file)) {
             Some(frontmatter) => Document::new(kind, file, origin, Arc::clone(frontmatter)),
             None => Document::read(kind, file, origin),

@@ -1,9 +1,13 @@
 //! Hooks, which have one shape in frontmatter, settings and plugins.
 
+mod group;
+pub mod guard;
 pub mod script;
 
 use std::ops::Range;
 use std::sync::Arc;
+
+pub use group::{Handler, HookGroup};
 
 use crate::host::{CATALOG, Effect, Fault, Problem};
 use crate::source::{File, Span, Spanned};
@@ -14,20 +18,6 @@ use crate::text::near_miss;
 pub struct Hooks {
     pub groups: Vec<HookGroup>,
     pub problems: Vec<Problem>,
-}
-
-#[derive(Clone)]
-pub struct HookGroup {
-    pub event: Spanned<String>,
-    pub matcher: Option<Spanned<String>>,
-    pub handlers: Vec<Handler>,
-}
-
-#[derive(Clone)]
-pub struct Handler {
-    pub command: Option<Spanned<String>>,
-    /// All of it as JSON, to tell when it changes. It may hold secrets.
-    pub identity: String,
 }
 
 impl Hooks {
@@ -64,27 +54,9 @@ impl Hooks {
         self.problems.extend(other.problems);
     }
 
-    pub fn commands(&self) -> impl Iterator<Item = &Spanned<String>> {
-        self.groups.iter().flat_map(|group| &group.handlers).filter_map(|handler| handler.command.as_ref())
+    pub fn handlers(&self) -> impl Iterator<Item = (&HookGroup, &Handler)> {
+        self.groups.iter().flat_map(|group| group.handlers.iter().map(move |handler| (group, handler)))
     }
-}
-
-impl HookGroup {
-    /// The matcher, unless it matches everything.
-    pub fn filter(&self) -> Option<&Spanned<String>> {
-        self.matcher.as_ref().filter(|matcher| !matches!(matcher.value.as_str(), "" | "*" | ".*"))
-    }
-
-    /// The names in a matcher that is a list of exact names, and none for a regular expression.
-    pub fn matched_names(&self) -> Vec<Spanned<&str>> {
-        let Some(matcher) = self.filter().filter(|matcher| is_name_list(&matcher.value)) else { return Vec::new() };
-        let names = matcher.value.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty());
-        matcher.span.clone().locate(names).collect()
-    }
-}
-
-fn is_name_list(matcher: &str) -> bool {
-    matcher.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_- ,|".contains(&byte))
 }
 
 fn is_guard(entry: &Entry) -> bool {
@@ -168,23 +140,26 @@ impl Reader<'_> {
             }
         }
         let command = handler.get("command").filter(|_| kind == "command").and_then(|command| self.text(command));
-        Ok(Handler { command, identity: handler.to_json().to_string() })
+        let arguments = handler.get("args").filter(|arguments| arguments.is_list());
+        let is_on = |entry: &&Entry| matches!(entry.key.as_str(), "async" | "asyncRewake") && entry.node.is_truthy();
+        Ok(Handler {
+            command,
+            arguments: arguments.map(|arguments| arguments.items().iter().filter_map(|item| self.text(item)).collect()),
+            condition: handler.get("if").and_then(|condition| self.text(condition)),
+            background: handler.entries().iter().find(is_on).map(|entry| self.span(&entry.key_range)),
+            is_unconditional: handler
+                .entries()
+                .iter()
+                .all(|entry| matches!(entry.key.as_str(), "type" | "command" | "statusMessage")),
+            identity: handler.to_json().to_string(),
+        })
     }
 
     fn add(&mut self, group: HookGroup) {
-        let has_tool_matcher = CATALOG.hooks.match_tools.contains(&group.event.value);
-        for name in
-            group.matched_names().into_iter().filter(|name| has_tool_matcher && CATALOG.tool(name.value).is_none())
+        let takes_matcher = !CATALOG.hooks.unmatched.contains(&group.event.value);
+        if takes_matcher
+            && let Some(matcher) = group.filter().filter(|matcher| regress::Regex::new(&matcher.value).is_err())
         {
-            if let crate::host::Mistake::Typo(meant) = crate::host::Mistake::of(name.value) {
-                self.fault(
-                    Effect::Doubtful,
-                    &name.span.range,
-                    Fault::MatcherNotATool { name: name.value.to_owned(), meant },
-                );
-            }
-        }
-        if let Some(matcher) = group.filter().filter(|matcher| regress::Regex::new(&matcher.value).is_err()) {
             self.fault(Effect::Partial, &matcher.span.range, Fault::MatcherBroken);
         }
         self.hooks.groups.push(group);

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Handler;
 use crate::host::CATALOG;
 use crate::source::paths;
+use crate::syntax::shell::{Construct, Line};
 
 /// After one of these, the command may be somewhere else, or may expect a file to be missing.
-const OPAQUE_WORDS: [&str; 8] = ["cd", "pushd", "if", "[", "[[", "test", "for", "command"];
+const OPAQUE_WORDS: [&str; 5] = ["cd", "pushd", "[", "test", "command"];
 /// Folders that a fresh checkout lacks.
 const INSTALLED_FOLDERS: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
 
@@ -26,27 +28,52 @@ pub struct Roots<'a> {
     pub plugin: Option<&'a Path>,
 }
 
-/// The scripts that `command` certainly runs. Whatever needs a real shell to tell is left out.
-pub fn scripts(command: &str, roots: Roots) -> Vec<Script> {
-    let commands = simple_commands(command);
-    let is_opaque = |words: &Vec<String>| words.first().is_some_and(|first| OPAQUE_WORDS.contains(&first.as_str()));
-    commands.iter().take_while(|words| !is_opaque(words)).filter_map(|words| script(words, roots)).collect()
+/// The scripts that a handler certainly runs. Whatever needs a real shell to tell is left out.
+pub fn scripts(handler: &Handler, roots: Roots) -> Vec<Script> {
+    match (&handler.command, &handler.arguments) {
+        (None, _) => Vec::new(),
+        (Some(command), None) => in_line(&command.value, roots),
+        (Some(program), Some(arguments)) => {
+            let words: Vec<_> = std::iter::once(program).chain(arguments).map(|word| word.value.as_str()).collect();
+            Vec::from_iter(script(&words, roots))
+        }
+    }
 }
 
-fn script(words: &[String], roots: Roots) -> Option<Script> {
-    let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|word| word.contains('=')).collect();
+fn in_line(command: &str, roots: Roots) -> Vec<Script> {
+    let line = Line::parse(command);
+    if line.has_any(&[
+        Construct::Control,
+        Construct::Case,
+        Construct::Subshell,
+        Construct::Unsupported,
+        Construct::SyntaxError,
+    ]) {
+        return Vec::new();
+    }
+    let commands =
+        line.commands.iter().map(|command| command.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>());
+    let certain = commands.take_while(|words| words.first().is_none_or(|program| !OPAQUE_WORDS.contains(program)));
+    certain.filter_map(|words| script(&words, roots)).collect()
+}
+
+fn script(words: &[&str], roots: Roots) -> Option<Script> {
     let arguments = CATALOG.hooks.interpreters.iter().find_map(|interpreter| {
         words
             .strip_prefix(interpreter.split(' ').collect::<Vec<_>>().as_slice())
             .filter(|rest| rest.first() != Some(&"run"))
     });
-    let word = *arguments.unwrap_or(&words).first()?;
+    let word = *arguments.unwrap_or(words).first()?;
     let after =
         |name: &str| word.strip_prefix(&format!("${name}/")).or_else(|| word.strip_prefix(&format!("${{{name}}}/")));
     let (root, relative) = match (after(&CATALOG.hooks.project_variable), after(&CATALOG.hooks.plugin_variable)) {
         (Some(relative), _) => (roots.project?, relative),
         (_, Some(relative)) => (roots.plugin?, relative),
-        _ if word.contains('/') && !word.starts_with(['/', '~', '-']) => (roots.project?, word),
+        _ if (word.contains('/') || arguments.is_some() && word.contains('.'))
+            && !word.starts_with(['/', '~', '-']) =>
+        {
+            (roots.project?, word)
+        }
         _ => return None,
     };
     let is_literal = !relative.contains(['$', '*', '?', '{', '%', ':', '\\']);
@@ -57,28 +84,6 @@ fn script(words: &[String], roots: Roots) -> Option<Script> {
         needs_execute_bit: arguments.is_none(),
     };
     (is_literal && !is_installed).then_some(script)
-}
-
-/// The words of each command in a list or pipeline, up to the first construct that is not plain words.
-fn simple_commands(text: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut words, mut word, mut quote) = (Vec::new(), Vec::new(), String::new(), None);
-    for character in text.chars().chain([';']) {
-        match (quote, character) {
-            (Some(open), _) if open == character => quote = None,
-            (Some(_), _) => word.push(character),
-            (None, '"' | '\'') => quote = Some(character),
-            (None, '(' | '`' | '\\' | '#' | '<') => break,
-            (None, ' ' | '\t' | ';' | '&' | '|' | '\n' | '>') => {
-                words.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
-                if !matches!(character, ' ' | '\t' | '>') {
-                    commands.push(std::mem::take(&mut words));
-                }
-            }
-            (None, _) => word.push(character),
-        }
-    }
-    commands.push(words);
-    commands
 }
 
 #[cfg(test)]
@@ -101,7 +106,7 @@ mod tests {
             ("bash -c 'x/y'", &[]),
             ("$HOME/a.sh; /usr/bin/x; ${CLAUDE_PLUGIN_ROOT}/a.sh; node_modules/.bin/x", &[]),
         ] {
-            let found = scripts(command, roots);
+            let found = in_line(command, roots);
             let found: Vec<_> =
                 found.iter().map(|script| (script.written.as_str(), script.needs_execute_bit)).collect();
             assert_eq!(found, expected, "{command}");

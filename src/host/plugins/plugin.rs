@@ -3,8 +3,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::host::layout;
+use crate::host::mcp::Server;
+use crate::host::skills::{SkillFolder, SkillPaths};
 use crate::host::{CATALOG, Effect, Fault, Folder, Hooks, JsonFile, Origin, Problem, Reader, Scope, mcp};
-use crate::source::{Listing, Sources, Span, paths};
+use crate::source::{Listing, Sources, Span, Spanned, paths};
 use crate::syntax::Node;
 
 pub struct Plugin {
@@ -15,9 +17,10 @@ pub struct Plugin {
     /// Files in `agents/` that a manifest's list leaves out, with that list's key.
     pub unlisted: Vec<(PathBuf, Span)>,
     pub hooks: Hooks,
-    pub servers: Vec<String>,
-    pub skill_folders: Vec<PathBuf>,
-    pub command_folders: Vec<PathBuf>,
+    pub servers: Vec<Server>,
+    pub skills: Arc<SkillFolder>,
+    /// The `agent` of its settings.json.
+    pub main_agent: Option<Spanned<String>>,
     pub problems: Vec<Problem>,
     /// The JSON files that were read for it.
     pub files: Vec<PathBuf>,
@@ -41,8 +44,8 @@ impl Plugin {
             unlisted: Vec::new(),
             hooks: Hooks::default(),
             servers: Vec::new(),
-            skill_folders: vec![root.join(layout::SKILLS)],
-            command_folders: vec![root.join(layout::COMMANDS)],
+            skills: Arc::new(SkillFolder { scope: Scope::Plugin, skills: Vec::new(), strays: Vec::new() }),
+            main_agent: None,
             problems: Vec::new(),
             files: Vec::new(),
         };
@@ -58,6 +61,13 @@ impl Plugin {
         plugin.read_hooks(sources, &layout::plugin_hooks(root));
         plugin.read_servers(sources, &root.join(layout::MCP_CONFIG));
         plugin.read_agents(reader, declared, entry);
+        plugin.read_skills(reader, declared, entry);
+        if let Some(json) = plugin.read_json(sources, &root.join(layout::SETTINGS), Effect::Doubtful) {
+            plugin.main_agent = json
+                .root
+                .get("agent")
+                .and_then(|id| Some(Spanned { value: id.text()?.to_owned(), span: json.span(id) }));
+        }
         plugin
     }
 
@@ -82,8 +92,7 @@ impl Plugin {
         let items = |key: &str| declaration.get(key).map_or(&[][..], Node::one_or_many).iter();
         let path =
             |item: &Node| item.text().map(|path| paths::absolute(&root, path)).filter(|path| path.starts_with(&root));
-        self.skill_folders.extend(items("skills").filter_map(path));
-        self.command_folders.extend(items("commands").filter_map(path));
+
         for item in items("hooks") {
             match path(item) {
                 Some(path) => self.read_hooks(sources, &path),
@@ -92,8 +101,10 @@ impl Plugin {
         }
         for item in items("mcpServers") {
             match path(item) {
+                // A bundle is an archive, whose servers no file here shows.
+                _ if item.text().is_some_and(mcp::is_bundle) => self.servers.push(Server::bundle(json, item)),
                 Some(path) => self.read_servers(sources, &path),
-                None => self.servers.extend(mcp::server_names(item).map(str::to_owned)),
+                None => self.servers.extend(Server::all_in(json, item)),
             }
         }
     }
@@ -152,6 +163,43 @@ impl Plugin {
         });
     }
 
+    /// A declared `skills` adds to the folder, and `commands` replaces it.
+    fn read_skills(&mut self, reader: Reader, declared: Option<(&JsonFile, &Node)>, entry: Option<(&JsonFile, &Node)>) {
+        let root = self.root.as_path();
+        let listed = |key: &str| -> Vec<PathBuf> {
+            let items = declared
+                .iter()
+                .chain(&entry)
+                .filter_map(|(_, declaration)| declaration.get(key))
+                .flat_map(Node::one_or_many);
+            items
+                .filter_map(Node::text)
+                .map(|path| paths::absolute(root, path))
+                .filter(|path| path.starts_with(root))
+                .collect()
+        };
+        let (mut skills, mut commands) = (listed("skills"), listed("commands"));
+        // Entries that share their marketplace's root have only the skills that each lists.
+        let shares_root = entry.is_some_and(|(marketplace, entry)| {
+            marketplace.file.path == layout::marketplace_manifest(root) && entry.get("skills").is_some()
+        });
+        let default_folder = root.join(layout::SKILLS);
+        if reader.sources.is_folder(&default_folder) {
+            skills.extend((!shares_root).then_some(default_folder));
+        } else if skills.is_empty() && reader.sources.kind(&root.join(layout::SKILL_FILE)).is_some() {
+            skills.push(root.to_owned());
+        }
+        if commands.is_empty() {
+            commands.push(root.join(layout::COMMANDS));
+        }
+        let origin = Origin { scope: Scope::Plugin, namespace: vec![self.name.clone()] };
+        self.skills = Arc::new(SkillFolder::load(
+            reader,
+            &origin,
+            &SkillPaths { skills: &skills, commands: &commands, plugin_root: Some(root) },
+        ));
+    }
+
     fn read_hooks(&mut self, sources: &Sources, path: &Path) {
         if let Some(json) = self.read_json(sources, path, Effect::Partial) {
             self.hooks.extend(Hooks::of(&json.file, &json.root, Effect::Partial));
@@ -160,7 +208,7 @@ impl Plugin {
 
     fn read_servers(&mut self, sources: &Sources, path: &Path) {
         if let Some(json) = self.read_json(sources, path, Effect::Partial) {
-            self.servers.extend(mcp::server_names(&json.root).map(str::to_owned));
+            self.servers.extend(Server::all_in(&json, &json.root));
         }
     }
 

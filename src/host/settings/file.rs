@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::host::{CATALOG, Effect, Fault, Hooks, JsonFile, Problem};
+use crate::host::permissions::{List, PermissionRule};
+use crate::host::{CATALOG, Effect, Fault, Hooks, JsonFile, Problem, ToolEntry};
 use crate::source::{Sources, Span};
 use crate::syntax::Entry;
 
@@ -19,6 +21,8 @@ pub struct SettingsFile {
     /// `None` if it is not a JSON object.
     pub json: Option<JsonFile>,
     pub hooks: Hooks,
+    /// The entries of `allow`, `ask` and `deny`.
+    pub rules: Vec<Arc<PermissionRule>>,
     pub problems: Vec<Problem>,
     /// None of it applies.
     pub is_void: bool,
@@ -40,6 +44,7 @@ impl SettingsFile {
             layer,
             json: None,
             hooks: Hooks::default(),
+            rules: Vec::new(),
             problems: Vec::new(),
             is_void: false,
         };
@@ -64,6 +69,17 @@ impl SettingsFile {
             // A policy keeps its valid keys.
             let problems = self.problems.iter_mut().chain(&mut self.hooks.problems);
             problems.filter(|problem| problem.is_fatal()).for_each(|problem| problem.effect = Effect::Partial);
+        }
+        // `/x` hangs from the project, or from the folder of any other file.
+        let folder = self.path.parent();
+        let source =
+            if matches!(self.layer, Layer::Project | Layer::Local) { folder.and_then(Path::parent) } else { folder };
+        for list in [List::Allow, List::Ask, List::Deny] {
+            let items = json.root.find(&format!("permissions.{list}")).map_or(&[][..], |entry| entry.node.items());
+            let entries = items
+                .iter()
+                .filter_map(|item| Some(ToolEntry { text: item.text()?.to_owned(), span: json.span(item) }));
+            self.rules.extend(PermissionRule::list(entries, list, source));
         }
         self.json = Some(json);
     }

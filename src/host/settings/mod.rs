@@ -1,14 +1,15 @@
 //! Settings, file by file and merged.
 
 mod file;
+mod permissions;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use file::{Layer, Setting, SettingsFile};
 
-use crate::host::tool_list::ToolEntry;
-use crate::host::{CATALOG, tool_name};
+use crate::host::CATALOG;
+use crate::host::permissions::{List, RuleSet};
 use crate::source::{Span, Spanned};
 
 /// The settings files of one session merged, with the environment under them.
@@ -16,33 +17,22 @@ pub struct Settings {
     /// Highest priority first.
     pub files: Vec<Arc<SettingsFile>>,
     variables: Arc<BTreeMap<String, String>>,
-    pub deny_rules: Vec<ToolEntry>,
-    denied_tools: HashMap<String, Span>,
-    denied_patterns: Vec<(glob::Pattern, Span)>,
-    denied_agents: HashMap<String, Span>,
+    /// By [`List`].
+    rules: [RuleSet; 3],
+    /// `--permission-mode`
+    pub chosen_mode: Option<&'static str>,
 }
 
 impl Settings {
     pub fn merge(files: Vec<Arc<SettingsFile>>, variables: Arc<BTreeMap<String, String>>) -> Self {
-        let lists = files.iter().filter_map(|file| file.get("permissions.deny"));
-        let rules = lists.flat_map(|list| {
-            let rules = list.entry.node.items().iter();
-            rules.filter_map(move |rule| Some(ToolEntry { text: rule.text()?.to_owned(), span: list.json.span(rule) }))
-        });
-        let deny_rules: Vec<_> = rules.collect();
-        let (mut denied_tools, mut denied_patterns, mut denied_agents) = (HashMap::new(), Vec::new(), HashMap::new());
-        for rule in deny_rules.iter().rev().filter(|rule| !rule.text.ends_with("()")) {
-            let (name, span) = (tool_name::canonical(rule.name()), rule.span.clone());
-            match (rule.specifier(), glob::Pattern::new(name)) {
-                (Some(agent), _) if tool_name::launches_agents(name) => {
-                    drop(denied_agents.insert(agent.to_owned(), span))
-                }
-                (Some(_), _) => {}
-                (None, Ok(pattern)) if name.contains('*') => denied_patterns.push((pattern, span)),
-                (None, _) => drop(denied_tools.insert(name.to_owned(), span)),
-            }
-        }
-        Self { files, variables, deny_rules, denied_tools, denied_patterns, denied_agents }
+        let mut settings = Self { files, variables, rules: Default::default(), chosen_mode: None };
+        let only_managed = settings.has_managed_rules_only();
+        let counted =
+            settings.files.iter().filter(|file| !file.is_void && (!only_managed || file.layer == Layer::Managed));
+        let rules = counted.flat_map(|file| &file.rules);
+        settings.rules = [List::Allow, List::Ask, List::Deny]
+            .map(|list| rules.clone().filter(|rule| rule.list == list).cloned().collect());
+        settings
     }
 
     /// The highest file's value for a key such as `permissions.defaultMode`.
@@ -73,17 +63,6 @@ impl Settings {
             .map(|variable| variable.span)
     }
 
-    /// The rule that takes this tool from every agent.
-    pub fn denial_of_tool(&self, name: &str) -> Option<&Span> {
-        let by_pattern =
-            || self.denied_patterns.iter().find(|(pattern, _)| pattern.matches(name)).map(|(_, span)| span);
-        self.denied_tools.get(name).or_else(by_pattern)
-    }
-
-    pub fn denial_of_agent(&self, id: &str) -> Option<&Span> {
-        self.denied_agents.get(id)
-    }
-
     /// The variable decides either way, and otherwise the setting.
     pub fn memory_switched_off(&self) -> Option<Span> {
         let by_setting = || self.get("autoMemoryEnabled").filter(|setting| setting.entry.node.bool() == Some(false));
@@ -98,6 +77,14 @@ impl Settings {
     pub fn has_provider(&self) -> bool {
         let has_gateway = self.variable(&CATALOG.variables.base_url).is_some_and(|url| !url.value.is_empty());
         has_gateway || CATALOG.variables.providers.iter().any(|name| self.switched_on(name).is_some())
+    }
+
+    /// Whether the settings offer a model of this name, which a gateway then has.
+    pub fn names_model(&self, name: &str) -> bool {
+        let overrides = self.get("modelOverrides").map_or(&[][..], |setting| setting.entry.node.entries());
+        let is_named = |variable: &String| self.variable(variable).is_some_and(|model| model.value == name);
+        CATALOG.variables.model_names.iter().any(is_named)
+            || overrides.iter().any(|entry| entry.node.text() == Some(name))
     }
 
     /// A managed list stands alone, and the others add up.

@@ -14,7 +14,7 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
     let entries = document.frontmatter.root.entries().iter().filter(|entry| !document.frontmatter.is_misread(entry));
     let repeats = entries.filter_map(|entry| {
         let lost = earlier.insert(&entry.key, entry)?;
-        let message = format!("{} has {} twice, and only the last counts", code(&document.id), code(&entry.key));
+        let message = format!("{} has {} twice, and only the last counts", title(document), code(&entry.key));
         let finding = Finding::new(&RULE, &document.key_span(entry), message).label("this one wins");
         Some(finding.related([&document.key_span(lost)], "this one is dropped").help("keep one").subject(&entry.key))
     });

@@ -30,10 +30,11 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
         let fixable = meant.filter(|meant| modes.rank(meant) <= modes.rank(DEFAULT_MODE));
         let what = written.as_deref().map_or(entry.node.kind().to_string(), code);
         let finding =
-            Finding::new(&RULE, &span, format!("{} {consequence}: {what} is not a valid value", code(&document.id)));
+            Finding::new(&RULE, &span, format!("{} {consequence}: {what} is not a valid value", title(document)));
         let help = meant.map_or_else(|| format!("`{key}` must be {}", field.shape.what()), did_you_mean);
         // `isolation: none` is ignored, which is what it asks for.
-        let is_harmless = key != "tools" && written.is_some_and(|written| means_nothing(&written));
+        let is_harmless =
+            loses_little(document) || key != "tools" && written.is_some_and(|written| means_nothing(&written));
         Some(finding.help(help).subject(key).fix(fixable.map(|meant| replacing(&span, meant))).softened_if(is_harmless))
     });
     invalid.collect()

@@ -18,8 +18,13 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
 
         let span = document.key_span(entry);
         let finding =
-            Finding::new(&RULE, &span, format!("Claude Code ignores {} in {}", code(&entry.key), code(&document.id)));
-        let help = if is_absent {
+            Finding::new(&RULE, &span, format!("Claude Code ignores {} in {}", code(&entry.key), title(document)));
+        // In a skill, that would pre-approve the tools which the author meant to limit it to.
+if document.kind != DocumentKind::Agent && entry.key == "tools" {
+    let help = "a skill has its caller's tools: take some away with `disallowed-tools`, or fork it to an agent that lists them";
+    return Some(finding.help(help).subject(&entry.key));
+}
+let help = if is_absent {
             did_you_mean(field)
         } else {
             format!("only `{field}` counts, which is there too: remove this key")

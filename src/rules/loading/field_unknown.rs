@@ -5,6 +5,7 @@ declare_rule! {
     group: Loading,
     severity: Note,
     checks: [Fields(check)],
+    superseded_by: [SamePlace(crate::rules::skills::skill_agent_ignored::RULE)],
 }
 
 fn check(document: &Document, _: &Context) -> Vec<Finding> {

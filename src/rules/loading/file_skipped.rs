@@ -13,7 +13,7 @@ declare_rule! {
 fn check(document: &Document, _: &Context) -> Option<Finding> {
     let Reading::Absent(misplaced) = &document.frontmatter.reading else { return None };
     let text = &document.file.text;
-    let is_blank = text.trim().is_empty() && !document.is_from_plugin();
+    let is_blank = text.trim().is_empty() && document.kind == DocumentKind::Agent && !document.is_from_plugin();
     let (cause, help) = match misplaced {
         Some(Misplaced::CarriageReturns) => {
             ("its lines end in a bare carriage return", "save it with LF or CRLF line ends")
@@ -26,7 +26,11 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
         _ => return None,
     };
     let message = format!("{}: {cause}", without_fields(document));
-    Some(Finding::new(&RULE, &Span::whole(&document.file.path), message).help(help).softened_if(is_blank))
+    Some(
+        Finding::new(&RULE, &Span::whole(&document.file.path), message)
+            .help(help)
+            .softened_if(is_blank || loses_little(document)),
+    )
 }
 
 fn check_folders(context: &Context) -> Vec<Finding> {

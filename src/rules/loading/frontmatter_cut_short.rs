@@ -16,8 +16,12 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
         .cut
         .as_ref()
         .filter(|_| !matches!(&frontmatter.reading, Reading::Unparsable(error) if error.is_limit))?;
-    let id = code(&document.id);
-    let lost_tools = cut.lost.iter().find(|(key, _)| key == "tools").map(|(_, line)| file.slice(line.clone()));
+    let id = title(document);
+    let lost_tools = cut
+        .lost
+        .iter()
+        .find(|(key, _)| key == "tools" && document.kind == DocumentKind::Agent)
+        .map(|(_, line)| file.slice(line.clone()));
     let listed = lost_tools.and_then(|line| line.split_once(':')).map(|(_, value)| tool_list::split(value).count());
     let is_dropped = !frontmatter.is_readable() || !document.loads;
     let message = match listed {
@@ -34,7 +38,7 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
     let lost: Vec<_> = cut.lost.iter().map(|(_, line)| file.span(line.clone())).collect();
     let finding =
         Finding::new(&RULE, &file.span(cut.at.clone()), message).label("Claude Code ends the frontmatter here");
-    let is_certain = is_dropped || (cut.loses_restriction && !cut.looks_deliberate);
+    let is_certain = (is_dropped && !loses_little(document)) || (cut.loses_restriction && !cut.looks_deliberate);
     Some(
         finding
             .related(&lost, "so this is read as prompt text")

@@ -11,7 +11,7 @@ declare_rule! {
 fn check(document: &Document, _: &Context) -> Option<Finding> {
     let repair = repairs::harmless(document)?;
     let span = document.file.span(repair.fragile.clone()?);
-    let message = format!("{} loads only with LF line ends, so a Windows checkout can lose it", code(&document.id));
+    let message = format!("{} loads only with LF line ends, so a Windows checkout can lose it", title(document));
     let finding = Finding::new(&RULE, &span, message).label("with CRLF, Claude Code gives up its repair at this value");
     Some(
         finding

@@ -11,14 +11,18 @@ declare_rule! {
 
 fn check(document: &Document, context: &Context) -> Option<Finding> {
     // Roles cannot be judged on fields that were not read, so silencing this would waive the policy.
-    Some(Finding { is_binding: context.config().has_policy(), ..finding(document)? }.fix(mend(document)))
+    Some(
+        Finding { is_binding: context.config().has_policy(), ..finding(document)? }
+            .fix(mend(document))
+            .softened_if(loses_little(document)),
+    )
 }
 
 fn finding(document: &Document) -> Option<Finding> {
     let (file, frontmatter) = (&document.file, &document.frontmatter);
     let Reading::Unparsable(error) = &frontmatter.reading else { return None };
     if error.is_limit {
-        let message = format!("{} cannot be checked: {}", code(&document.id), error.message);
+        let message = format!("{} cannot be checked: {}", title(document), error.message);
         let finding = Finding::new(&RULE, &file.span(error.offset..error.offset), message);
         return Some(finding.help("write the values out, with less nesting"));
     }

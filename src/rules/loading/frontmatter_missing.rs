@@ -31,7 +31,7 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
             "the file must open with a line of just `---`",
             "put the fields between two `---` lines",
         ),
-        Misplaced::PromptOnly { line } if !document.is_from_plugin() => (
+        Misplaced::PromptOnly { line } if document.kind == DocumentKind::Agent && !document.is_from_plugin() => (
             line.clone(),
             "it has no frontmatter",
             "this reads like an agent's prompt",
@@ -45,6 +45,6 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
             .label(label)
             .help(help)
             .fix(mend(document))
-            .softened_if(matches!(misplaced, Misplaced::PromptOnly { .. })),
+            .softened_if(loses_little(document) || matches!(misplaced, Misplaced::PromptOnly { .. })),
     )
 }

@@ -25,7 +25,7 @@ fn granted_by<'a>(document: &Document, misread: &'a Misread, comment: &'a str) -
 }
 
 fn finding(document: &Document, misread: &Misread) -> Finding {
-    let (id, key) = (code(&document.id), &misread.key);
+    let (id, key) = (title(document), &misread.key);
     let mend_other_line = "make the other line valid YAML, so that Claude Code has nothing to repair";
     let (message, label, help) = match misread.how {
         Misreading::CutByHash => {

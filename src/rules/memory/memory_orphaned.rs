@@ -19,7 +19,7 @@ fn check(context: &Context) -> Vec<Finding> {
     let agents = context
         .session
         .all_folders()
-        .chain(context.local_plugins.iter().map(|plugin| &plugin.agents))
+        .chain(context.local_plugins.all.iter().map(|plugin| &plugin.agents))
         .flat_map(|folder| &folder.definitions);
     let used: HashSet<_> = agents
         .filter_map(|definition| Some((definition.memory.as_ref()?.value, memory::folder_name(&definition.id))))

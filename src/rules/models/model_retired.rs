@@ -6,11 +6,11 @@ declare_rule! {
     id: "model-retired",
     group: Models,
     severity: Warning,
-    checks: [Agent(check)],
+    checks: [Fields(check)],
 }
 
-fn check(agent: &Agent, context: &Context) -> Option<Finding> {
-    let (model, ModelName::Retired(retired)) = declared::model(agent, context)? else { return None };
+fn check(document: &Document, context: &Context) -> Option<Finding> {
+    let (model, ModelName::Retired(retired)) = declared::model(document, context)? else { return None };
     // Other providers retire models on dates of their own.
     if context.session.settings.has_provider() {
         return None;
@@ -19,6 +19,6 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         .moved_to
         .as_ref()
         .map_or("fails on the Anthropic API".to_owned(), |family| format!("runs on the current {family}"));
-    let message = format!("{} {consequence}: {} was retired {}", code(agent.id()), code(&model.value), retired.when);
+    let message = format!("{} {consequence}: {} was retired {}", title(document), code(&model.value), retired.when);
     Some(Finding::new(&RULE, &model.span, message).help(declared::alternative(&model.value)).subject(&model.value))
 }

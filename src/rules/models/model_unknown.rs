@@ -6,17 +6,17 @@ declare_rule! {
     id: "model-unknown",
     group: Models,
     severity: Warning,
-    checks: [Agent(check)],
+    checks: [Fields(check)],
 }
 
-fn check(agent: &Agent, context: &Context) -> Option<Finding> {
-    let (model, ModelName::NeedsProvider | ModelName::Unreleased) = declared::model(agent, context)? else {
+fn check(document: &Document, context: &Context) -> Option<Finding> {
+    let (model, ModelName::NeedsProvider | ModelName::Unreleased) = declared::model(document, context)? else {
         return None;
     };
     (!context.session.settings.has_provider()).then(|| {
         let message = format!(
             "{} runs only through a provider that has {}, and none is set",
-            code(agent.id()),
+            title(document),
             code(&model.value)
         );
         let help =

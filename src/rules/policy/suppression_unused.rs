@@ -24,7 +24,7 @@ fn check(&UnusedSuppression { suppression, document, is_on }: &UnusedSuppression
             (format!("a comment cannot waive `{name}`"), "only lineup-lint.toml can".to_owned())
         }
         Some(_) => {
-            if !document.is_read_whole() || !rules.all(is_on) {
+            if (document.kind == DocumentKind::Agent && !document.is_read_whole()) || !rules.all(is_on) {
                 return None;
             }
             let help = "remove it; `ignore` covers the next field, and `ignore-file` the file";

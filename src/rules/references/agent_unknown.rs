@@ -1,15 +1,17 @@
+use std::collections::HashSet;
+
+use super::agent_names;
+use crate::host::permissions::{List, Target};
 use crate::host::{Layer, ToolEntry, tool_name};
 use crate::rules::prelude::*;
+use crate::syntax::orders;
 
 declare_rule! {
     id: "agent-unknown",
     group: References,
     severity: Warning,
-    checks: [Agent(check), Context(check_settings_and_hooks)],
+    checks: [Document(check_prompt), Agent(check), Context(check_settings_and_hooks)],
 }
-
-/// Suggestions are sought among this many ids, so that many unknown names among many agents stay cheap.
-const CANDIDATES: usize = 200;
 
 fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let entries = agent.definition.tools.iter().flat_map(|list| &list.entries);
@@ -36,14 +38,9 @@ fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
             id.and_then(|id| unknown(context, id, &setting.value_span().narrow(id), "it cannot be the main agent")),
         );
     }
-    let is_judged_here = |rule: &&ToolEntry| context.settings_files.iter().any(|file| file.path == rule.span.path());
-    let denied = context
-        .session
-        .settings
-        .deny_rules
-        .iter()
-        .filter(is_judged_here)
-        .filter(|rule| tool_name::launches_agents(rule.name()));
+    let rules = context.settings_files.iter().filter(|file| !file.is_void).flat_map(|file| &file.rules);
+    let denied =
+        rules.filter(|rule| rule.list == List::Deny && rule.tool == "Agent" && matches!(rule.target, Target::Name(_)));
     for id in denied.filter_map(|rule| rule.span.clone().locate(["(", rule.specifier()?].into_iter()).last()) {
         findings.extend(unknown(context, id.value, &id.span, "this rule blocks nothing"));
     }
@@ -59,25 +56,30 @@ fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
     findings
 }
 
-fn unknown(context: &Context, id: &str, span: &Span, consequence: &str) -> Option<Finding> {
-    let plugins = || context.session.plugins.iter().chain(context.local_plugins.iter());
-    let folders = || context.session.all_folders().chain(context.local_plugins.iter().map(|plugin| &plugin.agents));
-    let is_in_absent_plugin = |(prefix, _): (&str, &str)| {
-        let is_enabled =
-            context.session.settings.enabled_plugins().keys().any(|enabled| enabled.split('@').next() == Some(prefix));
-        is_enabled && plugins().all(|plugin| plugin.name != prefix)
+fn check_prompt(document: &Document, context: &Context) -> Vec<Finding> {
+    let (prompt, mut seen) = (document.prompt(), HashSet::new());
+    let is_elsewhere = |id: &str| match id.split_once(':') {
+        // Another plugin's agents cannot be known from here.
+        Some((plugin, _)) => {
+            !context.local_plugins.has(plugin) && context.session.plugins.iter().all(|loaded| loaded.name != plugin)
+        }
+        None => id == "fork" || context.session.winner_in_any_spelling(id).is_some(),
     };
-    if folders().any(|folder| folder.mentions(id)) || id.split_once(':').is_some_and(is_in_absent_plugin) {
+    let ids = orders::launched_agents(prompt.text()).into_iter().filter(|(_, id)| document.loads && seen.insert(*id));
+    let ids = ids.filter(|(_, id)| !agent_names::may_exist(context, id) && !is_elsewhere(id));
+    let findings = ids.filter_map(|(range, id)| {
+        let span = prompt.part(range);
+        let is_own = |meant: &&str| meant.split(':').next() == document.plugin_name();
+        let fix = agent_names::prefixed(context, id).filter(is_own).map(|meant| replacing(&span, meant));
+        Some(unknown(context, id, &span, &format!("{} cannot launch it", title(document)))?.fix(fix))
+    });
+    findings.collect()
+}
+
+fn unknown(context: &Context, id: &str, span: &Span, consequence: &str) -> Option<Finding> {
+    if agent_names::may_exist(context, id) {
         return None;
     }
-    let ids = || folders().flat_map(|folder| folder.loaded()).map(|definition| definition.id.as_str()).take(CANDIDATES);
-    let prefixed = plugins()
-        .find_map(|plugin| plugin.agents.named(&format!("{}:{id}", plugin.name)).next())
-        .map(|definition| definition.id.as_str());
-    let help = match prefixed.or_else(|| ids().find(|known| known.rsplit(':').next() == Some(id))) {
-        Some(meant) => format!("a plugin's agents carry its name; {}", did_you_mean(meant)),
-        None => near_miss(id, ids())
-            .map_or("define it, or remove the name; `lineup-lint agents` lists the ids".into(), did_you_mean),
-    };
-    Some(Finding::new(&RULE, span, format!("no agent is called {}, so {consequence}", code(id))).help(help).subject(id))
+    let finding = Finding::new(&RULE, span, format!("no agent is called {}, so {consequence}", code(id)));
+    Some(finding.help(agent_names::help(context, id)).subject(id))
 }

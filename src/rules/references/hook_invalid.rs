@@ -1,22 +1,26 @@
-use crate::host::Hooks;
+use crate::host::{Fault, Hooks};
 use crate::rules::prelude::*;
 
 declare_rule! {
     id: "hook-invalid",
     group: References,
     severity: Error,
-    checks: [Definition(check), Context(check_settings_and_plugins)],
+    checks: [Document(check), Context(check_settings_and_plugins)],
 }
 
-fn check(definition: &Definition) -> Vec<Finding> {
+fn check(document: &Document, _: &Context) -> Vec<Finding> {
+    let is_agent = document.kind == DocumentKind::Agent;
     // Hooks that are cut in two, or in a file that is no agent, are not the cause of anything.
-    if definition.hooks.problems.is_empty()
-        || definition.frontmatter.cut.is_some()
-        || definition.field("name").is_none()
+    if document.hooks.problems.is_empty()
+        || document.frontmatter.cut.is_some()
+        || (is_agent && document.field("name").is_none())
     {
         return Vec::new();
     }
-    findings(&definition.hooks, &format!("{} does not load", code(&definition.id))).collect()
+    findings(
+        &document.hooks,
+        &format!("{} {}", title(document), if is_agent { "does not load" } else { "runs without its hooks" }),
+    )
 }
 
 fn check_settings_and_plugins(context: &Context) -> Vec<Finding> {
@@ -30,8 +34,17 @@ fn check_settings_and_plugins(context: &Context) -> Vec<Finding> {
     found
 }
 
-fn findings(hooks: &Hooks, if_fatal: &str) -> impl Iterator<Item = Finding> {
-    hooks.problems.iter().map(move |problem| {
+/// Keys that are like no event are one mistake together: the hooks are written for another product.
+fn findings(hooks: &Hooks, if_fatal: &str) -> Vec<Finding> {
+    let finding = |problem: &Problem| {
         from_problem(&RULE, problem, if problem.is_fatal() { if_fatal } else { "a hook does not run" })
-    })
+    };
+    let is_foreign = |problem: &&Problem| {
+        matches!(problem.fault, Fault::UnknownEvent { meant: None, .. }) && problem.effect == Effect::Partial
+    };
+    let (foreign, others): (Vec<_>, Vec<_>) = hooks.problems.iter().partition(is_foreign);
+    let merged = foreign
+        .split_first()
+        .map(|(first, rest)| finding(first).related(rest.iter().map(|problem| &problem.span), "nor is this"));
+    others.into_iter().map(finding).chain(merged).collect()
 }

@@ -9,7 +9,7 @@ declare_rule! {
 }
 
 fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
-    let known = &context.references.servers;
+    let known = &context.servers;
     let finding = |name: &str, span: &Span| {
         let message = format!("{} needs the MCP server {}, which no file here defines", code(agent.id()), code(name));
         let meant = near_miss(name, known.iter().map(|server| server.spelled.as_str()));
@@ -23,7 +23,8 @@ fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
         .filter(|unmatched| unmatched.meant.is_none() && in_tools(&unmatched.entry.span));
     let named = agent.definition.servers.iter().filter(|named| named.definition.is_none());
     let named = named.filter(|named| {
-        !known.iter().any(|server| server.name == named.name || server.spelled == named.name.replace(':', "_"))
+        context.local_plugins.server(&named.name.replace(':', "_")).is_none()
+            && !known.iter().any(|server| server.name == named.name || server.spelled == named.name.replace(':', "_"))
     });
     listed
         .map(|unmatched| finding(unmatched.server, &unmatched.entry.span))

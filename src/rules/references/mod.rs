@@ -1,5 +1,6 @@
 //! What one file says of another: hooks, skills, MCP servers and agents.
 
+pub(super) mod agent_names;
 mod agent_unknown;
 mod description_budget;
 mod hook_invalid;

@@ -22,9 +22,10 @@ pub fn unmatched<'a>(agent: &Agent<'a>, context: &Context) -> Vec<Unmatched<'a>>
         return Vec::new();
     }
     let inline: Vec<_> = definition.servers.iter().map(|server| KnownServer::new(&server.name, None)).collect();
-    let known = || inline.iter().chain(&context.references.servers);
+    let known = || inline.iter().chain(&context.servers);
     let mut settled: HashSet<&str> = known().map(|server| server.spelled.as_str()).collect();
-    let unmatched = named.filter(|(_, server)| settled.insert(server)).map(|(entry, server)| {
+    let is_local = |server: &str| context.local_plugins.server(server).is_some_and(|known| known.spelled == server);
+    let unmatched = named.filter(|(_, server)| settled.insert(server) && !is_local(server)).map(|(entry, server)| {
         let spelled = mcp::spelled_in_tools(server, None);
         // Another plugin's server is no evidence: a person may well have one of their own by that name.
         let is_own_plugin =
@@ -38,7 +39,14 @@ pub fn unmatched<'a>(agent: &Agent<'a>, context: &Context) -> Vec<Unmatched<'a>>
             known.spelled.eq_ignore_ascii_case(&spelled)
                 || (lacks_prefix(known) && (is_own_plugin(known) || is_loaded(known)))
         };
-        Unmatched { entry, server, meant: known().find(is_meant).map(|known| known.spelled.clone()) }
+        Unmatched {
+            entry,
+            server,
+            meant: known()
+                .chain(context.local_plugins.server(&spelled))
+                .find(is_meant)
+                .map(|known| known.spelled.clone()),
+        }
     });
     unmatched.collect()
 }

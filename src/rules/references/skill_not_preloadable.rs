@@ -9,7 +9,7 @@ declare_rule! {
 
 fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let hidden = agent.definition.skills.iter().filter_map(|entry| {
-        let cause = context.references.skill(&entry.text)?.hidden_at.as_ref()?;
+        let cause = context.preloaded_skill(&entry.text)?.person_only.as_ref()?;
         let message = format!(
             "{} starts without the skill {}, which only people may invoke",
             code(agent.id()),

@@ -4,7 +4,7 @@ mod deny_ineffective;
 mod deny_removes_whole_tool;
 pub(super) mod edits;
 pub(super) mod entries;
-mod permission_bypass;
+pub(super) mod permission_bypass;
 mod prompt_needs_tool;
 mod read_only_can_write;
 pub(super) mod restriction_ignored;

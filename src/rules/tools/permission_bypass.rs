@@ -9,7 +9,7 @@ declare_rule! {
 
 fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let mode = agent.definition.permission_mode.as_ref()?;
-    CATALOG.permission_modes.unprompted.iter().any(|name| name == mode.value).then(|| {
+    (CATALOG.permission_modes.bypass == mode.value).then(|| {
         let message = format!("{} asks to run with no permission prompts at all", code(agent.id()));
         let finding =
             Finding::new(&RULE, &mode.span, message).label("a parent in the default mode does not honour this");

@@ -2,13 +2,14 @@ use std::collections::HashSet;
 
 use crate::host::{Fate, Offered};
 use crate::rules::prelude::*;
+use crate::syntax::orders::{self, Order};
 use crate::syntax::prose;
 
 declare_rule! {
     id: "prompt-needs-tool",
     group: Tools,
     severity: Note,
-    checks: [Agent(check)],
+    checks: [Agent(check), Agent(check_orders)],
 }
 
 fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
@@ -24,7 +25,7 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         if agent.tools.fates.iter().any(|(entry, fate)| entry.name() == name && !matches!(fate, Fate::Denied(_))) {
             return None;
         }
-        let span = prompt.file.span(prompt.range.start + range.start..prompt.range.start + range.end);
+        let span = prompt.part(range);
         let finding =
             Finding::new(&RULE, &span, format!("{} is told to use {name}, which it does not hold", code(agent.id())));
         let help = if tool.offered == Offered::MainAgent {
@@ -40,4 +41,32 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         )
     });
     lacking.collect()
+}
+
+/// An agent with a shell can write a file too.
+fn check_orders(agent: &Agent, _: &Context) -> Vec<Finding> {
+    let held = agent.tools.capabilities();
+    if agent.tools.inherited_at.is_some() || !agent.launches() || held.contains(&Capability::Shell) {
+        return Vec::new();
+    }
+    let (prompt, mut seen) = (agent.definition.prompt(), HashSet::new());
+    let is_beyond = |order: Order| order == Order::RunCommand || !held.contains(&Capability::Write);
+    let findings = orders::orders(prompt.text())
+        .into_iter()
+        .filter(|(_, order)| is_beyond(*order) && seen.insert(*order))
+        .map(|(range, order)| {
+            let (deed, tool) = match order {
+                Order::WriteFile => ("write a file", "Write"),
+                Order::RunCommand => ("run a command", "Bash"),
+            };
+            Finding::new(
+                &RULE,
+                &prompt.part(range),
+                format!("{} is told to {deed}, but does not hold {tool}", code(agent.id())),
+            )
+            .related(agent.definition.tools.as_ref().map(|list| &list.key), "its tools")
+            .help(format!("add {tool} to `tools`, or reword the prompt"))
+            .subject(tool)
+        });
+    findings.collect()
 }

@@ -26,7 +26,7 @@ fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let description = definition.field("description").map(|field| (definition.value_span(field), true));
     let claim = description.into_iter().chain([(prompt.clone(), false)]).find_map(|(span, is_description)| {
         let claim = prose::read_only_claim(span.text(), is_description)?;
-        Some(definition.file.span(span.range.start + claim.start..span.range.start + claim.end))
+        Some(span.part(claim))
     })?;
     if prose::asks_for_a_file(prompt.text()) {
         return None;

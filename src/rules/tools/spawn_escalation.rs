@@ -5,19 +5,14 @@ declare_rule! {
     id: "spawn-escalation",
     group: Tools,
     severity: Warning,
-    checks: [Agent(check)],
+    checks: [Agent(check), Agent(check_forks)],
 }
 
 fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let grant = agent.tools.spawning()?;
-    let held = agent.tools.capabilities();
-    // A shell reaches the web anyway.
-    let is_new = |capability: &Capability| {
-        !held.contains(capability) && (*capability != Capability::Web || !held.contains(&Capability::Shell))
-    };
-    let lacking: Vec<_> = [Capability::Write, Capability::Shell, Capability::Web].into_iter().filter(is_new).collect();
+    let lacking = lacking(agent);
     let has_list = agent.tools.fates.iter().any(|(entry, _)| entry.span == *grant.span && entry.specifier().is_some());
-    if lacking.is_empty() || (has_list && context.session.settings.main_agent() == Some(agent.id())) {
+    if lacking.is_empty() || (has_list && context.session.main_agent().is_some_and(|main| main.id == agent.id())) {
         return None;
     }
     let gives_all =
@@ -34,4 +29,34 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let label = if has_list { "the list in parentheses binds only a main agent" } else { "it can launch any agent" };
     let finding = Finding::new(&RULE, grant.span, message).label(label).subjects(tools);
     Some(finding.help("take away `Agent`, or deny the wider agents with `Agent(name)` in `permissions.deny`"))
+}
+
+fn check_forks(agent: &Agent, context: &Context) -> Option<Finding> {
+    let grant = agent.tools.granted.get("Skill").filter(|_| agent.tools.spawning().is_none())?;
+    let (reach, lacking) = (context.fork_reach(), lacking(agent));
+    let gained: Vec<_> = reach.0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
+    let (first, tools) = (gained.first()?.1, gained.iter().map(|(name, _)| *name));
+    let message = format!(
+        "{} can use {} by calling a skill, such as {}",
+        code(agent.id()),
+        all_of(tools.clone()),
+        code(&first.through)
+    );
+    let finding =
+        Finding::new(&RULE, grant.span, message).label("a skill that forks to an agent gets that agent's tools");
+    Some(
+        finding
+            .related([&first.span], "which holds this")
+            .help("take away `Skill`, or set `disable-model-invocation: true` in the skill")
+            .subjects(tools),
+    )
+}
+
+fn lacking(agent: &Agent) -> Vec<Capability> {
+    let held = agent.tools.capabilities();
+    // A shell reaches the web anyway.
+    let is_new = |capability: &Capability| {
+        !held.contains(capability) && (*capability != Capability::Web || !held.contains(&Capability::Shell))
+    };
+    [Capability::Write, Capability::Shell, Capability::Web].into_iter().filter(is_new).collect()
 }

@@ -11,8 +11,8 @@ declare_rule! {
 }
 
 fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
-    let is_main =
-        context.session.settings.main_agent() == Some(agent.id()) || agent.definition.field("initialPrompt").is_some();
+    let is_main = context.session.main_agent().is_some_and(|main| main.id == agent.id())
+        || agent.definition.field("initialPrompt").is_some();
     let unavailable = entries::listed(agent).iter().filter_map(|(entry, fate)| {
         let (cause, related, help) = match fate {
             Fate::MainAgentOnly if !is_main => {

@@ -24,7 +24,6 @@ impl Worded for Fault {
             Self::EventNotAList { event, kind } => format!("`{event}` is {kind}, not a list"),
             Self::GroupLacksHandlers { event } => format!("an entry of `{event}` has no `hooks` list"),
             Self::MatcherNotText(kind) => format!("`matcher` is {kind}, not text"),
-            Self::MatcherNotATool { name, .. } => format!("its matcher names {}, which is not a tool", code(name)),
             Self::MatcherBroken => "its matcher is not a valid regular expression".to_owned(),
             Self::UnknownHandlerType => {
                 format!("a handler's `type` must be {}", one_of(CATALOG.hooks.handlers.keys().map(|name| code(name))))
@@ -35,6 +34,7 @@ impl Worded for Fault {
             Self::UnknownTransport => {
                 format!("its `type` is not {}", one_of(CATALOG.mcp_transports.keys().map(|name| code(name))))
             }
+            Self::UrlWithoutTransport => "it has a `url` but no `type`".to_owned(),
             Self::ServerLacks { transport, key } => format!("a server of type `{transport}` needs `{key}`"),
             Self::PluginFolderMissing { written } => format!("the plugin folder {} does not exist", code(written)),
             Self::FileMissing { written } => format!("{} does not exist", code(written)),
@@ -50,7 +50,7 @@ impl Worded for Fault {
 
     fn help(&self) -> Option<String> {
         let help = match self {
-            Self::UnknownEvent { meant: Some(meant), .. } | Self::MatcherNotATool { meant, .. } => {
+            Self::UnknownEvent { meant: Some(meant), .. } => {
                 return Some(did_you_mean(meant));
             }
             Self::UnknownEvent { meant: None, .. } => {
@@ -68,7 +68,27 @@ impl Worded for Fault {
             }
             Self::MatcherBroken => "a matcher is a list of exact names such as `Edit|Write`, or a regular expression",
             Self::ManifestConflict => "remove `strict`, or the plugin.json",
-            _ => return None,
+            Self::Syntax(_) | Self::NotAnObject(_) => {
+                "correct it here; JSON is one object, with double quotes and no comments or trailing commas"
+            }
+            Self::Unreadable(_) => "make it a readable file, or remove it",
+            Self::Misshapen { key, .. } | Self::NotAList { key } => {
+                return Some(format!("correct `{key}`, or remove it"));
+            }
+            Self::FlagAgentMisshapen { key, .. } => return Some(format!("correct `{key}`, or remove it")),
+            Self::Lacks { key }
+            | Self::LacksList { key }
+            | Self::FlagAgentLacks { key, .. }
+            | Self::ServerLacks { key, .. } => return Some(format!("add `{key}`")),
+            Self::FlagAgentNotAnObject { .. } => "write `{\"description\": …, \"prompt\": …}`",
+            Self::FlagAgentStartsWithDash { .. } => "start its name with a letter",
+            Self::ServerMalformed => {
+                "write `- name`, or `- name:` with `command` or `type` and `url` indented under it"
+            }
+            Self::UnknownTransport => "write `stdio` for a `command`, or `http` for a `url`",
+            Self::UrlWithoutTransport => "add `\"type\": \"http\"`, or `sse` for an older server",
+            Self::PluginFolderMissing { .. } | Self::FileMissing { .. } => "correct the path, or commit what it names",
+            Self::MemberUnnamed | Self::MemberRepeated { .. } => "give each member a name of its own",
         };
         Some(help.to_owned())
     }
@@ -81,7 +101,7 @@ impl Worded for Shape {
             Self::Any => "anything".to_owned(),
             Self::Text => "text".to_owned(),
             Self::Url => "a URL".to_owned(),
-            Self::Boolean => "`true` or `false`".to_owned(),
+            Self::Boolean | Self::Switch => "`true` or `false`".to_owned(),
             Self::Number => "a number".to_owned(),
             Self::Positive => "a number above 0".to_owned(),
             Self::List => "a list".to_owned(),

@@ -1,6 +1,7 @@
 //! The words for facts that several rules and reports speak of.
 
-mod agents;
+mod decisions;
+mod documents;
 mod faults;
 mod lineup_faults;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::DELIMITER;
 use crate::host::Fields;
-use crate::source::File;
+use crate::source::{File, paths};
 use crate::syntax::Node;
 
 /// How far down a file its frontmatter is looked for.
@@ -86,8 +86,10 @@ impl Misplaced {
         let range = |(start, line): (usize, &str)| start..start + line.len();
         let is_field = |line: &str| key_of(line.trim_start()).is_some_and(|key| fields.contains(key));
         let Some(first_field) = lines.iter().position(|(_, line)| is_field(line)) else {
-            let opening = lines.iter().find(|(_, line)| !line.starts_with('#'))?;
-            return opening.1.starts_with("You are ").then(|| Self::PromptOnly { line: range(*opening) });
+            let opening =
+                lines.iter().find(|(_, line)| !line.starts_with('#')).filter(|(_, line)| line.starts_with("You are "));
+            let title = lines.first().filter(|_| is_headed_agent(file, lines.iter().map(|(_, line)| *line)));
+            return opening.or(title).map(|line| Self::PromptOnly { line: range(*line) });
         };
         let (above, below) = lines.split_at(first_field);
         let names_an_agent = below.iter().filter(|(_, line)| is_field(line)).count() >= 2;
@@ -103,6 +105,36 @@ impl Misplaced {
             None => None,
         }
     }
+}
+
+/// Whether the headings are those of one agent's description, as against a page about agents.
+fn is_headed_agent<'a>(file: &File, lines: impl Iterator<Item = &'a str>) -> bool {
+    const SECTIONS: [&str; 10] = [
+        "role",
+        "tools",
+        "responsibilities",
+        "purpose",
+        "instructions",
+        "expertise",
+        "capabilities",
+        "description",
+        "identity",
+        "model",
+    ];
+    let headings: Vec<_> = lines
+        .filter(|line| line.starts_with('#'))
+        .map(|line| line.trim_matches(['#', ' ', ':']).to_lowercase())
+        .collect();
+    let is_section =
+        |heading: &&String| heading.split(' ').count() <= 3 && heading.split(' ').any(|word| SECTIONS.contains(&word));
+    let sections = headings.iter().skip(1).filter(is_section).count();
+    let is_titled = headings.first().is_some_and(|title| title.ends_with(" agent") || title.starts_with("agent:"));
+    let stem = paths::stem(&file.path).to_lowercase();
+    let is_page = ["readme", "index", "template", "guide", "claude", "agents"].iter().any(|name| stem.contains(name));
+    !is_page
+        && (sections >= 3
+            || (sections >= 1 && is_titled)
+            || (sections == 2 && headings.iter().any(|heading| heading == "role")))
 }
 
 /// A line of three or more dashes and nothing else.

@@ -1,23 +1,12 @@
-//! Why an agent has what it has, for `agents ID` and for an editor's hover.
-
+use super::Reason;
 use crate::host::{Agent, Cause, Fate, Session, mcp};
 use crate::rules::wording::Worded;
-use crate::source::Span;
 use crate::text::printable;
 
-pub struct Reason<'a> {
-    pub heading: &'static str,
-    pub value: String,
-    pub why: String,
-    pub span: Option<&'a Span>,
-}
-
-pub fn reasons<'a>(agent: &'a Agent, session: &'a Session) -> Vec<Reason<'a>> {
+pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
     let definition = agent.definition;
     let mut reasons = Vec::new();
-    let mut add = |heading, value: &str, why: &str, span| {
-        reasons.push(Reason { heading, value: value.to_owned(), why: why.to_owned(), span })
-    };
+    let mut add = |heading, value: &str, why: &str, span| reasons.push(Reason::new(heading, value, why, span));
     if !agent.launches() {
         let why = if agent.blocked_by.is_some() { "a deny rule blocks it" } else { "its tools resolve to nothing" };
         add("Launch", "refused", why, agent.blocked_by.or(definition.tools.as_ref().map(|list| &list.value)));

@@ -1,5 +1,5 @@
 use super::Worded;
-use crate::host::{ModelCause, Punctuation, Skip};
+use crate::host::{ModelCause, Punctuation, Skip, StrayReason};
 
 impl Worded for Skip {
     fn what(&self) -> String {
@@ -43,5 +43,16 @@ impl Worded for Punctuation {
             Self::BracketOrQuote => "brackets and quotes inside a string become part of a name",
         };
         fault.to_owned()
+    }
+}
+
+impl Worded for StrayReason {
+    fn what(&self) -> String {
+        match self {
+            Self::Flat => "a skill is a folder with a `SKILL.md`".to_owned(),
+            Self::Misnamed => "its file is not called exactly `SKILL.md`".to_owned(),
+            Self::Nested => "skills are not looked for in subfolders".to_owned(),
+            Self::Unreadable(error) => error.to_string(),
+        }
     }
 }

@@ -1,0 +1,91 @@
+use super::Status;
+use super::here::Here;
+use super::options::Options;
+use super::output::{self, PlainFormat};
+use crate::host::CATALOG;
+use crate::host::permissions::{Actor, Call, CallError};
+use crate::report::Places;
+use crate::report::can::Answers;
+use crate::source::{Failure, Result, limits};
+use crate::text::{code, command, did_you_mean, nearest, one_of};
+
+const EXAMPLES: &str =
+    "a call is written like a rule: `Bash(git push)`, `Read(.env)`, `WebFetch(https://a.example/b)` or `WebSearch`";
+
+#[derive(clap::Args)]
+#[command(override_usage = "lineup-lint can [OPTIONS] ACTOR CALL...\n       lineup-lint can [OPTIONS] --all CALL...")]
+pub struct Can {
+    /// `main`, an agent's id or `/skill`, and then calls such as `Bash(git push)`
+    #[arg(required = true, value_name = "ACTOR|CALL")]
+    words: Vec<String>,
+    /// Answer for every actor
+    #[arg(long)]
+    all: bool,
+    /// The session's mode, as for Claude Code
+    #[arg(long, value_name = "MODE", value_parser = mode)]
+    permission_mode: Option<&'static str>,
+    /// How to print the answers
+    #[arg(long, default_value = "human")]
+    format: PlainFormat,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Can {
+    pub fn run(self) -> Result<Status> {
+        let (name, texts) = self.words.split_at(usize::from(!self.all));
+        if texts.is_empty() {
+            return Err(
+                Failure::new("`can` needs an actor and a call").help("try `lineup-lint can main 'Bash(git push)'`")
+            );
+        }
+        let mut here = Here::load(&self.options)?;
+        if name.first().is_none_or(|name| Actor::named(&here.session, name).is_none()) {
+            here = here.with_local_plugins();
+        }
+        here.session.settings.chosen_mode = self.permission_mode;
+        let session = &here.session;
+        let actors = match name.first() {
+            Some(name) => vec![here.actor(name)?],
+            None => Actor::all(session).map(|actor| here.config.with_role(actor)).collect(),
+        };
+        let read = |text: &String| {
+            Call::parse(text, &session.place, &session.extensions).map_err(|error| explain(text, error))
+        };
+        let calls = texts.iter().map(|text| Ok((text.as_str(), read(text)?))).collect::<Result<_>>()?;
+        let answers =
+            Answers { actors, calls, places: Places { cwd: &here.environment.cwd }, has_color: output::has_color() };
+        output::print(|out| match (self.format, self.all) {
+            (PlainFormat::Human, false) => answers.write_details(out),
+            (PlainFormat::Human, true) => answers.write_table(out),
+            (PlainFormat::Json, is_for_all) => answers.write_json(is_for_all, out),
+        })
+    }
+}
+
+fn mode(name: &str) -> std::result::Result<&'static str, String> {
+    let modes = &CATALOG.permission_modes;
+    modes.canonical(name).ok_or_else(|| format!("use {}", one_of(&modes.order)))
+}
+
+fn explain(text: &str, error: CallError) -> Failure {
+    match error {
+        CallError::Syntax => Failure::new(format!("{} is not a call", command(text))).help(EXAMPLES),
+        CallError::TooLong => Failure::new(format!("a call is longer than {} KiB", limits::COMMAND_BYTES >> 10))
+            .help("ask about its commands one by one"),
+        CallError::UnknownTool(name) => {
+            let meant = nearest(&name, CATALOG.usable_tools()).unwrap_or_default();
+            Failure::new(format!("{} is not a tool", command(&name)))
+                .help(format!("{} {EXAMPLES}", did_you_mean(meant)))
+        }
+        CallError::NeedsArgument(tool) => {
+            Failure::new(format!("a call of {tool} needs something in parentheses")).help(EXAMPLES)
+        }
+        CallError::TakesNoArgument(tool) => {
+            Failure::new(format!("no rule looks at the input of {}", code(&tool))).help("write its name alone")
+        }
+        CallError::NotAUrl => {
+            Failure::new(format!("{} has no URL", command(text))).help("write `WebFetch(https://a.example/b)`")
+        }
+    }
+}

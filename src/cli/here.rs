@@ -1,0 +1,65 @@
+use std::sync::Arc;
+
+use super::options::Options;
+use crate::config::Config;
+use crate::host::permissions::Actor;
+use crate::host::{Environment, Loader, Marketplace, Scope, Session, layout};
+use crate::lineup::{self, Setup};
+use crate::project::{LocalPlugins, Places};
+use crate::rules::wording::Worded;
+use crate::source::{Failure, Result, Sources};
+use crate::text::{code, did_you_mean, nearest};
+
+/// What Claude Code would have if it started in the working directory.
+pub(super) struct Here {
+    pub environment: Environment,
+    pub config: Config,
+    pub session: Session,
+    pub lineup: Option<Setup>,
+}
+
+impl Here {
+    pub fn load(options: &Options) -> Result<Self> {
+        let (sources, environment) = (Sources::default(), options.environment()?);
+        let config = options.config(&sources, &environment.cwd, &environment.cwd)?;
+        let loader = Loader::new(&sources, &environment, Arc::clone(&config.extensions));
+        if let Some(problem) = loader.flag.as_ref().and_then(|flag| flag.problems.first()) {
+            let message = format!("Claude Code does not start with this `--agents`: {}", problem.fault.what());
+            return Err(Failure::new(message).at(problem.span.clone()));
+        }
+        let mut session = loader.session(Some(&environment.cwd), &environment);
+        config.agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
+        let plugin = session.plugins.iter().find(|plugin| lineup::is_lineup(plugin));
+        let lineup = Setup::load(&sources, &environment, &environment.cwd, plugin);
+        Ok(Self { environment, config, session, lineup })
+    }
+
+    /// At the root of a plugin or a marketplace, its plugins are shown as if they were installed.
+    pub fn with_local_plugins(mut self) -> Self {
+        let (sources, cwd) = (Sources::default(), &self.environment.cwd);
+        if !sources.is_folder(&cwd.join(layout::MANIFEST_FOLDER)) {
+            return self;
+        }
+        let loader = Loader::new(&sources, &self.environment, Arc::clone(&self.config.extensions));
+        let places = Places { plugin_roots: [cwd.clone()].into(), ..Places::default() };
+        let marketplace = Marketplace::load(&sources, cwd);
+        for plugin in LocalPlugins::load(&loader, &places, marketplace.as_slice()).all {
+            self.session.remove_plugin(&plugin.name);
+            self.session.add_plugin(plugin);
+        }
+        self
+    }
+
+    pub fn actor(&self, name: &str) -> Result<Actor<'_>> {
+        let actor = Actor::named(&self.session, name).ok_or_else(|| {
+            let names: Vec<_> = Actor::all(&self.session).map(|actor| actor.name).collect();
+            let names = names.iter().map(String::as_str);
+            let prefixed =
+                names.clone().find(|known| known.rsplit([':', '/']).next() == Some(name.trim_start_matches('/')));
+            let meant = prefixed.or_else(|| nearest(name, names)).unwrap_or_default();
+            Failure::new(format!("no actor here is called {}", code(name)))
+                .help(format!("an actor is `main`, an agent's id or `/skill`; {}", did_you_mean(meant)))
+        })?;
+        Ok(self.config.with_role(actor))
+    }
+}

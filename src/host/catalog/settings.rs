@@ -1,0 +1,60 @@
+//! The types of `settings.toml`, whose comments say what each key means.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/settings.json"));
+
+pub static SETTING_KEYS: LazyLock<SettingKeys> =
+    LazyLock::new(|| serde_json::from_str(JSON).expect("the embedded catalog is tested to parse"));
+
+type Keys = Vec<&'static str>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
+pub struct SettingKeys {
+    modelled: Keys,
+    runs: Keys,
+    grants: Keys,
+    limits: Keys,
+    limits_when_false: Keys,
+    redirects: Keys,
+    pub containers: Keys,
+    inert: Keys,
+    pub misplaced: BTreeMap<&'static str, &'static str>,
+    pub misplaced_files: BTreeMap<&'static str, &'static str>,
+    pub task_files: BTreeMap<&'static str, Keys>,
+}
+
+/// How a setting bears on privilege.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Bearing {
+    /// Not at all, or in a way that is modelled elsewhere.
+    None,
+    Runs,
+    Grants,
+    Limits,
+    LimitsWhenFalse,
+    Redirects,
+    Unknown,
+}
+
+impl SettingKeys {
+    /// For a key such as `sandbox.enabled`.
+    pub fn bearing(&self, key: &str) -> Bearing {
+        let lists = [
+            (&self.modelled, Bearing::None),
+            (&self.inert, Bearing::None),
+            (&self.runs, Bearing::Runs),
+            (&self.grants, Bearing::Grants),
+            (&self.limits, Bearing::Limits),
+            (&self.limits_when_false, Bearing::LimitsWhenFalse),
+            (&self.redirects, Bearing::Redirects),
+        ];
+        let mut keys = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
+        let listed = keys.find_map(|key| lists.iter().find(|(list, _)| list.contains(&key)));
+        listed.map_or(Bearing::Unknown, |(_, bearing)| *bearing)
+    }
+}

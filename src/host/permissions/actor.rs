@@ -1,0 +1,152 @@
+//! Who makes a call: the main session, an agent or a skill.
+
+use std::sync::Arc;
+
+use super::{Bounds, Call, Flaw, Invocation, List, PermissionRule, RuleSet, Target};
+use crate::host::hooks::{Handler, HookGroup};
+use crate::host::{Agent, CATALOG, DEFAULT_MODE, Definition, Session, Skill, ToolEntry};
+use crate::source::{Span, Spanned};
+use crate::syntax::shell::Construct;
+
+pub struct Actor<'a> {
+    /// `main`, an agent's id, or `/skill`.
+    pub name: String,
+    pub session: &'a Session,
+    /// Whose tools it has. `None` in a main session that has them all.
+    pub agent: Option<Agent<'a>>,
+    pub skill: Option<&'a Skill>,
+    pub is_subagent: bool,
+    /// Its skill is still running its injected commands.
+    pub is_starting: bool,
+    pub mode: Mode,
+    /// What the guard holds it to besides its own list.
+    pub role: Option<&'a dyn Bounds>,
+}
+
+/// A permission mode, and where it is set.
+#[derive(Clone)]
+pub struct Mode {
+    pub name: &'static str,
+    pub span: Option<Span>,
+}
+
+impl Mode {
+    pub const DEFAULT: Self = Self { name: DEFAULT_MODE, span: None };
+
+    pub fn is_bypass(&self) -> bool {
+        self.name == CATALOG.permission_modes.bypass
+    }
+
+    /// The mode of a subagent under a parent in this one.
+    pub fn for_subagent(self, definition: &Definition) -> Self {
+        let is_overriding = CATALOG.permission_modes.overriding.iter().any(|name| name == self.name);
+        let declared =
+            definition.permission_mode.as_ref().map(|mode| Self { name: mode.value, span: Some(mode.span.clone()) });
+        declared.filter(|mode| !is_overriding && !mode.is_bypass()).unwrap_or(self)
+    }
+}
+
+impl<'a> Actor<'a> {
+    pub fn main(session: &'a Session) -> Self {
+        let agent = session.main_agent().map(|definition| session.resolve(definition));
+        Self {
+            name: "main".to_owned(),
+            session,
+            agent,
+            skill: None,
+            is_subagent: false,
+            is_starting: false,
+            mode: session.settings.mode(),
+            role: None,
+        }
+    }
+
+    pub fn subagent(session: &'a Session, definition: &'a Definition) -> Self {
+        let id = &definition.id;
+        Self {
+            name: if id == "main" || id.starts_with('/') { format!("agent:{id}") } else { id.clone() },
+            session,
+            agent: Some(session.resolve(definition)),
+            skill: None,
+            is_subagent: true,
+            is_starting: false,
+            mode: session.settings.mode().for_subagent(definition),
+            role: None,
+        }
+    }
+
+    /// While a skill runs that a person has started.
+    pub fn skill(session: &'a Session, skill: &'a Skill) -> Self {
+        let host = session.fork_of(skill).map_or_else(|| Self::main(session), |agent| Self::subagent(session, agent));
+        Self { name: format!("/{}", session.skill_id(skill)), skill: Some(skill), ..host }
+    }
+
+    pub fn named(session: &'a Session, name: &str) -> Option<Self> {
+        match name.strip_prefix('/') {
+            _ if name == "main" => Some(Self::main(session)),
+            Some(skill) => Some(Self::skill(session, session.skill(skill)?)),
+            None => Some(Self::subagent(
+                session,
+                session.winner(name).or_else(|| session.winner(name.strip_prefix("agent:")?))?,
+            )),
+        }
+    }
+
+    /// The main session, then each agent, then each skill.
+    pub fn all(session: &'a Session) -> impl Iterator<Item = Self> {
+        let agents = session.roster().into_values().map(|definition| Self::subagent(session, definition));
+        std::iter::once(Self::main(session))
+            .chain(agents)
+            .chain(session.skills().map(|skill| Self::skill(session, skill)))
+    }
+
+    /// The hooks that run before a call.
+    pub fn hooks_before(&self, call: &Call) -> Vec<(&'a HookGroup, &'a Handler)> {
+        let session = self.session;
+        if session.settings.hooks_disabled().is_some() {
+            return Vec::new();
+        }
+        let in_documents =
+            self.agent.iter().map(|agent| &agent.definition.hooks).chain(self.skill.map(|skill| &skill.hooks));
+        let groups = session.hooks().chain(in_documents).flat_map(|hooks| &hooks.groups);
+        let seeing =
+            groups.filter(|group| CATALOG.hooks.guards.contains(&group.event.value) && group.may_fire_for(call.tool()));
+        let handlers = seeing.flat_map(|group| group.handlers.iter().map(move |handler| (group, handler)));
+        handlers
+            .filter(|(_, handler)| handler.condition.as_ref().is_none_or(|condition| self.meets(condition, call)))
+            .collect()
+    }
+
+    /// Whether a handler's `if` may match the call. On a line, one command is enough.
+    fn meets(&self, condition: &Spanned<String>, call: &Call) -> bool {
+        let rule = PermissionRule::new(
+            ToolEntry { text: condition.value.clone(), span: condition.span.clone() },
+            List::Deny,
+            None,
+        );
+        match (&rule.target, call) {
+            (Target::Command(pattern), Call::Command { line, .. }) => {
+                let mut spellings =
+                    line.commands.iter().flat_map(|command| Invocation::new(line, command).spellings_for_denying());
+                line.has(Construct::SyntaxError) || spellings.any(|text| pattern.matches(&text))
+            }
+            (Target::Parameter | Target::Void(Flaw::NeverConsulted(_)), _) => rule.tool == call.tool(),
+            _ => rule.matches(call, &self.session.place),
+        }
+    }
+
+    /// The first rule of a list that `find` picks, among the session's and the skill's.
+    pub(super) fn rule(
+        &self,
+        list: List,
+        find: impl Fn(&'a RuleSet) -> Option<&'a Arc<PermissionRule>>,
+    ) -> Option<&'a Arc<PermissionRule>> {
+        let settings = &self.session.settings;
+        let of_skill = self.skill.and_then(|skill| match list {
+            List::Allow => Some(&skill.grants).filter(|_| !settings.has_managed_rules_only()),
+            List::Ask => None,
+            List::Deny => Some(&skill.denials).filter(|_| !self.is_starting),
+        });
+        of_skill.and_then(&find).or_else(|| find(settings.rules(list)))
+    }
+}

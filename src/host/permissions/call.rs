@@ -1,0 +1,112 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use url::Url;
+
+use super::{Access, Place};
+use crate::host::{CATALOG, Capability, Extensions, PERMISSIONS, ToolName};
+use crate::source::limits;
+use crate::syntax::shell::Line;
+
+/// One use of a tool.
+#[derive(Clone)]
+pub enum Call {
+    Command {
+        tool: &'static str,
+        line: Arc<Line>,
+    },
+    File {
+        tool: &'static str,
+        access: Access,
+        path: PathBuf,
+    },
+    Fetch(Url),
+    Agent(String),
+    Skill(String),
+    /// A tool whose input no rule looks at.
+    Plain(String),
+}
+
+#[derive(Debug)]
+pub enum CallError {
+    Syntax,
+    TooLong,
+    UnknownTool(String),
+    NeedsArgument(&'static str),
+    TakesNoArgument(String),
+    NotAUrl,
+}
+
+impl Call {
+    /// Reads a call that is written like a rule, such as `Bash(git push)`.
+    pub fn parse(text: &str, place: &Place, extensions: &Extensions) -> Result<Self, CallError> {
+        let (name, argument) = match text.split_once('(') {
+            Some((name, rest)) => (name, Some(rest.strip_suffix(')').ok_or(CallError::Syntax)?)),
+            None => (text, None),
+        };
+        if text.len() > limits::COMMAND_BYTES {
+            return Err(CallError::TooLong);
+        }
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+            return Err(CallError::Syntax);
+        }
+        match (ToolName::of(name, extensions), argument.filter(|argument| !argument.trim().is_empty())) {
+            (ToolName::Unknown, _) => Err(CallError::UnknownTool(name.to_owned())),
+            (ToolName::Known { name, .. }, Some(argument)) => Self::new(name, argument, place),
+            (ToolName::Known { name: name @ ("Grep" | "Glob"), .. }, None) => Self::new(name, ".", place),
+            (ToolName::Known { name, .. }, None) if Self::takes_argument(name) => Err(CallError::NeedsArgument(name)),
+            (_, Some(_)) => Err(CallError::TakesNoArgument(name.to_owned())),
+            (_, None) => Ok(Self::Plain(name.to_owned())),
+        }
+    }
+
+    /// A call of a tool that the catalog has, with what its specifier is about.
+    pub fn new(tool: &'static str, argument: &str, place: &Place) -> Result<Self, CallError> {
+        let file = |access| Self::File { tool, access, path: place.resolve(argument) };
+        Ok(match (tool, CATALOG.tool(tool).map(|(_, tool)| tool.can)) {
+            ("WebSearch", _) => Self::Plain(tool.to_owned()),
+            _ if !Self::takes_argument(tool) => return Err(CallError::TakesNoArgument(tool.to_owned())),
+            ("Skill", _) => Self::Skill(argument.trim().trim_start_matches('/').to_owned()),
+            (_, Some(Capability::Shell)) => Self::Command { tool, line: Arc::new(Line::parse(argument)) },
+            (_, Some(Capability::Read)) => file(Access::Read),
+            (_, Some(Capability::Write)) => file(Access::Edit),
+            (_, Some(Capability::Spawn)) => Self::Agent(argument.trim().to_owned()),
+            _ => Self::Fetch(Url::parse(argument).ok().filter(Url::has_host).ok_or(CallError::NotAUrl)?),
+        })
+    }
+
+    pub fn command(text: &str) -> Self {
+        Self::Command { tool: "Bash", line: Arc::new(Line::parse(text)) }
+    }
+
+    pub fn takes_argument(tool: &str) -> bool {
+        PERMISSIONS.subjects.contains_key(tool) || matches!(tool, "Agent" | "Skill")
+    }
+
+    pub fn tool(&self) -> &str {
+        match self {
+            Self::Command { tool, .. } | Self::File { tool, .. } => tool,
+            Self::Fetch(_) => "WebFetch",
+            Self::Agent(_) => "Agent",
+            Self::Skill(_) => "Skill",
+            Self::Plain(tool) => tool,
+        }
+    }
+
+    /// The call as [`Self::parse`] reads it. It is not masked.
+    pub fn written(&self, place: &Place) -> String {
+        let argument = match self {
+            Self::Command { line, .. } => line.text.clone(),
+            Self::File { path, .. } => place.write(path),
+            Self::Fetch(url) => url.to_string(),
+            Self::Agent(name) | Self::Skill(name) => name.clone(),
+            Self::Plain(tool) => return tool.clone(),
+        };
+        format!("{}({argument})", self.tool())
+    }
+}
+
+/// A URL's host as rules name it.
+pub(super) fn host_of(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_end_matches('.')
+}

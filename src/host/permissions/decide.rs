@@ -1,0 +1,172 @@
+//! The verdict on one call.
+
+use std::path::Path;
+
+use super::call::host_of;
+use super::{Actor, Call, Decision, Ground, List, Reason, Verdict, bounds};
+use crate::host::{CATALOG, Capability, Offered, PERMISSIONS, ToolName, tool_name};
+
+impl Actor<'_> {
+    /// What happens if every hook but the guard stays silent.
+    pub fn decide(&self, call: &Call) -> Decision {
+        if let Some(denial) = self.lacks(call.tool()).or_else(|| self.guard_refuses(call)) {
+            return denial;
+        }
+        let decision = match call {
+            Call::Command { tool: "PowerShell", .. } => {
+                self.by_rules(call).unwrap_or_else(|| Decision::new(Verdict::Unknown, Reason::Unmodelled, None))
+            }
+            Call::Command { line, .. } => self.decide_line(line),
+            Call::File { access, path, .. } => self.decide_file(call, *access, path),
+            Call::Agent(id) => self.decide_launch(call, id),
+            Call::Skill(name) => self.decide_skill(name),
+            Call::Fetch(url) => self.by_rules(call).unwrap_or_else(|| {
+                let is_site = |site: &&str| {
+                    let (host, folder) = site.split_once('/').unwrap_or((site, ""));
+                    host == host_of(url) && Path::new(url.path().trim_start_matches('/')).starts_with(folder)
+                };
+                if PERMISSIONS.approved_sites.iter().any(is_site) {
+                    Decision::allow(Reason::ApprovedSite)
+                } else {
+                    self.by_default()
+                }
+            }),
+            Call::Plain(tool) => self.by_rules(call).unwrap_or_else(|| match CATALOG.tool(tool) {
+                Some((_, tool)) if matches!(tool.can, Capability::None | Capability::Read | Capability::Mcp) => {
+                    Decision::allow(Reason::NeedsNoApproval)
+                }
+                _ => self.by_default(),
+            }),
+        };
+        self.under_mode(decision)
+    }
+
+    fn lacks(&self, tool: &str) -> Option<Decision> {
+        let deny = |reason, span| Some(Decision::new(Verdict::Deny, reason, span));
+        let known = CATALOG.tool(tool).map(|(_, tool)| tool);
+        let mut names = std::iter::once(tool).chain(known.and_then(|tool| tool.needs.as_deref()));
+        if let Some(rule) = names.find_map(|name| self.rule(List::Deny, |rules| rules.for_tool(name))) {
+            return Some(Decision::by_rule(rule));
+        }
+        let offered = known.map_or(Offered::Always, |tool| tool.offered);
+        if offered == Offered::Retired {
+            return deny(Reason::LacksTool, None);
+        }
+        let agent = self.agent.as_ref()?;
+        let (tools, definition) = (&agent.tools, agent.definition);
+        // A skill forks even to an agent that a deny rule blocks.
+        if self.is_subagent && (tools.resolve_to_nothing() || (self.skill.is_none() && agent.blocked_by.is_some())) {
+            return deny(Reason::CannotLaunch, agent.blocked_by.or(Some(&definition.anchor)));
+        }
+        let denied = definition.denied.iter().filter(|list| list.wildcard().is_none()).flat_map(|list| &list.entries);
+        let covering: Vec<_> = match ToolName::of(tool, &self.session.extensions) {
+            ToolName::Mcp(entry) => entry.covering_names().collect(),
+            _ => vec![tool.to_owned()],
+        };
+        if let Some(entry) =
+            denied.into_iter().find(|entry| covering.iter().any(|name| name == tool_name::canonical(entry.name())))
+        {
+            return deny(Reason::LacksTool, Some(&entry.span));
+        }
+        let is_offered = tools.inherited_at.is_some() || tools.fates.iter().any(|(entry, _)| entry.name() == tool);
+        let is_held = tools.holds(tool)
+            || agent.names_server_of(tool)
+            || (is_offered && (offered == Offered::Sometimes || (offered == Offered::MainAgent && !self.is_subagent)));
+        if is_held {
+            None
+        } else {
+            deny(Reason::LacksTool, Some(definition.tools.as_ref().map_or(&definition.anchor, |list| &list.value)))
+        }
+    }
+
+    fn guard_refuses(&self, call: &Call) -> Option<Decision> {
+        let (agent, hook) = (self.agent.as_ref()?, self.session.settings.guard()?);
+        let refusal = bounds::refusal(Some(agent), self.role, call, &self.session.place, &self.session.place.cwd)?;
+        let span = refusal.span.clone();
+        let mut decision = Decision::new(Verdict::Deny, Reason::Guard(refusal), span.as_ref());
+        decision.grounds.push(Ground { reason: Reason::GuardInstalled, span: Some(hook.clone()) });
+        Some(decision)
+    }
+
+    /// Deny rules, then ask rules, then allow rules.
+    fn by_rules(&self, call: &Call) -> Option<Decision> {
+        [List::Deny, List::Ask, List::Allow].into_iter().find_map(|list| self.by_list(list, call))
+    }
+
+    pub(super) fn by_list(&self, list: List, call: &Call) -> Option<Decision> {
+        self.rule(list, |rules| rules.for_call(call, &self.session.place)).map(Decision::by_rule)
+    }
+
+    /// What the rules leave open.
+    pub(super) fn by_default(&self) -> Decision {
+        if self.mode.is_bypass() { self.by_mode(Verdict::Allow) } else { Decision::ask(Reason::NoRule) }
+    }
+
+    pub(super) fn by_mode(&self, verdict: Verdict) -> Decision {
+        Decision::new(verdict, Reason::Mode(self.mode.name), self.mode.span.as_ref())
+    }
+
+    /// What a mode makes of a question.
+    fn under_mode(&self, mut decision: Decision) -> Decision {
+        let is_settled =
+            decision.grounds.iter().any(|ground| matches!(ground.reason, Reason::Rule(_) | Reason::Mode(_)));
+        let verdict = match self.mode.name {
+            _ if decision.verdict != Verdict::Ask => return decision,
+            "dontAsk" => Verdict::Deny,
+            "auto" if !is_settled => Verdict::Unknown,
+            "plan" if !is_settled && self.session.settings.mode().name == "plan" => Verdict::Unknown,
+            _ => return decision,
+        };
+        decision.verdict = verdict;
+        decision.grounds.extend(self.by_mode(verdict).grounds);
+        decision
+    }
+
+    fn decide_launch(&self, call: &Call, id: &str) -> Decision {
+        let session = self.session;
+        let deny = |reason, span| Decision::new(Verdict::Deny, reason, span);
+        let Some(definition) = session.winner(id).or_else(|| session.winner_in_any_spelling(id)) else {
+            return deny(Reason::NoSuchAgent, None);
+        };
+        if let Some(denial) =
+            self.by_list(List::Deny, call).or_else(|| self.by_list(List::Deny, &Call::Agent(definition.id.clone())))
+        {
+            return denial;
+        }
+        let main_list = session.main_agent().and_then(|main| main.tools.as_ref()).map_or(&[][..], |list| &list.entries);
+        let mut launchers = main_list.iter().filter(|entry| tool_name::launches_agents(entry.name())).peekable();
+        if let Some(first) = launchers.peek().copied()
+            && !launchers.any(|entry| {
+                entry.specifier().is_none() || entry.named_agents().any(|named| named.value == definition.id)
+            })
+        {
+            return deny(Reason::NotOnMainList, Some(&first.span));
+        }
+        match session.resolve(definition).launches() {
+            true => Decision::allow(Reason::NeedsNoApproval),
+            false => deny(Reason::CannotLaunch, Some(&definition.anchor)),
+        }
+    }
+
+    fn decide_skill(&self, name: &str) -> Decision {
+        let Some(skill) = self.session.skill(name) else {
+            // Claude Code has skills of its own, which no file shows.
+            let is_bundled = CATALOG.skills.bundled.iter().any(|bundled| bundled == name);
+            return match self.by_list(List::Deny, &Call::Skill(name.to_owned())) {
+                Some(denial) => denial,
+                None if is_bundled => Decision::new(Verdict::Unknown, Reason::Unmodelled, None),
+                None => Decision::new(Verdict::Deny, Reason::NoSuchSkill, None),
+            };
+        };
+        if let Some(span) = &skill.person_only {
+            return Decision::new(Verdict::Deny, Reason::PersonOnly, Some(span));
+        }
+        let spellings = [name, &skill.name].map(|name| Call::Skill(name.to_owned()));
+        let by_list = |list| spellings.iter().find_map(|call| self.by_list(list, call));
+        by_list(List::Deny).or_else(|| by_list(List::Allow)).unwrap_or_else(|| match skill.first_privilege() {
+            None => Decision::allow(Reason::NeedsNoApproval),
+            Some(_) if self.mode.is_bypass() => self.by_mode(Verdict::Allow),
+            Some(span) => Decision::new(Verdict::Ask, Reason::SkillHasPrivileges, Some(span)),
+        })
+    }
+}

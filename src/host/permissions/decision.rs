@@ -1,0 +1,100 @@
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{PermissionRule, Refusal};
+use crate::source::Span;
+
+/// From the loosest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Allow,
+    /// Files cannot tell, so it may run unprompted.
+    Unknown,
+    Ask,
+    Deny,
+}
+
+#[derive(Clone)]
+pub struct Decision {
+    pub verdict: Verdict,
+    pub grounds: Vec<Ground>,
+    /// For a line of several commands, each one's text and decision.
+    pub parts: Vec<(String, Decision)>,
+}
+
+#[derive(Clone)]
+pub struct Ground {
+    pub reason: Reason,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone)]
+pub enum Reason {
+    Rule(Arc<PermissionRule>),
+    Mode(&'static str),
+    /// Nothing allows it.
+    NoRule,
+    Guard(Refusal),
+    GuardInstalled,
+
+    LacksTool,
+    /// Claude Code refuses to start the actor, or the agent that it names.
+    CannotLaunch,
+    NoSuchAgent,
+    /// The main agent's `Agent(a, b)` leaves it out.
+    NotOnMainList,
+    NoSuchSkill,
+    PersonOnly,
+    /// The skill pre-approves tools, denies some or has hooks.
+    SkillHasPrivileges,
+    NeedsNoApproval,
+
+    InWorkingFolder,
+    OutsideWorkingFolders,
+    MemoryFolder,
+    Protected,
+    ApprovedSite,
+
+    ReadOnly,
+    /// It is read-only, but the line is not plain enough for that to count.
+    ReadOnlyInComplexLine,
+    DoesNotParse,
+    TooComplex,
+    NeverByPattern,
+    Redirection,
+    AfterChangeOfFolder,
+    CriticalRemoval,
+    Sandbox,
+    Unmodelled,
+}
+
+impl Decision {
+    pub(super) fn new(verdict: Verdict, reason: Reason, span: Option<&Span>) -> Self {
+        Self { verdict, grounds: vec![Ground { reason, span: span.cloned() }], parts: Vec::new() }
+    }
+
+    pub(super) fn allow(reason: Reason) -> Self {
+        Self::new(Verdict::Allow, reason, None)
+    }
+
+    pub(super) fn ask(reason: Reason) -> Self {
+        Self::new(Verdict::Ask, reason, None)
+    }
+
+    pub(super) fn by_rule(rule: &Arc<PermissionRule>) -> Self {
+        let verdict = match rule.list {
+            super::List::Allow => Verdict::Allow,
+            super::List::Ask => Verdict::Ask,
+            super::List::Deny => Verdict::Deny,
+        };
+        Self::new(verdict, Reason::Rule(Arc::clone(rule)), Some(&rule.span))
+    }
+
+    /// The rules among its grounds.
+    pub fn rules(&self) -> impl Iterator<Item = &Arc<PermissionRule>> {
+        self.grounds.iter().filter_map(|ground| if let Reason::Rule(rule) = &ground.reason { Some(rule) } else { None })
+    }
+}

@@ -1,0 +1,76 @@
+//! Reading and writing files.
+
+use std::path::Path;
+
+use super::{Access, Actor, Call, Decision, List, Reason, Verdict};
+use crate::host::{MemoryScope, PERMISSIONS, layout};
+use crate::source::paths;
+
+impl Actor<'_> {
+    pub(super) fn decide_file(&self, call: &Call, access: Access, path: &Path) -> Decision {
+        let reading = Call::File { tool: "Read", access: Access::Read, path: path.to_owned() };
+        // What may not be read may not be edited or searched either.
+        if let Some(denial) = self.by_list(List::Deny, call).or_else(|| self.by_list(List::Deny, &reading)) {
+            return denial;
+        }
+        if let Some(question) = self.by_list(List::Ask, call) {
+            return question;
+        }
+        if self.mode.is_bypass() {
+            return self.by_mode(Verdict::Allow);
+        }
+        let is_memory = self.is_in_memory(path);
+        match access {
+            Access::Read if is_memory => Decision::allow(Reason::MemoryFolder),
+            Access::Read => {
+                let allowed = self.in_working_folder(path).or_else(|| self.by_list(List::Allow, call));
+                allowed
+                    .or_else(|| self.by_list(List::Allow, &reading))
+                    .unwrap_or_else(|| Decision::ask(Reason::OutsideWorkingFolders))
+            }
+            Access::Edit if is_memory && paths::extension(path) == "md" => Decision::allow(Reason::MemoryFolder),
+            Access::Edit if self.is_protected(path) => Decision::ask(Reason::Protected),
+            Access::Edit if self.mode.name == "plan" => self.by_mode(Verdict::Ask),
+            Access::Edit => self
+                .by_list(List::Allow, call)
+                .or_else(|| self.as_accepted_edit(path))
+                .unwrap_or_else(|| self.by_default()),
+        }
+    }
+
+    pub(super) fn in_working_folder(&self, path: &Path) -> Option<Decision> {
+        let place = &self.session.place;
+        if path.starts_with(&place.cwd) || self.session.added_folders.iter().any(|folder| path.starts_with(folder)) {
+            return Some(Decision::allow(Reason::InWorkingFolder));
+        }
+        let folder =
+            self.session.settings.additional_folders().find(|folder| path.starts_with(place.resolve(folder.value)))?;
+        Some(Decision::new(Verdict::Allow, Reason::InWorkingFolder, Some(&folder.span)))
+    }
+
+    pub(super) fn accepts_edits(&self) -> bool {
+        self.mode.name == "acceptEdits"
+    }
+
+    pub(super) fn as_accepted_edit(&self, path: &Path) -> Option<Decision> {
+        (self.accepts_edits() && self.in_working_folder(path).is_some()).then(|| self.by_mode(Verdict::Allow))
+    }
+
+    pub fn is_protected(&self, path: &Path) -> bool {
+        let worktrees = format!("/{}/{}/", layout::CONFIG_FOLDER, layout::WORKTREES);
+        // A project may itself lie in a folder of a protected name.
+        let written =
+            format!("/{}/", paths::display(&self.session.place.cwd, path).to_lowercase()).replace(&worktrees, "/");
+        PERMISSIONS.protected_folders.iter().any(|folder| written.contains(&format!("/{folder}/")))
+            || PERMISSIONS.protected_files.iter().any(|file| written.ends_with(&format!("/{file}/")))
+    }
+
+    /// Any agent's memory counts.
+    pub fn is_in_memory(&self, path: &Path) -> bool {
+        let place = &self.session.place;
+        MemoryScope::ALL
+            .iter()
+            .filter_map(|scope| scope.root(&place.cwd, Some(&place.user_dir)))
+            .any(|root| path.starts_with(root))
+    }
+}

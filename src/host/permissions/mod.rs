@@ -1,0 +1,25 @@
+//! Permission rules and modes. [`Actor::decide`] gives the verdict on a call, with the lines that decide it.
+//! Where Claude Code's verdict is in doubt, the looser one is given.
+
+mod actor;
+mod bounds;
+mod call;
+mod decide;
+mod decision;
+mod files;
+pub mod language;
+mod pattern;
+mod place;
+mod rule;
+mod rule_set;
+mod shell;
+
+pub use actor::{Actor, Mode};
+pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal, refusal};
+pub use call::{Call, CallError};
+pub use decision::{Decision, Ground, Reason, Verdict};
+pub use pattern::{Anchor, CommandPattern, PathPattern};
+pub use place::Place;
+pub use rule::{Access, Flaw, List, PermissionRule, Target};
+pub use rule_set::RuleSet;
+pub use shell::{Invocation, is_read_only};

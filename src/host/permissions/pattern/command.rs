@@ -1,0 +1,74 @@
+use super::Wildcard;
+
+/// The specifier of a rule for a shell.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CommandPattern {
+    pattern: Wildcard,
+    /// A final ` *` or `:*` also matches the command alone, if it is the only star.
+    bare: Option<String>,
+}
+
+impl CommandPattern {
+    pub fn new(specifier: &str) -> Self {
+        let written = specifier.trim();
+        let Some(stem) = written.strip_suffix(":*").or_else(|| written.strip_suffix(" *")) else {
+            let pattern = Wildcard::new(written);
+            return Self { pattern: if pattern.is_exact() { Wildcard::exactly(written) } else { pattern }, bare: None };
+        };
+        // Before `:*`, a star is a star.
+        let escaped = if written.ends_with(":*") { stem.replace('*', "\\*") } else { stem.to_owned() };
+        Self {
+            pattern: Wildcard::new(&format!("{escaped} *")),
+            bare: Wildcard::new(&escaped).is_exact().then(|| stem.to_owned()),
+        }
+    }
+
+    pub fn matches(&self, command: &str) -> bool {
+        self.bare.as_deref() == Some(command) || self.pattern.matches(command)
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.pattern.is_exact()
+    }
+
+    /// The command that it matches with any arguments, if that is its form.
+    pub fn stem(&self) -> Option<&str> {
+        self.bare.as_deref()
+    }
+
+    /// What every match starts with.
+    pub fn prefix(&self) -> &str {
+        self.stem().unwrap_or(self.pattern.prefix())
+    }
+
+    pub fn sample(&self) -> String {
+        self.pattern.sample()
+    }
+
+    pub fn regex(&self) -> String {
+        let bare = self.stem().map(|stem| format!("|{}", super::literal(stem))).unwrap_or_default();
+        format!("{}{bare}", self.pattern.regex(".*"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_match_as_observed() {
+        for (pattern, command, expected) in [
+            ("npm run test:*", "npm run test", true),
+            ("npm run test:*", "npm run test:unit", false),
+            ("go vet*", "go vetting", true),
+            (" gradle * ", "gradle", true),
+            ("* --help *", "foo --help", false),
+            ("git * main", "git push origin main", true),
+            ("rsync:* --delete", "rsync -a --delete", false),
+            ("make build", "make  build", false),
+            ("a*a", "a", false),
+        ] {
+            assert_eq!(CommandPattern::new(pattern).matches(command), expected, "{pattern} on {command}");
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The patterns in permission rules. Each matches in linear time, and can give its language as a regular expression.
+
+mod command;
+mod path;
+mod wildcard;
+
+pub use command::CommandPattern;
+pub use path::{Anchor, PathPattern};
+pub use wildcard::Wildcard;
+
+/// A regular expression on bytes for just this text.
+fn literal(text: &str) -> String {
+    let escape =
+        |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("\\x{byte:02x}") };
+    text.bytes().map(escape).collect()
+}

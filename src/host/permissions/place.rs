@@ -1,0 +1,37 @@
+use std::path::{Path, PathBuf};
+
+use crate::host::layout;
+use crate::source::paths;
+
+/// The folders that a session's paths and patterns hang from.
+#[derive(Clone)]
+pub struct Place {
+    pub cwd: PathBuf,
+    pub home: PathBuf,
+    pub user_dir: PathBuf,
+}
+
+impl Place {
+    pub fn new(cwd: &Path, home: Option<&Path>, user_dir: Option<PathBuf>) -> Self {
+        // Without a home folder, `~` is still a place outside the project.
+        let home = home.map_or_else(|| paths::absolute(cwd, "/~"), Path::to_owned);
+        Self { cwd: cwd.to_owned(), user_dir: user_dir.unwrap_or_else(|| layout::config_folder(&home)), home }
+    }
+
+    /// A path as a call or a setting writes it. Links are left alone.
+    pub fn resolve(&self, written: &str) -> PathBuf {
+        paths::absolute(&self.cwd, self.expand_tilde(written))
+    }
+
+    pub fn expand_tilde(&self, written: &str) -> PathBuf {
+        Path::new(written).strip_prefix("~").map_or_else(|_| written.into(), |rest| self.home.join(rest))
+    }
+
+    /// The shortest way to write a path in a call.
+    pub fn write(&self, path: &Path) -> String {
+        match path.starts_with(&self.home) && !path.starts_with(&self.cwd) {
+            true => format!("~/{}", paths::display(&self.home, path)),
+            false => paths::display(&self.cwd, path),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The output of `can`.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::excerpt::Excerpts;
+use super::{Places, write_pretty, write_table};
+use crate::host::hooks::guard;
+use crate::host::permissions::{Actor, Call, Decision, Ground};
+use crate::rules::wording::Worded;
+use crate::source::Span;
+use crate::text::{masked, printable, shortened};
+
+pub struct Answers<'a> {
+    pub actors: Vec<Actor<'a>>,
+    /// Each as it was given.
+    pub calls: Vec<(&'a str, Call)>,
+    pub places: Places<'a>,
+    pub has_color: bool,
+}
+
+impl Answers<'_> {
+    pub fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (actor, (text, call)) in
+            self.actors.iter().flat_map(|actor| self.calls.iter().map(move |call| (actor, call)))
+        {
+            let decision = actor.decide(call);
+            writeln!(out, "{}: {} for {}", decision.verdict, printable(&masked(text)), printable(&actor.name))?;
+            let rows = decision.parts.iter().map(|(part, decision)| {
+                vec![decision.verdict.to_string(), shortened(&masked(part), 46).into_owned(), reasons(decision)]
+            });
+            write_table("  ", &rows.collect::<Vec<_>>(), out)?;
+
+            let in_parts = decision.parts.iter().flat_map(|(_, part)| &part.grounds);
+            let mut labels: Vec<(&Span, String)> = Vec::new();
+            for (at, Ground { reason, span }) in decision.grounds.iter().chain(in_parts.clone()).enumerate() {
+                let reason = reason.what();
+                match span.as_ref().filter(|span| span.file.real_path().is_some()) {
+                    Some(span) if labels.iter().all(|(known, _)| *known != span) => labels.push((span, reason)),
+                    None if at < decision.grounds.len()
+                        && in_parts.clone().all(|part| part.reason.what() != reason) =>
+                    {
+                        writeln!(out, "  {}", printable(&reason))?;
+                    }
+                    _ => {}
+                }
+            }
+            for (event, span) in hooks(actor, call) {
+                writeln!(
+                    out,
+                    "  a {event} hook sees the call first, and may change this ({})",
+                    self.places.line(span)
+                )?;
+            }
+            let labels: Vec<_> = labels.iter().map(|(span, reason)| (*span, reason.as_str())).collect();
+            if labels.is_empty() {
+                writeln!(out)?
+            } else {
+                Excerpts::write_labels(&labels, self.places, self.has_color, out)?
+            }
+        }
+        Ok(())
+    }
+
+    /// Those who can do most come first.
+    pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (at, (text, call)) in self.calls.iter().enumerate() {
+            writeln!(out, "{}{}", if at == 0 { "" } else { "\n" }, printable(&masked(text)))?;
+            let mut decisions: Vec<_> = self.actors.iter().map(|actor| (actor, actor.decide(call))).collect();
+            decisions.sort_by_key(|(_, decision)| decision.verdict);
+            let rows = decisions.iter().map(|(actor, decision)| {
+                let mut spans = decision.grounds.iter().filter_map(|ground| ground.span.as_ref());
+                let place = spans.find(|span| span.file.real_path().is_some()).map(|span| self.places.line(span));
+                vec![decision.verdict.to_string(), actor.name.clone(), reasons(decision), place.unwrap_or_default()]
+            });
+            write_table("  ", &rows.collect::<Vec<_>>(), out)?;
+        }
+        Ok(())
+    }
+
+    pub fn write_json(&self, is_for_all: bool, out: &mut dyn Write) -> io::Result<()> {
+        let decisions = |actor: &Actor| -> Vec<Value> {
+            self.calls.iter().map(|(text, call)| self.json(actor, text, call)).collect()
+        };
+        let report = match self.actors.first().filter(|_| !is_for_all) {
+            Some(actor) => {
+                json!({"version": 1, "actor": actor.name, "mode": actor.mode.name, "decisions": decisions(actor)})
+            }
+            None => {
+                let actors = self
+                    .actors
+                    .iter()
+                    .map(|actor| json!({"actor": actor.name, "mode": actor.mode.name, "decisions": decisions(actor)}));
+                json!({"version": 1, "actors": actors.collect::<Vec<_>>()})
+            }
+        };
+        write_pretty(&report, out)
+    }
+
+    fn json(&self, actor: &Actor, text: &str, call: &Call) -> Value {
+        let decision = actor.decide(call);
+        let located = |message: String, span: Option<&Span>| {
+            let span = span.filter(|span| span.file.real_path().is_some());
+            json!({"message": message, "path": span.map(|span| self.places.raw(span.path())), "start": span.map(Span::start), "end": span.map(Span::end)})
+        };
+        let causes = |decision: &Decision| -> Vec<Value> {
+            decision.grounds.iter().map(|ground| located(ground.reason.what(), ground.span.as_ref())).collect()
+        };
+        let parts = decision.parts.iter().map(|(part, decision)| json!({"command": masked(part), "verdict": decision.verdict, "causes": causes(decision)}));
+        json!({
+            "call": text,
+            "verdict": decision.verdict,
+            "causes": causes(&decision),
+            "parts": parts.collect::<Vec<_>>(),
+            "hooks": hooks(actor, call).into_iter().map(|(event, span)| located(event.to_owned(), Some(span))).collect::<Vec<_>>(),
+        })
+    }
+}
+
+fn reasons(decision: &Decision) -> String {
+    let mut reasons: Vec<_> = decision.grounds.iter().map(|ground| ground.reason.what()).collect();
+    reasons.dedup();
+    reasons.join("; ")
+}
+
+/// The event and the place of each hook that would see the call. What the guard does is in the verdict.
+fn hooks<'a>(actor: &Actor<'a>, call: &Call) -> Vec<(&'a str, &'a Span)> {
+    let hooks = actor.hooks_before(call).into_iter().filter(|(_, handler)| !guard::is_guard(handler));
+    hooks
+        .map(|(group, handler)| {
+            (group.event.value.as_str(), handler.command.as_ref().map_or(&group.event.span, |command| &command.span))
+        })
+        .collect()
+}

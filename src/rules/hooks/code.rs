@@ -1,0 +1,107 @@
+//! A handler's command and scripts as lines of text, in whatever language.
+
+use crate::host::hooks::{Handler, HookGroup};
+use crate::project::ScriptState;
+use crate::rules::prelude::*;
+use crate::source::Spanned;
+
+/// Ways to exit with a status, which stands for `N`.
+const EXITS: [&str; 5] = ["exit N", "exit(N)", "Exit(N)", "exitCode = N", "return N"];
+
+pub struct Code<'a> {
+    pub group: &'a HookGroup,
+    pub handler: &'a Handler,
+    pub command: &'a Spanned<String>,
+    /// Without comments. The command's own come first.
+    pub lines: Vec<CodeLine<'a>>,
+    /// Every script that it names could be read.
+    pub is_complete: bool,
+}
+
+pub struct CodeLine<'a> {
+    pub text: &'a str,
+    /// The script's name as the command spells it, and the line's place there.
+    pub script: Option<(&'a str, Span)>,
+}
+
+impl<'a> Code<'a> {
+    /// That of every handler for an event that `is_wanted`.
+    pub fn all(context: &'a Context, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
+        let handlers = context.hooks().flat_map(|hooks| hooks.handlers());
+        handlers
+            .filter(move |(group, _)| is_wanted(&group.event.value))
+            .filter_map(|(group, handler)| Self::of(group, handler, context))
+    }
+
+    fn of(group: &'a HookGroup, handler: &'a Handler, context: &'a Context) -> Option<Self> {
+        let command = handler.command.as_ref()?;
+        let words = std::iter::once(command).chain(handler.arguments.iter().flatten());
+        let lines = words.flat_map(|word| word.value.lines()).map(|text| CodeLine { text, script: None });
+        let mut code = Self { group, handler, command, lines: lines.collect(), is_complete: true };
+        for found in context.scripts.of(handler) {
+            let ScriptState::Text(file) = &found.state else {
+                code.is_complete = false;
+                continue;
+            };
+            let is_code = |(_, text): &(usize, &str)| {
+                !text.trim().is_empty()
+                    && !["#", "//", "*", "/*"].iter().any(|mark| text.trim_start().starts_with(mark))
+            };
+            code.lines.extend(file.lines(0..file.text.len()).filter(is_code).map(|(start, text)| CodeLine {
+                text,
+                script: Some((&found.script.written, file.span(start..start + text.len()))),
+            }));
+        }
+        Some(code)
+    }
+
+    pub fn has(&self, text: &str) -> bool {
+        self.lines.iter().any(|line| line.text.contains(text))
+    }
+
+    pub fn has_any(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.has(text))
+    }
+
+    /// The position of each line that exits with this status, and how it says so.
+    pub fn exits(&self, status: char) -> Vec<(usize, String)> {
+        let spellings = EXITS.map(|exit| exit.replace('N', &status.to_string()));
+        let exits = self.lines.iter().enumerate().filter_map(|(at, line)| {
+            let is_whole = |exit: &&String| {
+                line.text
+                    .split_once(exit.as_str())
+                    .is_some_and(|(_, rest)| !rest.starts_with(|next: char| next.is_ascii_digit()))
+            };
+            Some((at, spellings.iter().find(is_whole)?.clone()))
+        });
+        exits.collect()
+    }
+
+    /// The line at `at`, and the few before it in the same file.
+    pub fn leading_up_to(&self, at: usize) -> impl Iterator<Item = &str> {
+        let script = |line: &CodeLine<'a>| line.script.as_ref().map(|(name, _)| *name);
+        self.lines[..=at]
+            .iter()
+            .rev()
+            .take(5)
+            .take_while(move |line| script(line) == script(&self.lines[at]))
+            .map(|line| line.text)
+    }
+
+    /// A finding at `part` of a line. One in a script is reported at the hook, which is what the user configured.
+    pub fn finding(
+        &self,
+        rule: &'static Rule,
+        at: usize,
+        part: &str,
+        message: impl Into<String>,
+        label: &str,
+    ) -> Finding {
+        match self.lines.get(at).and_then(|line| line.script.as_ref()) {
+            Some((name, line)) => Finding::new(rule, &only(&self.command.span, name), message)
+                .related([&line.narrow(part)], label)
+                .subject(*name),
+            None => Finding::new(rule, &only(&self.command.span, part), message).label(label).subject(part),
+        }
+    }
+}

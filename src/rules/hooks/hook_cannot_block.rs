@@ -1,0 +1,72 @@
+use super::code::Code;
+use crate::host::hooks::guard;
+use crate::rules::prelude::*;
+
+declare_rule! {
+    id: "hook-cannot-block",
+    group: Hooks,
+    severity: Warning,
+    checks: [Context(check)],
+}
+
+/// Words of a message that goes with refusing a call.
+const REFUSALS: [&str; 9] =
+    ["block", "denied", "deny", "not allowed", "forbidden", "refus", "prohibited", "rejected", "must not"];
+const RIGHT_JSON: &str = "print `{\"hookSpecificOutput\": {\"hookEventName\": \"PreToolUse\", \"permissionDecision\": \"deny\"}}`, or exit 2";
+
+fn check(context: &Context) -> Vec<Finding> {
+    Code::all(context, |event| event == guard::EVENT).filter_map(|code| finding(&code)).collect()
+}
+
+fn finding(code: &Code) -> Option<Finding> {
+    let message = "this hook is meant to block a call, but the call goes ahead";
+    let compact: Vec<_> =
+        code.lines.iter().map(|line| line.text.replace([' ', '"', '\'', '\\'], "").to_lowercase()).collect();
+    let position = |text: &str| compact.iter().position(|line| line.contains(text));
+    let exits = code.exits('2');
+    let prints_verdict =
+        (code.has("permissionDecision") && code.has("hookEventName")) || position("decision:block").is_some();
+    if let Some(background) = code
+        .handler
+        .background
+        .as_ref()
+        .filter(|_| !exits.is_empty() || (prints_verdict && code.has_any(&["deny", "block"])))
+    {
+        return Some(
+            Finding::new(&RULE, background, message).label("Claude Code does not wait for it").help("remove it"),
+        );
+    }
+    let swallowed = ["|| true", "|| exit 0"].into_iter().find(|tail| code.command.value.trim_end().ends_with(tail));
+    if let Some(tail) =
+        swallowed.filter(|_| !prints_verdict && exits.iter().any(|(at, _)| code.lines[*at].script.is_some()))
+    {
+        return Some(code.finding(&RULE, 0, tail, message, "this throws away the script's exit 2").help("remove it"));
+    }
+    if !exits.is_empty() || prints_verdict || !code.is_complete || position("continue:false").is_some() {
+        return None;
+    }
+    let wrong_json = [
+        (
+            "permissiondecision:deny",
+            "permissionDecision",
+            "this counts only inside `hookSpecificOutput`, beside `hookEventName`",
+        ),
+        ("decision:deny", "deny", "`decision` takes `block`, not `deny`"),
+        ("block:true", "block", "Claude Code reads no such key"),
+    ];
+    if let Some((at, part, label)) =
+        wrong_json.into_iter().find_map(|(text, part, label)| Some((position(text)?, part, label)))
+    {
+        return Some(code.finding(&RULE, at, part, message, label).help(RIGHT_JSON));
+    }
+    let is_refusal = |at: usize| {
+        let has_word = |text: &str| !text.contains("non-block") && REFUSALS.iter().any(|word| text.contains(word));
+        // A command of one line has no other reason to choose its status.
+        code.lines[at].script.is_none() || code.leading_up_to(at).any(|text| has_word(&text.to_lowercase()))
+    };
+    let (at, exit) = code.exits('1').into_iter().find(|(at, exit)| !exit.starts_with("return") && is_refusal(*at))?;
+    Some(
+        code.finding(&RULE, at, &exit, message, "only status 2 blocks")
+            .help("exit 2, with the reason on standard error"),
+    )
+}

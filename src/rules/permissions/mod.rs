@@ -1,0 +1,11 @@
+//! Permission rules, modes, and the keys and files that are meant to hold them.
+
+mod allow_runs_anything;
+mod config_misplaced;
+mod deny_bypassable;
+mod judged;
+mod mcp_config_invalid;
+mod permission_mode_ignored;
+mod permission_rule_misses;
+mod permission_rule_shadowed;
+mod permission_rule_void;

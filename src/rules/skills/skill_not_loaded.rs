@@ -1,0 +1,30 @@
+use crate::host::{Stray, StrayReason, layout};
+use crate::rules::prelude::*;
+
+declare_rule! {
+    id: "skill-not-loaded",
+    group: Skills,
+    severity: Warning,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
+    context.skill_folders.iter().flat_map(|folder| &folder.strays).map(finding).collect()
+}
+
+fn finding(Stray { path, reason }: &Stray) -> Finding {
+    let folder = path.parent().map(paths::name).unwrap_or_default();
+    let (name, help) = match reason {
+        StrayReason::Flat => (
+            paths::stem(path),
+            format!("move it to {}", code(&format!("{}/{}", paths::stem(path), layout::SKILL_FILE))),
+        ),
+        StrayReason::Misnamed => (folder, format!("rename it to `{}`", layout::SKILL_FILE)),
+        StrayReason::Nested => {
+            (folder, format!("move its folder up into `{}`, or list the group in a plugin's manifest", layout::SKILLS))
+        }
+        StrayReason::Unreadable(_) => (folder, "make it a readable file of at most 1 MiB".to_owned()),
+    };
+    Finding::new(&RULE, &Span::whole(path), format!("the skill {} does not load: {}", code(&name), reason.what()))
+        .help(help)
+}

@@ -1,0 +1,37 @@
+use crate::rules::prelude::*;
+
+declare_rule! {
+    id: "skill-shadowed",
+    group: Skills,
+    severity: Warning,
+    checks: [Skill(check)],
+}
+
+fn check(skill: &Skill, context: &Context) -> Option<Finding> {
+    let other = |name: &str| {
+        context
+            .session
+            .skill(name)
+            .filter(|winner| !std::ptr::eq(*winner, skill) && winner.file.path != skill.file.path)
+    };
+    let (winner, message) = match (other(&skill.name), other(&skill.id)) {
+        (Some(winner), _) => {
+            let message = format!(
+                "this {} never runs here: the {} {} of that name wins",
+                code(&format!("/{}", skill.name)),
+                winner.scope(),
+                winner.kind
+            );
+            (winner, message)
+        }
+        (None, Some(winner)) => (
+            winner,
+            format!("{} starts another skill, so this one is only {}", title(skill), code(&format!("/{}", skill.name))),
+        ),
+        (None, None) => return None,
+    };
+    let finding = Finding::new(&RULE, &skill.anchor, message).related([&winner.anchor], "this one wins");
+    // One person's own skill is their choice, and a package may mean to replace one of its repository's.
+    let is_together = context.skill_folders.iter().any(|folder| folder.holds(skill) && folder.holds(winner));
+    Some(finding.help("rename one, or remove the one that is not wanted").noted_if(!is_together))
+}
