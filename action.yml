@@ -1,5 +1,5 @@
 name: lineup-lint
-description: Lint Claude Code agents and teams, and show what a pull request changes in their privileges.
+description: Lint Claude Code agents and teams, and stop a pull request from widening their privileges unseen.
 branding:
   icon: shield
   color: orange
@@ -25,8 +25,17 @@ inputs:
   sarif-file:
     description: Also write the findings to this file, as SARIF.
     default: ""
+  fail-on-escalation:
+    description: Fail a pull request that widens any privilege, or whose effect cannot be read.
+    default: "false"
+  working-directory:
+    description: The folder to run in. The other inputs' paths are relative to it.
+    default: .
 
 outputs:
+  escalations:
+    description: The number of widenings since a pull request's base. Empty on an event that has no base.
+    value: ${{ steps.lint.outputs.escalations }}
   errors:
     description: The number of errors.
     value: ${{ steps.lint.outputs.errors }}
@@ -55,6 +64,9 @@ runs:
       env:
         LINEUP_LINT: ${{ steps.install.outputs.binary }}
         BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        INPUT_FAIL_ON_ESCALATION: ${{ inputs.fail-on-escalation }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_CONFIG_FROM: ${{ inputs.config-from }}

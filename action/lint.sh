@@ -5,10 +5,39 @@ set -euo pipefail
 # GitHub drops a summary of more than 1 MiB.
 readonly SUMMARY_PART_BYTES=500000
 
+# In a container the workspace belongs to another user, so git refuses it. Checkout's own exception is in a
+# temporary home folder that is gone by now. This one lasts for this script, and includes the user's configuration.
+trust_workspace() {
+  local config
+  config=$(mktemp "${RUNNER_TEMP:-/tmp}/lineup-lint-git.XXXXXX")
+  for file in "${GIT_CONFIG_GLOBAL:-${HOME:-}/.gitconfig}" "${XDG_CONFIG_HOME:-${HOME:-}/.config}/git/config"; do
+    git config --file "$config" --add include.path "$file"
+  done
+  local folder=$PWD
+  while [[ $folder == "${GITHUB_WORKSPACE:-$PWD}"* ]]; do
+    git config --file "$config" --add safe.directory "$folder"
+    [[ $folder == */* && $folder != / ]] || break
+    folder=$(dirname "$folder")
+  done
+  export GIT_CONFIG_GLOBAL=$config
+}
+
+# A pull request is checked out as a merge into the base branch as it is now, which the event's base can lag behind.
+# The commit itself is read, since a shallow clone reports no parents.
+base() {
+  local parents
+  read -ra parents <<<"$(git cat-file commit HEAD 2>/dev/null | sed -n '/^$/q; s/^parent //p' | tr '\n' ' ')"
+  if ((${#parents[@]} == 2)) && [[ -n ${BASE_SHA:-} && ${parents[1]} == "${HEAD_SHA:-${parents[1]}}" ]]; then
+    printf '%s' "${parents[0]}"
+  else
+    printf '%s' "${BASE_SHA:-}"
+  fi
+}
+
 # Prints the revision that an input stands for, having fetched it if the checkout lacks it.
 revision() {
   local name=$1 depth=()
-  [[ $name == base ]] && name=${BASE_SHA:-}
+  [[ $name == base ]] && name=$(base)
   [[ -z $name ]] && return
   if ! git rev-parse --quiet --verify --end-of-options "$name^{commit}" >/dev/null; then
     [[ $(git rev-parse --is-shallow-repository) == true ]] && depth=(--depth=1)
@@ -25,6 +54,17 @@ summarise() {
     END { if (size > limit) print "\nThe rest does not fit in a job summary."; print "" }
   ' >>"$GITHUB_STEP_SUMMARY"
 }
+
+case ${INPUT_FAIL_ON_ESCALATION:-false} in
+true) gate=(--fail-on-escalation) ;;
+false | "") gate=() ;;
+*)
+  echo "::error::fail-on-escalation must be true or false"
+  exit 2
+  ;;
+esac
+cd -- "${INPUT_WORKING_DIRECTORY:-.}"
+trust_workspace
 
 config=()
 [[ -n $INPUT_CONFIG ]] && config=("--config=$INPUT_CONFIG")
@@ -58,7 +98,15 @@ for count in errors warnings notes; do
 done
 
 base=$(revision base)
-if [[ -n $base ]]; then
-  "$LINEUP_LINT" diff --format=markdown ${config[@]+"${config[@]}"} -- "$base" | summarise
+if [[ -z $base ]]; then
+  ((${#gate[@]} == 0)) || echo "::notice::This event has no base to compare with, so fail-on-escalation checked nothing."
+  exit "$status"
 fi
+compare() {
+  "$LINEUP_LINT" diff "$@" ${config[@]+"${config[@]}"} -- "$base"
+}
+compare --format=markdown | summarise
+escalations=$(compare --format=json | sed -n 's/^  "escalations": \([0-9]*\),$/\1/p')
+echo "escalations=$escalations" >>"$GITHUB_OUTPUT"
+compare --format=github ${gate[@]+"${gate[@]}"} || status=$?
 exit "$status"

@@ -3,9 +3,9 @@ use std::sync::Arc;
 use super::options::Options;
 use crate::config::Config;
 use crate::host::permissions::Actor;
-use crate::host::{Environment, Loader, Marketplace, Scope, Session, layout};
+use crate::host::{Environment, Loader, Scope, Session, layout};
 use crate::lineup::{self, Setup};
-use crate::project::{LocalPlugins, Places};
+use crate::project::LocalPlugins;
 use crate::rules::wording::Worded;
 use crate::source::{Failure, Result, Sources};
 use crate::text::{code, did_you_mean, nearest};
@@ -20,7 +20,8 @@ pub(super) struct Here {
 
 impl Here {
     pub fn load(options: &Options) -> Result<Self> {
-        let (sources, environment) = (Sources::default(), options.environment()?);
+        let environment = options.environment()?;
+        let sources = Sources::work_tree(&environment.cwd)?;
         let config = options.config(&sources, &environment.cwd, &environment.cwd)?;
         let loader = Loader::new(&sources, &environment, Arc::clone(&config.extensions));
         if let Some(problem) = loader.flag.as_ref().and_then(|flag| flag.problems.first()) {
@@ -41,9 +42,7 @@ impl Here {
             return self;
         }
         let loader = Loader::new(&sources, &self.environment, Arc::clone(&self.config.extensions));
-        let places = Places { plugin_roots: [cwd.clone()].into(), ..Places::default() };
-        let marketplace = Marketplace::load(&sources, cwd);
-        for plugin in LocalPlugins::load(&loader, &places, marketplace.as_slice()).all {
+        for plugin in LocalPlugins::at(&loader, cwd).all {
             self.session.remove_plugin(&plugin.name);
             self.session.add_plugin(plugin);
         }

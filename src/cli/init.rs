@@ -1,12 +1,13 @@
-use std::fs::OpenOptions;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
+use std::sync::Arc;
 
 use super::options::Options;
 use super::{Status, output};
-use crate::analysis;
 use crate::config::{self, Config};
+use crate::fix;
+use crate::host::Loader;
 use crate::policy::Starter;
-use crate::project::Request;
+use crate::project::{Request, Workspace, policy_session};
 use crate::source::{Failure, Result, Sources, paths};
 use crate::text::count;
 
@@ -23,23 +24,25 @@ impl Init {
             paths::absolute(&environment.cwd, self.options.config.as_deref().unwrap_or(config::FILE_NAME.as_ref()));
         let name = paths::display(&environment.cwd, &path);
         let config = Config::default();
-        let workspace = analysis::load(&Sources::default(), &environment, &config, &Request::default());
-        let mut starter = Starter::new(path.parent().unwrap_or(&environment.cwd));
+        let sources = Sources::work_tree(&environment.cwd)?;
+        let loader = Loader::new(&sources, &environment, Arc::default());
+        let workspace = Workspace::load(&loader, &config, &Request::default());
+        let root = path.parent().unwrap_or(&environment.cwd);
+        let mut starter = Starter::new(root);
         for context in &workspace.contexts {
             context
                 .definitions()
                 .filter(|definition| definition.loads)
-                .for_each(|definition| starter.add(&context.session.resolve(definition), || context.reach()));
+                .for_each(|definition| starter.add(&context.session.resolve(definition), context));
         }
         let roles = starter.roles();
-        let created = OpenOptions::new().write(true).create_new(true).open(&path);
-        created.and_then(|mut file| file.write_all(Starter::configuration(&roles).as_bytes())).map_err(|error| {
-            match error.kind() {
-                ErrorKind::AlreadyExists => {
-                    Failure::new(format!("{name} already exists")).help("edit it, or move it away to start again")
-                }
-                _ => Failure::new(format!("cannot write {name}: {error}")),
+        let expectations = Starter::expectations(&policy_session(&loader, &config, root));
+        let text = Starter::configuration(&[roles.as_slice(), expectations.as_slice()].concat());
+        fix::create(&path, &text).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => {
+                Failure::new(format!("{name} already exists")).help("edit it, or move it away to start again")
             }
+            _ => Failure::new(format!("cannot write {name}: {error}")),
         })?;
         output::remark(format!(
             "Wrote {name} with {}. Narrow them to what each agent needs.",

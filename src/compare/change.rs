@@ -1,18 +1,27 @@
+//! One difference between the sides.
+
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::privilege::{Held, Privilege, Privileges, exceeds};
+use super::Witness;
+use crate::host::Bearing;
+use crate::host::permissions::{List, Verdict};
+use crate::privilege::{Excess, Held, Privilege, Privileges, exceeds};
 use crate::source::Span;
+use crate::text::masked;
 
-/// A value that came, went or changed.
+/// `before` and `after` are masked, and empty for something that has no name or a value that may be secret.
 pub struct Change {
     pub subject: Subject,
     pub before: Option<String>,
     pub after: Option<String>,
-    /// In the revision if the value went, and otherwise in the work tree.
     pub span: Option<Span>,
     pub widens: bool,
+    /// False where it counts as a widening only because it cannot be shown to be harmless.
+    pub is_certain: bool,
+    pub witness: Option<Witness>,
 }
 
 /// What a change is to.
@@ -26,7 +35,20 @@ pub enum Subject {
     Server,
     DeniedTool,
     Plugin,
-    DenyRule,
+    Rule(List),
+    Folder,
+    Setting(String, Bearing),
+    SandboxApproval,
+    Injected,
+    Preload,
+    Script,
+    Guard,
+    Isolation,
+    PersonOnly,
+    Fork,
+    MainAgent,
+    /// What an `[[expect]]` asks for.
+    Expectation(Verdict),
     /// A key of `lineup-lint.toml`.
     PolicyKey(String),
     /// A role, by its patterns, or one key of it.
@@ -50,22 +72,51 @@ pub enum Status {
 }
 
 impl Change {
-    /// Every difference but those in tools, which are told with their causes.
+    pub(super) fn new(
+        subject: Subject,
+        before: Option<String>,
+        after: Option<String>,
+        span: Option<Span>,
+        widens: bool,
+    ) -> Self {
+        let [before, after] = [before, after].map(|value| Some(masked(&value?).into_owned()));
+        let is_certain = !matches!(subject, Subject::Setting(_, Bearing::Unknown));
+        Self { subject, before, after, span, widens, is_certain, witness: None }
+    }
+
+    /// For privileges that no call shows.
     pub(super) fn between(before: &Privileges, after: &Privileges) -> Vec<Self> {
-        let mut changed = BTreeMap::new();
-        for (excesses, is_gain) in [(exceeds(before, after), false), (exceeds(after, before), true)] {
-            for excess in excesses {
-                if let Some(topic) = topic(&excess.held.privilege) {
-                    *changed.entry(topic).or_default() |= is_gain && excess.held.privilege.is_power();
-                }
+        Self::of_excesses([before, after], [&exceeds(before, after), &exceeds(after, before)], |_| None)
+    }
+
+    /// Every difference but those in tools, which are told with their causes.
+    pub(super) fn of_excesses(
+        sides: [&Privileges; 2],
+        [losses, gains]: [&[Excess]; 2],
+        witness: impl Fn(&Excess) -> Option<Witness>,
+    ) -> Vec<Self> {
+        let mut changed: BTreeMap<_, _> =
+            losses.iter().filter_map(|loss| Some((topic(&loss.held.privilege)?, None))).collect();
+        for gain in gains {
+            if let Some(topic) = topic(&gain.held.privilege) {
+                changed.entry(topic).or_insert(None).get_or_insert(gain);
             }
         }
-        let [before, after] = [before, after].map(by_topic);
-        let changes = changed.into_iter().map(|(topic, widens)| {
+        if changed.is_empty() {
+            return Vec::new();
+        }
+        let [before, after] = sides.map(by_topic);
+        let changes = changed.into_iter().map(|(topic, gain)| {
             let (old, new) = (before.get(&topic), after.get(&topic));
             let name = |held: &&Held| held.privilege.name().to_owned();
-            let span = new.into_iter().chain(old).find_map(|held| held.span.clone());
-            Self { subject: topic.0, before: old.map(name), after: new.map(name), span, widens }
+            let gain = gain.filter(|gain| gain.held.privilege.is_power());
+            // Of several hooks for one event, the one that is new.
+            let gained = gain.filter(|gain| gain.is_gained).map(|gain| gain.held);
+            let span = gained.iter().chain(new).chain(old).find_map(|held| held.span.clone());
+            let mut change = Self::new(topic.0, old.map(name), new.map(name), span, gain.is_some());
+            change.witness = gain.and_then(&witness);
+            change.is_certain &= gain.is_none_or(|gain| gain.is_certain);
+            change
         });
         changes.collect()
     }
@@ -76,12 +127,9 @@ impl Change {
         [before, after]: [BTreeMap<String, Span>; 2],
         widening: Status,
     ) -> Vec<Self> {
-        let change = |status: Status, value: &String, span: &Span| Self {
-            subject: subject.clone(),
-            before: (status == Status::Removed).then(|| value.clone()),
-            after: (status == Status::Added).then(|| value.clone()),
-            span: Some(span.clone()),
-            widens: status == widening,
+        let change = |status: Status, value: &String, span: &Span| {
+            let [before, after] = [Status::Removed, Status::Added].map(|side| (status == side).then(|| value.clone()));
+            Self::new(subject.clone(), before, after, Some(span.clone()), status == widening)
         };
         let gone = before
             .iter()
@@ -92,6 +140,12 @@ impl Change {
             .filter(|(value, _)| !before.contains_key(*value))
             .map(|(value, span)| change(Status::Added, value, span));
         gone.chain(come).collect()
+    }
+
+    /// Equal for two that tell the same.
+    pub(super) fn identity(&self) -> (Subject, Option<String>, Option<String>, Option<(PathBuf, usize)>, bool) {
+        let place = self.span.as_ref().map(|span| (span.path().to_owned(), span.range.start));
+        (self.subject.clone(), self.before.clone(), self.after.clone(), place, self.widens)
     }
 
     pub fn status(&self) -> Status {
@@ -121,6 +175,19 @@ fn topic(privilege: &Privilege) -> Option<Topic<'_>> {
         Privilege::Hook { event, .. } => (Subject::Hook, Some(event)),
         Privilege::Server { name, .. } => (Subject::Server, Some(name)),
         Privilege::DeniedTool { name } => (Subject::DeniedTool, Some(name)),
+        Privilege::Rule(rule) => (Subject::Rule(rule.list), Some(&rule.text)),
+        Privilege::Folder(_) => (Subject::Folder, Some(privilege.name())),
+        Privilege::Setting { key, bearing, shown, .. } => {
+            let item = Some(shown.as_str()).filter(|shown| !matches!(*shown, "" | "true" | "false"));
+            (Subject::Setting(key.clone(), *bearing), item)
+        }
+        Privilege::SandboxApproval => (Subject::SandboxApproval, None),
+        Privilege::Injected(command) => (Subject::Injected, Some(command)),
+        Privilege::Preload(name) => (Subject::Preload, Some(name)),
+        Privilege::Script { name, .. } => (Subject::Script, Some(name)),
+        Privilege::Guard => (Subject::Guard, None),
+        Privilege::Isolation => (Subject::Isolation, None),
+        Privilege::PersonOnly => (Subject::PersonOnly, None),
         _ => return None,
     })
 }

@@ -1,18 +1,24 @@
 //! Changes to `lineup-lint.toml`, and whether each loosens it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use glob::Pattern;
 use toml::{Table, Value};
 
 use super::{Change, Subject};
 use crate::config::{Config, Level};
 use crate::finding::Rule;
+use crate::host::permissions::Verdict;
+use crate::policy::Expectation;
 use crate::privilege::{Dimension, exceeds};
 use crate::project::Workspace;
+use crate::source::Span;
 
-pub(super) fn changes(before: &Config, workspace: &Workspace) -> Vec<Change> {
-    let after = workspace.selection.config;
+/// The keys that say whom a role is for.
+const MEMBERS: [&str; 2] = ["agents", "skills"];
+
+pub(super) fn changes(before: &Config, after: &Config, workspace: &Workspace) -> Vec<Change> {
     let [old, new] = [before, after]
         .map(|config| config.file.as_ref().and_then(|file| file.text.parse::<Table>().ok()).unwrap_or_default());
     let is_lowered = |path: &Path| {
@@ -21,7 +27,7 @@ pub(super) fn changes(before: &Config, workspace: &Workspace) -> Vec<Change> {
         after.rules.iter().any(|&rule| level(after, rule) < level(before, rule))
     };
     let mut changes = Vec::new();
-    for (key, old, new) in differences(&old, &new).filter(|(key, ..)| *key != "role") {
+    for (key, old, new) in differences(&old, &new).filter(|(key, ..)| !matches!(*key, "role" | "expect")) {
         let widens = match key {
             "exclude" => {
                 gains(old, new) || items(old).any(|pattern| pattern.as_str().is_some_and(|text| text.starts_with('!')))
@@ -33,33 +39,88 @@ pub(super) fn changes(before: &Config, workspace: &Workspace) -> Vec<Change> {
                 .iter()
                 .any(|(name, capability)| before.extensions.tools.get(name) != Some(capability)),
             "require-role" => before.require_role.is_some(),
+            "require-guard" => before.require_guard.is_some(),
             "rules" => is_lowered(Path::new("")),
-            "overrides" => workspace.definitions().any(|definition| is_lowered(&definition.file.path)),
+            "overrides" => {
+                workspace.files().chain(after.file.as_ref().map(|file| &file.path)).any(|path| is_lowered(path))
+            }
             _ => false,
         };
-        changes.push(change(Subject::PolicyKey(key.to_owned()), old, new, widens));
+        let span = [after, before].into_iter().find_map(|config| line_of(config, key));
+        changes.push(Change { span, ..change(Subject::PolicyKey(key.to_owned()), old, new, widens) });
     }
-    changes.extend(role_changes([&old, &new], before, workspace));
+    changes.extend(role_changes([&old, &new], [before, after], workspace));
+    changes.extend(expectation_changes(before, after));
     changes
 }
 
-fn role_changes(tables: [&Table; 2], before: &Config, workspace: &Workspace) -> Vec<Change> {
+/// Dropping an expectation that something runs loosens nothing.
+fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (these, others, is_dropped) in [(before, after, true), (after, before, false)] {
+        let mut by_call = HashMap::<_, Vec<_>>::new();
+        for expectation in &others.expectations {
+            expectation
+                .calls
+                .iter()
+                .for_each(|(call, verdict)| by_call.entry(&call.value).or_default().push((expectation, *verdict)));
+        }
+        for expectation in &these.expectations {
+            for (call, verdict) in &expectation.calls {
+                let alike = by_call.get(&call.value).map_or(&[][..], Vec::as_slice);
+                let is_kept = |actor: &Pattern| {
+                    let names = |other: &Pattern| {
+                        other == actor
+                            || other.as_str() == "*"
+                            || (!actor.as_str().contains(['*', '?', '[']) && other.matches(actor.as_str()))
+                    };
+                    alike.iter().any(|(other, kept)| {
+                        Expectation::is_met(*verdict, *kept) && other.actors.iter().any(|other| names(&other.value))
+                    })
+                };
+                if !expectation.actors.iter().all(|actor| is_kept(&actor.value)) {
+                    let [old, new] = [is_dropped, !is_dropped].map(|is_there| is_there.then(|| call.value.clone()));
+                    changes.push(Change::new(
+                        Subject::Expectation(*verdict),
+                        old,
+                        new,
+                        Some(call.span.clone()),
+                        is_dropped && *verdict != Verdict::Allow,
+                    ));
+                }
+            }
+        }
+    }
+    changes
+}
+
+/// The first line that starts with a key, or with its table's header.
+fn line_of(config: &Config, key: &str) -> Option<Span> {
+    let file = config.file.as_ref()?;
+    let (start, line) =
+        file.lines(0..file.text.len()).find(|(_, line)| line.trim_start_matches(['[', ' ']).starts_with(key))?;
+    Some(file.span(start..start + line.trim_end().len()))
+}
+
+fn role_changes(tables: [&Table; 2], [before, after]: [&Config; 2], workspace: &Workspace) -> Vec<Change> {
     let [old, new] = tables.map(|table| items(table.get("role")).filter_map(Value::as_table).collect::<Vec<_>>());
     // A role is the same role as long as it keeps a pattern.
     let mut unpaired: Vec<usize> = (0..old.len()).collect();
     let partners = new.iter().map(|role| {
         let shares_pattern = |at: &usize| {
-            items(old[*at].get("agents")).any(|pattern| items(role.get("agents")).any(|other| other == pattern))
+            MEMBERS
+                .iter()
+                .any(|key| items(old[*at].get(*key)).any(|pattern| items(role.get(*key)).any(|other| other == pattern)))
         };
         Some(unpaired.remove(unpaired.iter().position(shares_pattern)?))
     });
     let partners: Vec<_> = partners.collect();
     let position = |config: &Config, definition| config.roles.iter().position(|role| role.applies_to(definition));
-    let moved = workspace.definitions().filter_map(|definition| {
-        Some((position(before, definition)?, position(workspace.selection.config, definition)?))
-    });
+    let moved = workspace
+        .documents()
+        .filter_map(|definition| Some((position(before, definition)?, position(after, definition)?)));
     let widened = |from: usize, to: usize| -> Vec<Dimension> {
-        let roles = before.roles.get(from).zip(workspace.selection.config.roles.get(to));
+        let roles = before.roles.get(from).zip(after.roles.get(to));
         let excesses = roles.into_iter().flat_map(|(old, new)| exceeds(&new.ceiling, &old.ceiling));
         excesses.filter_map(|excess| excess.held.privilege.dimension()).collect()
     };
@@ -67,24 +128,35 @@ fn role_changes(tables: [&Table; 2], before: &Config, workspace: &Workspace) -> 
     let takes_over: BTreeSet<_> =
         moved.into_iter().filter(|&(from, to)| !widened(from, to).is_empty()).map(|(_, to)| to).collect();
 
-    let patterns = |role: &Table| role.get("agents").map(Value::to_string).unwrap_or_default();
+    let patterns = |role: &Table| {
+        MEMBERS.iter().filter_map(|key| role.get(*key)).map(Value::to_string).collect::<Vec<_>>().join(" and ")
+    };
+    let at_role = |config: &Config, at: usize, change: Change| Change {
+        span: config.roles.get(at).map(|role| role.span.clone()),
+        ..change
+    };
     let title = |role: &Table| Subject::Role { patterns: patterns(role), key: None };
     let whole = |role: &Table| {
         Value::Table(
-            role.iter().filter(|(key, _)| *key != "agents").map(|(key, value)| (key.clone(), value.clone())).collect(),
+            role.iter()
+                .filter(|(key, _)| !MEMBERS.contains(&key.as_str()))
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
         )
     };
-    let mut changes: Vec<_> =
-        unpaired.iter().map(|&at| change(title(old[at]), Some(&whole(old[at])), None, true)).collect();
+    let mut changes: Vec<_> = unpaired
+        .iter()
+        .map(|&at| at_role(before, at, change(title(old[at]), Some(&whole(old[at])), None, true)))
+        .collect();
     for (at, (role, partner)) in new.iter().zip(partners).enumerate() {
         let Some(partner) = partner else {
-            changes.push(change(title(role), None, Some(&whole(role)), takes_over.contains(&at)));
+            changes.push(at_role(after, at, change(title(role), None, Some(&whole(role)), takes_over.contains(&at))));
             continue;
         };
         let widened = widened(partner, at);
         for (key, was, is) in differences(old[partner], role) {
             let widens = match key {
-                "agents" => gains(is, was),
+                "agents" | "skills" => gains(is, was),
                 "files" => {
                     is.is_some()
                         && (was.is_none()
@@ -93,15 +165,18 @@ fn role_changes(tables: [&Table; 2], before: &Config, workspace: &Workspace) -> 
                 }
                 _ => dimensions_of(key).iter().any(|dimension| widened.contains(dimension)),
             };
-            changes.push(change(
-                Subject::Role { patterns: patterns(role), key: Some(key.to_owned()) },
-                was,
-                is,
-                widens,
+            changes.push(at_role(
+                after,
+                at,
+                change(Subject::Role { patterns: patterns(role), key: Some(key.to_owned()) }, was, is, widens),
             ));
         }
         if takes_over.contains(&at) {
-            changes.push(change(Subject::RoleTakeover { patterns: patterns(role) }, None, None, true));
+            changes.push(at_role(
+                after,
+                at,
+                change(Subject::RoleTakeover { patterns: patterns(role) }, None, None, true),
+            ));
         }
     }
     changes
@@ -137,5 +212,5 @@ fn gains(from: Option<&Value>, to: Option<&Value>) -> bool {
 }
 
 fn change(subject: Subject, before: Option<&Value>, after: Option<&Value>, widens: bool) -> Change {
-    Change { subject, before: before.map(Value::to_string), after: after.map(Value::to_string), span: None, widens }
+    Change::new(subject, before.map(Value::to_string), after.map(Value::to_string), None, widens)
 }

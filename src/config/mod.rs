@@ -13,9 +13,9 @@ use table::{ConfigTable, Levels};
 pub use table::{Level, json_schema};
 
 use crate::finding::Rule;
-use crate::host::permissions::Actor;
-use crate::host::{Definition, Extensions};
-use crate::policy::{Role, file_patterns, name_pattern};
+use crate::host::permissions::{Actor, Bounds};
+use crate::host::{Document, Extensions};
+use crate::policy::{Expectation, Role, file_patterns, name_pattern};
 use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
 use crate::text::{code, did_you_mean, nearest};
 
@@ -32,9 +32,11 @@ pub struct Config {
     pub agent_dirs: Vec<Spanned<PathBuf>>,
     pub extensions: Arc<Extensions>,
     pub require_role: Option<Span>,
+    pub require_guard: Option<Span>,
     levels: BTreeMap<String, Level>,
     overrides: Vec<(Gitignore, BTreeMap<String, Level>)>,
     pub roles: Vec<Role>,
+    pub expectations: Vec<Expectation>,
 }
 
 impl Config {
@@ -59,13 +61,17 @@ impl Config {
     }
 
     fn parse(file: Arc<File>, rules: Rules) -> Result<Self> {
+        if file.text.contains('\0') {
+            return Err(Failure::new(format!("{} is not UTF-8", file.path.display()))
+                .help("it looks like UTF-16: save it as UTF-8"));
+        }
         let table: ConfigTable = toml::from_str(&file.text).map_err(|error| explain(&file, &error))?;
         let root = file.path.parent().unwrap_or(Path::new(""));
         let models = table
             .known_models
             .iter()
             .map(|model| name_pattern(model.get_ref()).map_err(|failure| failure.at(file.span(model.span()))));
-        let extensions = Extensions { tools: table.known_tools, models: models.collect::<Result<_>>()? };
+        let extensions = Arc::new(Extensions { tools: table.known_tools, models: models.collect::<Result<_>>()? });
         let overrides = table
             .overrides
             .iter()
@@ -74,14 +80,22 @@ impl Config {
             value: paths::absolute(root, written.get_ref()),
             span: file.span(written.span()),
         };
+        let requirement =
+            |key: Option<toml::Spanned<bool>>| key.filter(|key| *key.get_ref()).map(|key| file.span(key.span()));
         Ok(Self {
             exclude: Some(file_patterns(root, &file, &table.exclude)?).filter(|exclude| !exclude.is_empty()),
             agent_dirs: table.agent_dirs.iter().map(folder).collect(),
-            require_role: table.require_role.filter(|value| *value.get_ref()).map(|value| file.span(value.span())),
+            require_role: requirement(table.require_role),
+            require_guard: requirement(table.require_guard),
+            expectations: table
+                .expect
+                .iter()
+                .map(|table| Expectation::new(table, &file, &extensions))
+                .collect::<Result<_>>()?,
             levels: levels(&file, &table.rules, rules)?,
             overrides: overrides.collect::<Result<_>>()?,
             roles: table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?,
-            extensions: Arc::new(extensions),
+            extensions,
             file: Some(file),
             rules,
         })
@@ -113,17 +127,18 @@ impl Config {
         overrides.chain([&self.levels]).find_map(|levels| levels.get(rule.id).or(levels.get(rule.group.id())).copied())
     }
 
-    pub fn role_of(&self, definition: &Definition) -> Option<&Role> {
-        self.roles.iter().find(|role| role.applies_to(definition))
+    pub fn role_of(&self, document: &Document) -> Option<&Role> {
+        self.roles.iter().find(|role| role.applies_to(document))
     }
 
     /// The actor with the role that the guard holds it to.
     pub fn with_role<'a>(&'a self, actor: Actor<'a>) -> Actor<'a> {
-        actor
+        let role = actor.agent.as_ref().and_then(|agent| self.role_of(agent.definition));
+        Actor { role: role.map(|role| role as &dyn Bounds), ..actor }
     }
 
     pub fn has_policy(&self) -> bool {
-        !self.roles.is_empty() || self.require_role.is_some()
+        !self.roles.is_empty() || self.require_role.is_some() || self.require_guard.is_some()
     }
 }
 

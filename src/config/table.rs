@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use crate::finding::{Rule, Severity};
 use crate::host::Capability;
-use crate::policy::RoleTable;
+use crate::policy::{ExpectationTable, RoleTable};
 
 pub(super) type Levels = BTreeMap<Spanned<String>, Level>;
 
@@ -35,6 +35,9 @@ pub(super) struct ConfigTable {
     /// Whether every agent must match a role.
     #[schemars(with = "Option<bool>")]
     pub require_role: Option<Spanned<bool>>,
+    /// Whether each project's settings must install the guard.
+    #[schemars(with = "Option<bool>")]
+    pub require_guard: Option<Spanned<bool>>,
     /// The level of a rule or of a group. A rule's beats its group's.
     #[serde(default)]
     #[schemars(schema_with = "levels_schema", !default)]
@@ -44,7 +47,11 @@ pub(super) struct ConfigTable {
     pub overrides: Vec<OverrideTable>,
     /// Least privilege, judged on what agents really hold.
     #[serde(default)]
-    pub role: Vec<RoleTable>,
+    #[schemars(with = "Vec<RoleTable>")]
+    pub role: Vec<Spanned<RoleTable>>,
+    /// Calls that must be denied, ask first or run unprompted.
+    #[serde(default)]
+    pub expect: Vec<ExpectationTable>,
 }
 
 #[derive(Deserialize, JsonSchema)]

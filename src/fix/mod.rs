@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use proof::Reading;
 use rayon::prelude::*;
-pub use write::{Written, patch, write};
+pub use write::{Written, create, patch, write};
 
 use crate::finding::{Edit, Finding, Fix};
 use crate::host::Scope;

@@ -1,6 +1,6 @@
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Fixed;
 use crate::source::secrets::Secrets;
@@ -19,6 +19,10 @@ pub fn write(fixed: &Fixed, read_only: &[PathBuf]) -> io::Result<Written> {
     }
     // Renaming over a file needs no right to write to it, so that right is tested here.
     let metadata = fs::OpenOptions::new().write(true).open(&target)?.metadata()?;
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::nlink(&metadata) > 1 {
+        return Ok(Written::Skipped("it has other hard links, which replacing it would part from it"));
+    }
     let mut replacement = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
     replacement.write_all(fixed.after.contents().as_bytes())?;
     #[cfg(unix)]
@@ -36,6 +40,18 @@ pub fn write(fixed: &Fixed, read_only: &[PathBuf]) -> io::Result<Written> {
         current if current == fixed.after.contents().as_bytes() => Ok(Written::Done),
         _ => Ok(Written::Skipped("it changed after it was read")),
     }
+}
+
+/// Writes a new file whole or not at all, and never over another.
+pub fn create(path: &Path, text: &str) -> io::Result<()> {
+    let mut builder = tempfile::Builder::new();
+    // As for any new file, the umask decides.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }
 
 /// A unified diff that `git apply` takes, unless the file holds control characters or secrets, which are not shown.

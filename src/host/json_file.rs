@@ -16,7 +16,13 @@ impl JsonFile {
     /// `None` if there is no such file.
     pub fn read(sources: &Sources, path: &Path) -> Option<Result<Self, Problem>> {
         match sources.read(path) {
-            Ok(file) => Some(Self::parse(file)),
+            Ok(file) => Some(Self::parse(file).inspect_err(|problem| {
+                if let Fault::Syntax(error) = &problem.fault
+                    && error.is_limit
+                {
+                    sources.note_gap(path, &ReadError::PastLimit(error.message.clone()));
+                }
+            })),
             Err(ReadError::Missing) => None,
             Err(error) => Some(Err(Problem::unreadable(path, error))),
         }

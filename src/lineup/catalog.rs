@@ -1,11 +1,12 @@
 //! The types of Lineup's `catalog.toml`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 
-use crate::host::{Definition, Extensions, Plugin, model_name};
+use crate::host::{Definition, Plugin, model_name};
 use crate::policy::{Role, RoleTable};
 use crate::source::File;
 
@@ -49,7 +50,7 @@ pub struct LineupRole {
     pub(super) models: Option<[String; 3]>,
     pub(super) usual_model: Option<String>,
     pub sections: Vec<String>,
-    policy: RoleTable,
+    policy: toml::Spanned<RoleTable>,
     #[serde(skip)]
     role: OnceLock<Option<Role>>,
 }
@@ -77,9 +78,7 @@ impl Catalog {
 
 impl LineupRole {
     pub fn policy(&self) -> Option<&Role> {
-        self.role
-            .get_or_init(|| Role::new(&self.policy, &File::new("Lineup", TEXT), &Extensions::default()).ok())
-            .as_ref()
+        self.role.get_or_init(|| Role::new(&self.policy, &File::new("Lineup", TEXT), &Arc::default()).ok()).as_ref()
     }
 
     pub fn needed_tools(&self, plugin_version: Option<[u32; 2]>) -> impl Iterator<Item = &str> {

@@ -3,26 +3,12 @@
 use glob::Pattern;
 
 use super::Role;
-use crate::host::{Agent, Capability, Extensions, ToolName, mcp};
-use crate::privilege::{Dimension, Held, Privilege, Privileges, Reach, exceeds};
+use super::role::parts_of;
+use crate::host::{CATALOG, Capability, ToolName, mcp};
+use crate::privilege::{Dimension, Privilege, Privileges, RuleKey, exceeds};
 use crate::source::{Span, Spanned};
 
 impl Role {
-    /// What the agent holds past this role. `reach` is asked for only if the role lets it launch others.
-    pub fn breaches<'r>(&self, agent: &Agent, reach: impl FnOnce() -> Option<&'r Reach>) -> Vec<Held> {
-        let mut privileges = Privileges::of_agent(agent);
-        let may_spawn = agent.tools.granted.iter().any(|(name, grant)| {
-            grant.capability == Capability::Spawn && self.allows(Privilege::tool(name, grant.capability))
-        });
-        if may_spawn && let Some(reach) = reach() {
-            privileges.add_reach(agent, reach);
-        }
-        let constrained = exceeds(&privileges, &self.ceiling)
-            .into_iter()
-            .filter(|excess| excess.held.privilege.dimension().is_some());
-        constrained.map(|excess| excess.held.clone()).collect()
-    }
-
     pub fn allows(&self, privilege: Privilege) -> bool {
         let mut asked = Privileges::default();
         asked.hold(privilege, None);
@@ -49,7 +35,7 @@ impl Role {
     }
 
     /// Fills `ceiling` from the keys. One that is left out allows everything of its kind.
-    pub(super) fn with_ceiling(mut self, extensions: &Extensions) -> Self {
+    pub(super) fn with_ceiling(mut self) -> Self {
         let lists = [
             (Dimension::Models, &self.models),
             (Dimension::Memory, &self.memory),
@@ -67,24 +53,44 @@ impl Role {
         if self.hooks.as_ref().is_none_or(|hooks| hooks.value) {
             self.ceiling.hold(Privilege::Any(Dimension::Commands), None);
         }
-        for privilege in self.own_tools(extensions).into_iter().chain(self.mcp_tools()) {
+        for privilege in self.own_tools().into_iter().chain(self.parts()).chain(self.mcp_tools()) {
             self.ceiling.hold(privilege, None);
         }
         self
     }
 
     /// The tools that belong to no MCP server.
-    fn own_tools(&self, extensions: &Extensions) -> Vec<Privilege> {
+    fn own_tools(&self) -> Vec<Privilege> {
         let is_allowed = |capability: &Capability| {
             self.allow_lists(capability.name()) || (*capability == Capability::Mcp && self.allow_lists(mcp::EVERY_TOOL))
         };
         let capabilities = Capability::ALL.into_iter().filter(is_allowed).chain([Capability::None]);
-        let named = self.allowed().filter_map(|name| match ToolName::of(name, extensions) {
+        let named = self.allowed().filter_map(|name| match ToolName::of(name, &self.extensions) {
             ToolName::Known { name, tool } => Some(Privilege::tool(name, tool.can)),
             ToolName::Configured(capability) => Some(Privilege::tool(name, capability)),
             ToolName::Mcp(_) | ToolName::Unknown => None,
         });
         capabilities.map(Privilege::Capability).chain(named).collect()
+    }
+
+    /// As in a permission rule, a path is for every tool that reads or writes, and a command for Monitor too.
+    fn parts(&self) -> Vec<Privilege> {
+        let mut parts = Vec::new();
+        for rule in self.allowed().filter(|entry| entry.contains('(')).flat_map(parts_of) {
+            let Some((named, known)) = CATALOG.tool(&rule.tool) else { continue };
+            let is_alike = |name: &str| match known.can {
+                Capability::Read | Capability::Write => true,
+                Capability::Shell => name == named || (named == "Bash" && name != "PowerShell"),
+                _ => name == named,
+            };
+            let tools = CATALOG.tools.iter().filter(|(name, tool)| tool.can == known.can && is_alike(name));
+            parts.extend(tools.map(|(name, _)| Privilege::Part {
+                tool: name.clone(),
+                capability: known.can,
+                rule: RuleKey::new(&rule),
+            }));
+        }
+        parts
     }
 
     /// Naming a server allows its tools, unless `allow` picks among MCP tools itself.

@@ -6,14 +6,16 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::host::permissions::{PermissionRule, Target};
 use crate::host::{
-    CATALOG, Capability, Definition, Extensions, MemoryScope, ModelName, ToolName, mcp, model_name, tool_name,
+    CATALOG, Capability, Document, DocumentKind, Extensions, MemoryScope, ModelName, ToolEntry, ToolName, mcp,
+    model_name, tool_name,
 };
 use crate::privilege::Privileges;
-use crate::source::{Failure, File, Result, Spanned};
-use crate::text::{code, did_you_mean, nearest};
+use crate::source::{Failure, File, Result, Span, Spanned};
+use crate::text::{code, command, did_you_mean, nearest};
 
-type Texts = toml::Spanned<Vec<toml::Spanned<String>>>;
+pub(super) type Texts = toml::Spanned<Vec<toml::Spanned<String>>>;
 
 /// The most that some agents may hold. A key that is left out is not constrained.
 #[derive(Deserialize, JsonSchema)]
@@ -21,12 +23,15 @@ type Texts = toml::Spanned<Vec<toml::Spanned<String>>>;
 #[schemars(rename = "Role")]
 pub struct RoleTable {
     /// Agent ids, with `*` and `?` as wildcards. The first role that matches an agent applies.
-    #[schemars(with = "Vec<String>")]
-    agents: Texts,
+    #[schemars(with = "Option<Vec<String>>")]
+    agents: Option<Texts>,
+    /// Skills and commands, in the same way. The role bounds their grants, their hooks and a fork's tools.
+    #[schemars(with = "Option<Vec<String>>")]
+    skills: Option<Texts>,
     /// Match only agents in these files, in gitignore syntax.
     #[schemars(with = "Option<Vec<String>>")]
     files: Option<Texts>,
-    /// Capabilities (read, write, shell, web, spawn, mcp) and tool names.
+    /// Capabilities (read, write, shell, web, spawn, mcp), tool names, and parts of tools such as "Bash(git add *)".
     #[schemars(with = "Option<Vec<String>>")]
     allow: Option<Texts>,
     /// Aliases, ids or patterns. "inherit" must be listed to be allowed.
@@ -47,7 +52,11 @@ pub struct RoleTable {
 }
 
 pub struct Role {
-    pub agents: Spanned<Vec<Pattern>>,
+    /// Where it says whom it is for.
+    pub span: Span,
+    agents: Vec<Pattern>,
+    skills: Vec<Pattern>,
+    pub(super) extensions: Arc<Extensions>,
     files: Option<Gitignore>,
     pub allow: Option<Spanned<Vec<String>>>,
     pub models: Option<Spanned<Vec<Pattern>>>,
@@ -60,7 +69,11 @@ pub struct Role {
 }
 
 impl Role {
-    pub fn new(table: &RoleTable, file: &Arc<File>, extensions: &Extensions) -> Result<Self> {
+    pub fn new(table: &toml::Spanned<RoleTable>, file: &Arc<File>, extensions: &Arc<Extensions>) -> Result<Self> {
+        let (header, table) = (file.span(file.line_around(table.span().start)), table.get_ref());
+        let Some(members) = table.agents.as_ref().or(table.skills.as_ref()) else {
+            return Err(Failure::new("a role is for nobody").at(header).help("give it `agents`, `skills` or both"));
+        };
         let root = file.path.parent().unwrap_or(Path::new(""));
         let scopes = MemoryScope::ALL.map(MemoryScope::name);
         let modes = &CATALOG.permission_modes;
@@ -70,7 +83,12 @@ impl Role {
         };
         let role = Self {
             ceiling: Privileges::default(),
-            agents: each(file, &table.agents, name_pattern)?,
+            span: file.span(members.span()),
+            agents: optional(file, &table.agents, name_pattern)?.map(|agents| agents.value).unwrap_or_default(),
+            skills: optional(file, &table.skills, |name| name_pattern(name.trim_start_matches('/')))?
+                .map(|skills| skills.value)
+                .unwrap_or_default(),
+            extensions: Arc::clone(extensions),
             files: table.files.as_ref().map(|files| file_patterns(root, file, files.get_ref())).transpose()?,
             allow: optional(file, &table.allow, |name| allowance(name, extensions))?,
             models: optional(file, &table.models, model_pattern)?,
@@ -79,16 +97,16 @@ impl Role {
             hooks: table.hooks.as_ref().map(|hooks| Spanned { value: *hooks.get_ref(), span: file.span(hooks.span()) }),
             mcp_servers: optional(file, &table.mcp_servers, name_pattern)?,
         };
-        Ok(role.with_ceiling(extensions))
+        Ok(role.with_ceiling())
     }
 
-    pub fn applies_to(&self, definition: &Definition) -> bool {
+    pub fn applies_to(&self, document: &Document) -> bool {
         let has_file = |files: &Gitignore| {
-            let path = definition.path().filter(|path| path.starts_with(files.path()));
+            let path = document.path().filter(|path| path.starts_with(files.path()));
             path.is_some_and(|path| files.matched_path_or_any_parents(path, false).is_ignore())
         };
-        self.agents.value.iter().any(|pattern| pattern.matches(&definition.id))
-            && self.files.as_ref().is_none_or(has_file)
+        let patterns = if document.kind == DocumentKind::Agent { &self.agents } else { &self.skills };
+        patterns.iter().any(|pattern| pattern.matches(&document.id)) && self.files.as_ref().is_none_or(has_file)
     }
 }
 
@@ -111,7 +129,7 @@ pub fn file_patterns(root: &Path, file: &Arc<File>, patterns: &[toml::Spanned<St
     builder.build().map_err(|error| Failure::new(format!("the file patterns cannot be used: {error}")))
 }
 
-fn each<T>(file: &Arc<File>, texts: &Texts, read: impl Fn(&str) -> Result<T>) -> Result<Spanned<Vec<T>>> {
+pub(super) fn each<T>(file: &Arc<File>, texts: &Texts, read: impl Fn(&str) -> Result<T>) -> Result<Spanned<Vec<T>>> {
     let values =
         texts.get_ref().iter().map(|text| read(text.get_ref()).map_err(|failure| failure.at(file.span(text.span()))));
     Ok(Spanned { value: values.collect::<Result<_>>()?, span: file.span(texts.span()) })
@@ -138,12 +156,26 @@ fn allowance(name: &str, extensions: &Extensions) -> Result<String> {
         return Ok(tool_name::canonical(name).to_owned());
     }
     if let Some((tool, _)) = name.split_once('(') {
-        let failure = Failure::new(format!("a role cannot allow part of {}", code(tool)));
-        return Err(failure.help("an agent holds a tool whole or not at all; only permission rules narrow one"));
+        let is_part = |rule: &Arc<PermissionRule>| {
+            matches!(rule.target, Target::Command(_) | Target::Path(..) | Target::Domain(_) | Target::Name(_))
+                && !rule.is_negation()
+        };
+        return match parts_of(name).iter().all(is_part) {
+            true => Ok(name.to_owned()),
+            false if name.ends_with("(*)") => allowance(tool, extensions),
+            false => Err(Failure::new(format!("{} is not a part of a tool", command(name))).help(
+                "write one as `Bash(git add *)`, `Edit(docs/**)`, `WebFetch(domain:a.example)` or `Agent(a, b)`",
+            )),
+        };
     }
     let capabilities = Capability::ALL.map(Capability::name);
     let names: Vec<_> = CATALOG.usable_tools().chain(capabilities).collect();
     choice(name, "a capability or a tool", names.into_iter())
+}
+
+/// The rules that an entry of `allow` with a specifier comes to.
+pub(super) fn parts_of(entry: &str) -> Vec<Arc<PermissionRule>> {
+    PermissionRule::parts(&ToolEntry { text: entry.to_owned(), span: Span::whole("") })
 }
 
 fn model_pattern(text: &str) -> Result<Pattern> {

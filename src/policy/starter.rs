@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::host::{Agent, CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, mcp};
-use crate::privilege::Reach;
+use super::Reaches;
+use crate::host::permissions::{Actor, Call, List, Verdict, language};
+use crate::host::{Agent, CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, PERMISSIONS, Session, mcp};
 use crate::source::paths;
+use crate::text::masked;
 
 const HEADER: &str = "\
 # Each role below allows what its agents held when this file was written, so any later widening is an error.
@@ -42,12 +44,14 @@ impl<'a> Starter<'a> {
         Self { root, holdings: BTreeMap::new() }
     }
 
-    pub fn add<'r>(&mut self, agent: &Agent, reach: impl FnOnce() -> &'r Reach) {
+    pub fn add(&mut self, agent: &Agent, reaches: &impl Reaches) {
         let definition = agent.definition;
         let file = definition.path().filter(|path| path.starts_with(self.root)).map(Path::to_owned);
         let holding = self.holdings.entry(agent.id().to_owned()).or_default().entry(file).or_default();
         let held = agent.tools.with_inherited_mcp().map(|(name, grant)| (name, grant.capability));
-        let reached = agent.tools.spawning().map(|_| reach()).into_iter().flat_map(|reach| &reach.0);
+        let by_launching = agent.tools.spawning().map(|_| reaches.by_launching());
+        let by_forking = agent.tools.granted.get("Skill").map(|_| reaches.by_forking());
+        let reached = by_launching.into_iter().chain(by_forking).flat_map(|reach| &reach.0);
         for (name, _) in held
             .chain(reached.map(|(name, reached)| (name.as_str(), reached.capability)))
             .filter(|(_, can)| *can != Capability::None)
@@ -90,8 +94,33 @@ impl<'a> Starter<'a> {
         roles
     }
 
-    pub fn configuration(roles: &[String]) -> String {
-        std::iter::once(HEADER).chain(roles.iter().map(String::as_str)).collect::<Vec<_>>().join("\n")
+    /// Expectations that hold today for every actor: a call for each deny and ask rule, and some that most teams care about.
+    pub fn expectations(session: &Session) -> Option<String> {
+        const MOST_RULES: usize = 20;
+        let (place, actors) = (&session.place, Actor::all(session).collect::<Vec<_>>());
+        let rules =
+            [List::Deny, List::Ask].into_iter().flat_map(|list| session.settings.rules(list).iter().take(MOST_RULES));
+        let samples = rules.filter_map(|rule| Some(language::samples(rule, place).first()?.written(place)));
+        let mut by_verdict = BTreeMap::<_, BTreeSet<_>>::new();
+        for text in samples
+            .chain(PERMISSIONS.telling_calls.iter().map(|text| text.to_string()))
+            .filter(|text| masked(text) == *text)
+        {
+            let Ok(call) = Call::parse(&text, place, &session.extensions) else { continue };
+            let loosest = actors.iter().map(|actor| actor.decide(&call).verdict).min();
+            if let Some(verdict) = loosest.filter(|verdict| *verdict >= Verdict::Ask) {
+                by_verdict.entry(verdict).or_default().insert(text);
+            }
+        }
+        let keys: String =
+            by_verdict.iter().rev().map(|(verdict, calls)| format!("{verdict} = {}\n", list(calls))).collect();
+        (!keys.is_empty()).then(|| {
+            format!("# These hold today. Keep the ones that must stay true.\n[[expect]]\nactors = [\"*\"]\n{keys}")
+        })
+    }
+
+    pub fn configuration(tables: &[String]) -> String {
+        std::iter::once(HEADER).chain(tables.iter().map(String::as_str)).collect::<Vec<_>>().join("\n")
     }
 
     fn file_pattern(&self, file: &Path) -> String {

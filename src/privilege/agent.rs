@@ -1,7 +1,13 @@
 //! What an agent holds.
 
-use super::{Held, Privilege, Privileges, Reach, Source};
+use std::collections::HashSet;
+
+use super::{Dimension, Held, Privilege, Privileges, Reach, RuleKey, Run, Source};
+use crate::host::hooks::guard;
+use crate::host::mcp::Server;
+use crate::host::permissions::{ListBounds, Place};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Hooks, mcp, model_name};
+use crate::source::Span;
 
 impl Privileges {
     /// Those of an agent that sets nothing, less its tools.
@@ -11,6 +17,13 @@ impl Privileges {
         for privilege in [Privilege::Launch(true), model, Privilege::Memory(None), Privilege::Mode(DEFAULT_MODE)] {
             privileges.hold(privilege, None);
         }
+        privileges
+    }
+
+    /// Those of a main session that runs as no agent.
+    pub fn of_plain_session() -> Self {
+        let mut privileges = Self::of_blank_agent();
+        privileges.hold(Privilege::Any(Dimension::Tools), None);
         privileges
     }
 
@@ -31,12 +44,9 @@ impl Privileges {
         privileges
             .hold(Privilege::Mode(agent.permission_mode()), definition.permission_mode.as_ref().map(|mode| &mode.span));
         privileges.add_hooks(&definition.hooks);
-        for server in &definition.servers {
-            let identity = server.definition.as_ref().map(|node| node.to_json().to_string()).unwrap_or_default();
-            privileges.hold(Privilege::Server { name: server.name.clone(), identity }, Some(&server.span));
-            if server.runs_a_command() {
-                privileges.hold(Privilege::ServerCommand { name: server.name.clone() }, Some(&server.span));
-            }
+        privileges.add_servers(&definition.servers);
+        if let Some(isolation) = definition.text("isolation").filter(|isolation| isolation.value == "worktree") {
+            privileges.limit(Privilege::Isolation, Some(&isolation.span));
         }
         let denied = definition.denied.iter().filter(|list| list.wildcard().is_none()).flat_map(|list| &list.entries);
         for entry in denied.filter(|entry| mcp::Entry::parse(entry.name()).is_some()) {
@@ -45,33 +55,80 @@ impl Privileges {
         privileges
     }
 
+    /// Puts the parts that the agent lists in place of each tool that `is_enforced` picks.
+    pub fn narrow_to_list(&mut self, agent: &Agent, place: &Place, is_enforced: impl Fn(&str) -> bool) {
+        let parts = ListBounds::new(agent).parts;
+        for held in std::mem::take(&mut self.held) {
+            match (&held.privilege, parts.get(held.privilege.name())) {
+                (Privilege::Tool { name, capability }, Some(rules)) if is_enforced(name) => {
+                    self.held.extend(rules.iter().map(|rule| Held {
+                        privilege: Privilege::Part {
+                            tool: name.clone(),
+                            capability: *capability,
+                            rule: RuleKey::new(rule),
+                        },
+                        source: held.source.clone(),
+                        span: Some(rule.span.clone()),
+                    }));
+                }
+                _ => self.held.push(held),
+            }
+        }
+        self.place = Some(place.clone());
+    }
+
     /// Adds the tools that the agent does not hold, but can use by starting another.
-    pub fn add_reach(&mut self, agent: &Agent, reach: &Reach) {
-        let launcher = agent.tools.spawning().map(|grant| grant.span);
-        for (name, reached) in reach.0.iter().filter(|(name, _)| !agent.tools.holds(name)) {
+    pub fn add_reach(&mut self, agent: &Agent, launcher: &Span, reach: &Reach) {
+        let whole: HashSet<_> = self.held.iter().map(|held| held.privilege.clone()).collect();
+        // The guard holds another agent to that agent's list, so a part of a tool is no bound on it.
+        let lacks = |name: &str, capability| {
+            !whole.contains(&Privilege::tool(name, capability))
+                && (agent.tools.granted.contains_key(name) || !agent.tools.holds(name))
+        };
+        for (name, reached) in reach.0.iter().filter(|(name, reached)| lacks(name, reached.capability)) {
             let source = Source::Reached { through: reached.through.clone(), held_at: reached.span.clone() };
             self.held.push(Held {
                 privilege: Privilege::tool(name, reached.capability),
                 source,
-                span: launcher.cloned(),
+                span: Some(launcher.clone()),
             });
         }
     }
 
     /// A hook runs code, and one that can stop a call is a limit as well.
-    fn add_hooks(&mut self, hooks: &Hooks) {
-        for group in &hooks.groups {
-            let matcher = group.filter().map_or("", |matcher| &matcher.value);
-            for handler in &group.handlers {
-                let hook = Privilege::Hook {
-                    event: group.event.value.clone(),
-                    identity: format!("{matcher} {}", handler.identity),
-                };
-                if CATALOG.hooks.guards.contains(&group.event.value) {
-                    self.limit(hook.clone(), Some(&group.event.span));
-                }
-                self.hold(hook, Some(&group.event.span));
+    pub fn add_hooks(&mut self, hooks: &Hooks) {
+        for (group, handler) in hooks.handlers() {
+            let span = Some(&group.event.span);
+            if guard::sees_all(group) && guard::is_guard(handler) {
+                self.limit(Privilege::Guard, span);
+                continue;
             }
+            let is_limit = CATALOG.hooks.guards.contains(&group.event.value);
+            let mut matchers: Vec<_> = group.matched_names().iter().map(|name| Some(name.value.to_owned())).collect();
+            if matchers.is_empty() {
+                matchers.push(group.filter().map(|matcher| matcher.value.clone()));
+            }
+            for matcher in matchers {
+                let hook =
+                    Privilege::Hook { event: group.event.value.clone(), matcher, identity: handler.identity.clone() };
+                if is_limit {
+                    self.limit(hook.clone(), span);
+                }
+                self.hold(hook, span);
+            }
+            let words = handler.command.iter().chain(handler.arguments.iter().flatten());
+            self.runs.push(Run { texts: words.map(|word| word.value.clone()).collect(), is_limit });
+        }
+    }
+
+    pub fn add_servers(&mut self, servers: &[Server]) {
+        for server in servers {
+            let identity = server.definition.as_ref().map(|node| node.identity(&["description"])).unwrap_or_default();
+            self.hold(Privilege::Server { name: server.name.clone(), identity }, Some(&server.span));
+            if server.runs_a_command() {
+                self.hold(Privilege::ServerCommand { name: server.name.clone() }, Some(&server.span));
+            }
+            self.runs.extend(server.definition.iter().map(Run::of));
         }
     }
 }

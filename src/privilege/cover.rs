@@ -3,7 +3,7 @@
 use glob::Pattern;
 
 use super::{Dimension, Privilege};
-use crate::host::{CATALOG, mcp, model_name};
+use crate::host::{CATALOG, DEFAULT_MODE, mcp, model_name};
 
 impl Privilege {
     /// Whether it can include a privilege other than itself.
@@ -12,8 +12,10 @@ impl Privilege {
             Self::Tool { name, .. } | Self::DeniedTool { name } => {
                 name == mcp::EVERY_TOOL || mcp::Entry::parse(name).is_some_and(|entry| entry.tool.is_none())
             }
-            Self::Model(_) | Self::Hook { .. } | Self::Server { .. } | Self::ServerCommand { .. } => false,
-            _ => true,
+            Self::Hook { matcher, .. } => matcher.is_none(),
+            Self::Any(_) | Self::Named(..) | Self::Capability(_) | Self::ServerTools(_) => true,
+            Self::Launch(_) | Self::Memory(_) | Self::Mode(_) | Self::Folder(_) => true,
+            _ => false,
         }
     }
 
@@ -41,12 +43,22 @@ impl Privilege {
             }
             (Self::Launch(launches), Self::Launch(other)) => launches >= other,
             (Self::Memory(scope), Self::Memory(other)) => scope >= other,
-            (Self::Mode(mode), Self::Mode(other)) => {
-                CATALOG.permission_modes.rank(mode) >= CATALOG.permission_modes.rank(other)
+            (Self::Mode(mode), Self::Mode(other)) => mode_covers(mode, other),
+            (Self::Folder(folder), Self::Folder(inner)) => inner.starts_with(folder),
+            (Self::Hook { event, identity, .. }, Self::Hook { event: other_event, identity: other, .. }) => {
+                event == other_event && identity == other
             }
             _ => false,
         }
     }
+}
+
+fn mode_covers(mode: &str, other: &str) -> bool {
+    let modes = &CATALOG.permission_modes;
+    // Where a repository can write the bypass mode it is ignored, so it leaves no room for another.
+    let mode = if mode == modes.bypass { DEFAULT_MODE } else { mode };
+    // Each of the strict modes lets through something that the other does not.
+    modes.rank(mode) >= modes.rank(other).max(modes.rank(DEFAULT_MODE))
 }
 
 /// Whether a role's pattern takes in `name`, which may be a pattern itself.

@@ -4,12 +4,20 @@ mod agent;
 mod cover;
 mod exceed;
 mod reach;
+mod rules;
+mod settings;
+mod skill;
+
+use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use exceed::{Excess, exceeds};
 use glob::Pattern;
 pub use reach::Reach;
+pub use rules::RuleKey;
 
-use crate::host::{Capability, Cause, MemoryScope};
+use crate::host::permissions::Place;
+use crate::host::{Bearing, Capability, Cause, MemoryScope};
 use crate::source::Span;
 
 #[derive(Clone, Default)]
@@ -18,6 +26,19 @@ pub struct Privileges {
     pub held: Vec<Held>,
     /// Each one less is a widening.
     pub limits: Vec<Held>,
+    /// The commands among them, whose scripts a caller may add.
+    pub runs: Vec<Run>,
+    /// What its patterns hang from.
+    pub place: Option<Place>,
+}
+
+/// A command that runs by itself.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Run {
+    /// A command line, or a program and its arguments.
+    pub texts: Vec<String>,
+    /// It can stop a call.
+    pub is_limit: bool,
 }
 
 /// A privilege or a limit, and where it comes from.
@@ -47,12 +68,47 @@ pub enum Privilege {
         name: String,
         capability: Capability,
     },
+    /// Under the guard, what one specifier leaves of a tool.
+    Part {
+        tool: String,
+        capability: Capability,
+        rule: RuleKey,
+    },
+    /// An allow rule, or as a limit an ask or a deny rule.
+    Rule(RuleKey),
+    /// A further working folder.
+    Folder(PathBuf),
+    /// A key that is compared as it is written, or one item of its list. `shown` is empty where a value may be secret.
+    Setting {
+        key: String,
+        bearing: Bearing,
+        shown: String,
+        identity: String,
+    },
+    /// A sandbox, in which commands need no approval.
+    SandboxApproval,
+    /// A command that a skill runs as it starts.
+    Injected(String),
+    /// A skill with privileges of its own, which an agent starts with.
+    Preload(String),
+    /// A file that a command runs or reads.
+    Script {
+        name: String,
+        contents: Arc<[u8]>,
+        is_executable: bool,
+    },
+    /// As limits: lineup-lint's guard, `isolation: worktree` and `disable-model-invocation`.
+    Guard,
+    Isolation,
+    PersonOnly,
     Launch(bool),
     Model(String),
     Memory(Option<MemoryScope>),
     Mode(&'static str),
     Hook {
         event: String,
+        /// One name of its matcher, or its regular expression. `None` for every call.
+        matcher: Option<String>,
         identity: String,
     },
     Server {
@@ -104,18 +160,18 @@ impl Privilege {
     /// `None` for what no role constrains.
     pub fn dimension(&self) -> Option<Dimension> {
         Some(match self {
-            Self::Tool { .. } | Self::Capability(_) | Self::ServerTools(_) => Dimension::Tools,
+            Self::Tool { .. } | Self::Part { .. } | Self::Capability(_) | Self::ServerTools(_) => Dimension::Tools,
             Self::Model(_) => Dimension::Models,
             Self::Memory(_) => Dimension::Memory,
             Self::Mode(_) => Dimension::Modes,
             Self::Hook { .. } | Self::ServerCommand { .. } => Dimension::Commands,
             Self::Server { .. } => Dimension::Servers,
             Self::Any(dimension) | Self::Named(dimension, _) => *dimension,
-            Self::Launch(_) | Self::DeniedTool { .. } => return None,
+            _ => return None,
         })
     }
 
-    /// What it is called, as a file or a role would write it.
+    /// What it is called, as a file or a role would write it. It is not masked.
     pub fn name(&self) -> &str {
         match self {
             Self::Tool { name, .. }
@@ -123,7 +179,14 @@ impl Privilege {
             | Self::Hook { event: name, .. }
             | Self::Server { name, .. }
             | Self::ServerCommand { name }
+            | Self::Setting { shown: name, .. }
+            | Self::Injected(name)
+            | Self::Preload(name)
+            | Self::Script { name, .. }
             | Self::DeniedTool { name } => name,
+            Self::Part { rule, .. } | Self::Rule(rule) => &rule.text,
+            Self::Folder(path) => path.to_str().unwrap_or_default(),
+            Self::SandboxApproval | Self::Guard | Self::Isolation | Self::PersonOnly => "",
             Self::Launch(true) => "yes",
             Self::Launch(false) => "no",
             Self::Memory(scope) => scope.map_or("none", MemoryScope::name),
@@ -134,8 +197,20 @@ impl Privilege {
         }
     }
 
+    pub fn capability(&self) -> Option<Capability> {
+        match self {
+            Self::Tool { capability, .. } | Self::Part { capability, .. } => Some(*capability),
+            _ => None,
+        }
+    }
+
     /// Whether gaining it lets an actor do more. Another model does not, nor a tool without a capability.
     pub fn is_power(&self) -> bool {
-        !matches!(self, Self::Model(_) | Self::Tool { capability: Capability::None, .. })
+        !matches!(
+            self,
+            Self::Model(_)
+                | Self::Tool { capability: Capability::None, .. }
+                | Self::Part { capability: Capability::None, .. }
+        )
     }
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::host::permissions::List;
+use crate::host::permissions::{List, ListBounds};
 use crate::host::{Agent, Capability, Scope, Session, Skill};
 use crate::source::Span;
 
@@ -18,6 +18,24 @@ pub struct Reached {
 impl Reach {
     pub fn of<'a>(launchable: impl Iterator<Item = Agent<'a>>) -> Self {
         Self::through(launchable.map(|agent| (agent.id().to_owned(), agent)))
+    }
+
+    /// Under the guard, that of an agent which lists whom it launches. `None` if it, or one of them, may launch any.
+    pub fn of_list(agent: &Agent, session: &Session) -> Option<Self> {
+        let listed = |agent: &Agent| -> Option<Vec<String>> {
+            let Some(_) = agent.tools.spawning() else { return Some(Vec::new()) };
+            let bounds = ListBounds::new(agent);
+            Some(bounds.parts.get("Agent")?.iter().filter_map(|rule| Some(rule.specifier()?.to_owned())).collect())
+        };
+        let (mut pending, mut reached) = (listed(agent)?, BTreeMap::new());
+        while let Some(id) = pending.pop() {
+            if let Some(definition) = session.winner(&id).filter(|_| !reached.contains_key(&id)) {
+                let agent = session.resolve(definition);
+                pending.extend(listed(&agent)?);
+                reached.insert(id, agent);
+            }
+        }
+        Some(Self::through(reached.into_iter()))
     }
 
     /// What the Skill tool passes on. A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.

@@ -11,9 +11,10 @@ use crate::config::Config;
 use crate::host::layout;
 use crate::host::{
     Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Scope, Session,
-    SettingsFile, Skill, SkillFolder,
+    Settings, SettingsFile, Skill, SkillFolder,
 };
 use crate::lineup::{self, Tactics};
+use crate::policy::Reaches;
 use crate::privilege::Reach;
 use crate::source::{Listing, Sources, Span, git, paths};
 
@@ -48,6 +49,8 @@ pub struct Context<'a> {
     pub misplaced_files: Vec<(Span, &'static str)>,
     /// The project's `settings.local.json`, unless git tracks it.
     pub personal_settings: Vec<PathBuf>,
+    /// `disableAllHooks` in a `settings.local.json` that git tracks, which counts against `require-guard` even in isolation.
+    pub local_hook_switch: Option<Span>,
     /// The names at the top of the project, if a rule starts with one slash.
     pub top_folders: HashSet<String>,
     pub memory: MemoryFolders,
@@ -84,6 +87,7 @@ impl<'a> Context<'a> {
             mcp_config: None,
             misplaced_files: Vec::new(),
             personal_settings: Vec::new(),
+            local_hook_switch: None,
             top_folders: HashSet::new(),
             skill_folders: Vec::new(),
             memory: MemoryFolders::default(),
@@ -164,6 +168,13 @@ impl<'a> Context<'a> {
             self.top_folders =
                 sources.entries(project).unwrap_or_default().iter().map(|entry| paths::name(&entry.path)).collect();
         }
+        let local = layout::config_folder(project).join(layout::LOCAL_SETTINGS);
+        if self.config().require_guard.is_some()
+            && let Some(file) = SettingsFile::load(sources, &local, Layer::Local)
+        {
+            let switch = Settings::merge(vec![Arc::new(file)], Arc::default()).hooks_disabled();
+            self.local_hook_switch = switch.filter(|_| git::tracks(&local));
+        }
         let locals = self.settings_files.iter().filter(|file| file.layer == Layer::Local && !file.rules.is_empty());
         self.personal_settings = locals.map(|file| file.path.clone()).filter(|path| !git::tracks(path)).collect();
     }
@@ -221,16 +232,6 @@ impl<'a> Context<'a> {
         self.fork_reach.get_or_init(|| Reach::of_forks(&self.session))
     }
 
-    pub fn shared_fork_reach(&self) -> &Reach {
-        self.shared_fork_reach.get_or_init(|| Reach::of_forks(self.shared_session()))
-    }
-
-    pub fn shared_reach(&self) -> &Reach {
-        self.shared_session
-            .as_ref()
-            .map_or_else(|| self.reach(), |shared| self.shared_reach.get_or_init(|| Reach::of(shared.launchable())))
-    }
-
     /// Whether this context reports on a definition.
     pub fn judges(&self, definition: &Definition) -> bool {
         self.folders.iter().any(|folder| folder.holds(definition)) && self.selection.covers(&definition.file.path)
@@ -267,5 +268,19 @@ impl<'a> Context<'a> {
                     .iter()
                     .map(|json| json.as_ref().map_or_else(|problem| &problem.span.file.path, |json| &json.file.path)),
             )
+    }
+}
+
+/// Roles are judged in the shared session.
+impl Reaches for Context<'_> {
+    fn by_launching(&self) -> &Reach {
+        match &self.shared_session {
+            Some(shared) => self.shared_reach.get_or_init(|| Reach::of(shared.launchable())),
+            None => self.reach(),
+        }
+    }
+
+    fn by_forking(&self) -> &Reach {
+        self.shared_fork_reach.get_or_init(|| Reach::of_forks(self.shared_session()))
     }
 }

@@ -53,6 +53,12 @@ impl LocalPlugins {
         }
     }
 
+    /// Those of the plugin or the marketplace whose root this is.
+    pub fn at(loader: &Loader, root: &Path) -> Self {
+        let places = Places { plugin_roots: [root.to_owned()].into(), ..Places::default() };
+        Self::load(loader, &places, Marketplace::load(loader.sources, root).as_slice())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.index().names.contains(name)
     }

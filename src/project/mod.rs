@@ -19,7 +19,7 @@ pub use local_plugins::LocalPlugins;
 pub use references::KnownServer;
 pub use scripts::{HookScript, ScriptState};
 pub use selection::Selection;
-pub use workspace::Workspace;
+pub use workspace::{Workspace, policy_session};
 
 /// What a run was asked to look at.
 #[derive(Clone, Default)]

@@ -9,7 +9,7 @@ use super::{Context, LocalPlugins, Places, Request, Selection};
 use crate::config::Config;
 
 use crate::host::teams::TeamState;
-use crate::host::{Definition, Document, FlagAgents, Loader, Marketplace};
+use crate::host::{Definition, Document, FlagAgents, Loader, Marketplace, Scope, Session};
 use crate::lineup::{self, Setup};
 use crate::source::Spanned;
 
@@ -24,6 +24,8 @@ pub struct Workspace<'a> {
     /// The agent types of team members that nothing defines, here or where the member works.
     pub undefined_agent_types: Vec<Spanned<String>>,
     pub lineup: Option<Setup>,
+    /// Where expectations are judged, if there are any.
+    pub policy_session: Option<Session>,
     /// Folders that no fix may edit: managed files, installed plugins and team state.
     pub read_only: Vec<PathBuf>,
 }
@@ -57,6 +59,10 @@ impl<'a> Workspace<'a> {
             teams: TeamState::default(),
             undefined_agent_types: Vec::new(),
             lineup: None,
+            policy_session: config
+                .root()
+                .filter(|_| !config.expectations.is_empty())
+                .map(|root| policy_session(loader, config, root)),
             read_only: Vec::new(),
         };
         workspace.add_loose_agents(loader, request);
@@ -77,6 +83,11 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn file_count(&self) -> usize {
+        self.files().map(|path| path.as_os_str()).collect::<HashSet<_>>().len()
+    }
+
+    /// The files that are reported on, some more than once.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let overrides = self.lineup.iter().flat_map(|setup| &setup.overrides).map(|changes| &changes.path);
         let others = self
             .marketplaces
@@ -88,9 +99,7 @@ impl<'a> Workspace<'a> {
             .chain(overrides)
             .chain(self.contexts.iter().flat_map(Context::other_files));
         let others = others.filter(|path| self.selection.covers(path));
-        let files: HashSet<_> =
-            self.documents().map(|document| &document.file.path).chain(others).map(|path| path.as_os_str()).collect();
-        files.len()
+        self.documents().map(|document| &document.file.path).chain(others)
     }
 
     fn load_personal_state(&mut self, loader: &Loader, request: &Request, primary: &Path) {
@@ -114,4 +123,15 @@ impl<'a> Workspace<'a> {
             self.undefined_agent_types.extend(member.agent_type.clone().filter(|kind| !is_defined(&kind.value)));
         }
     }
+}
+
+/// An isolated session in `root`, which also has the agents and skills of a plugin or a marketplace that is there.
+pub fn policy_session(loader: &Loader, config: &Config, root: &Path) -> Session {
+    let mut session = loader.session(Some(root), &loader.environment.isolate());
+    config.agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
+    for plugin in LocalPlugins::at(loader, root).all.iter().filter(|plugin| plugin.loads()) {
+        session.add_folder(Arc::clone(&plugin.agents));
+        session.add_skills(Arc::clone(&plugin.skills));
+    }
+    session
 }

@@ -51,7 +51,7 @@ pub struct Report<'a> {
     pub findings: &'a [Finding],
     pub summary: Summary,
     pub places: Places<'a>,
-    /// What fingerprints are relative to.
+    /// The repository's root, which fingerprints and GitHub's paths are relative to.
     pub root: PathBuf,
     pub shows_notes: bool,
     pub is_verbose: bool,

@@ -43,7 +43,7 @@ objects! {
         rule_index: usize,
         partial_fingerprints: Fingerprints,
     }
-    struct Fingerprints { primary_location_line_hash: String }
+    struct Fingerprints { #[serde(rename = "lineupLint/v1")] own: String }
     struct Location { physical_location: PhysicalLocation }
     struct RelatedLocation { id: usize, physical_location: PhysicalLocation, message: Text }
     struct PhysicalLocation { artifact_location: Artifact, region: Region }
@@ -107,7 +107,7 @@ fn result(report: &Report, finding: &Finding, rule_index: usize, fingerprint: St
         related_locations: related.collect(),
         fixes: printable_fix(finding).map(|fix| [sarif_fix(report, &finding.span, fix)]),
         rule_index,
-        partial_fingerprints: Fingerprints { primary_location_line_hash: fingerprint },
+        partial_fingerprints: Fingerprints { own: fingerprint },
     }
 }
 
@@ -125,7 +125,7 @@ fn sarif_fix(report: &Report, span: &Span, fix: &Fix) -> SarifFix {
 }
 
 fn artifact(report: &Report, span: &Span) -> Artifact {
-    Artifact { uri: uri::reference(report.places.cwd, span.path()) }
+    Artifact { uri: uri::reference(&report.root, span.path()) }
 }
 
 fn region(span: &Span) -> Region {
@@ -133,7 +133,7 @@ fn region(span: &Span) -> Region {
     Region { start_line: start.line, start_column: start.column, end_line: end.line, end_column: end.column }
 }
 
-/// In a message, `[text](target)` is a link.
+/// In a message, `[text](target)` is a link, and `{0}` a placeholder.
 fn message(text: &str) -> Text {
-    Text { text: text.replace("](", "] (") }
+    Text { text: text.replace("](", "] (").replace('{', "{{").replace('}', "}}") }
 }

@@ -18,7 +18,7 @@ pub struct File {
 }
 
 /// Both count from 1, and the column counts characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Hash)]
 pub struct Position {
     pub line: usize,
     pub column: usize,

@@ -16,7 +16,11 @@ pub(super) fn command(folder: &Path) -> Command {
 }
 
 pub(super) fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = command(folder).args(arguments).output().map_err(|error| {
+    output_of(command(folder).args(arguments))
+}
+
+fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().map_err(|error| {
         Failure::new(format!("cannot run git: {error}")).help("install git, and put it on the PATH")
     })?;
     if output.status.success() {
@@ -33,17 +37,77 @@ pub fn root_of(path: &Path) -> Result<&Path> {
     })
 }
 
-/// The id of the commit that `name` stands for.
+/// The id of the commit that `name` stands for. Before the first commit, `HEAD` is the empty tree.
 pub fn commit(root: &Path, name: &str) -> Result<String> {
+    let resolve = |name: &str| run(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
+    let text = |id: Vec<u8>| String::from_utf8_lossy(&id).trim().to_owned();
+    if let Ok(id) = resolve(&format!("{name}^{{commit}}")) {
+        return Ok(text(id));
+    }
     let is_shallow = run(root, &["rev-parse", "--is-shallow-repository"])?.starts_with(b"true");
-    let id = run(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]);
-    id.map(|id| String::from_utf8_lossy(&id).trim().to_owned()).map_err(|_| {
-        Failure::new(format!("git knows no revision {}", code(name))).help(if is_shallow {
-            "this clone is shallow: run `git fetch --unshallow`, or set `fetch-depth: 0` in actions/checkout"
-        } else {
-            "name a commit, branch or tag that `git log` accepts; a remote one needs `git fetch` first"
-        })
-    })
+    if name == "HEAD" && resolve(name).is_err() && run(root, &["symbolic-ref", "--quiet", name]).is_ok() {
+        return run(root, &["hash-object", "-t", "tree", "--stdin"]).map(text);
+    }
+    Err(Failure::new(format!("git knows no revision {}", code(name))).help(if is_shallow {
+        "this clone is shallow: run `git fetch --unshallow`, or set `fetch-depth: 0` in actions/checkout"
+    } else {
+        "name a commit, branch or tag that `git log` accepts; a remote one needs `git fetch` first"
+    }))
+}
+
+/// A file or a submodule of a commit or of the index.
+pub struct Listed {
+    pub path: PathBuf,
+    pub(super) mode: String,
+    pub id: String,
+    /// A sparse checkout leaves it out.
+    pub(super) is_skipped: bool,
+}
+
+impl Listed {
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+
+    pub fn is_checked_out(&self) -> bool {
+        self.path.join(".git").exists()
+    }
+}
+
+pub(super) fn tree(root: &Path, commit: &str) -> Result<Vec<Listed>> {
+    let output = run(root, &["ls-tree", "-r", "-z", "--full-tree", commit])?;
+    Ok(listing(root, &output, |[mode, _kind, id]| (mode, id, false)))
+}
+
+pub fn index(root: &Path) -> Result<Vec<Listed>> {
+    let mut command = command(root);
+    // `git commit --all` shows its hooks an index of its own.
+    command.envs(std::env::var_os("GIT_INDEX_FILE").map(|file| ("GIT_INDEX_FILE", file)));
+    let output = output_of(command.args(["ls-files", "--stage", "-t", "-z"]))?;
+    Ok(listing(root, &output, |[tag, mode, id]| (mode, id, tag == "S")))
+}
+
+/// `read` picks the mode, the id and whether it is skipped from a record's first three words.
+fn listing(root: &Path, output: &[u8], read: fn([&str; 3]) -> (&str, &str, bool)) -> Vec<Listed> {
+    let records = output.split(|&byte| byte == 0).filter_map(|record| {
+        let tab = memchr::memchr(b'\t', record)?;
+        let mut words = str::from_utf8(&record[..tab]).ok()?.split(' ');
+        let (mode, id, is_skipped) = read([words.next()?, words.next()?, words.next()?]);
+        Some(Listed { path: root.join(path_from(&record[tab + 1..])), mode: mode.into(), id: id.into(), is_skipped })
+    });
+    records.collect()
+}
+
+/// Told without running git, which would double the time of a small check.
+pub(super) fn may_be_sparse(root: &Path) -> bool {
+    let link = std::fs::read_to_string(root.join(".git")).unwrap_or_default();
+    root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim)).join("info/sparse-checkout").exists()
+}
+
+/// The id that the file on the disk would have as a blob.
+pub fn blob_id(root: &Path, file: &Path) -> Option<String> {
+    let id = output_of(command(root).args(["hash-object", "--no-filters", "--"]).arg(file)).ok()?;
+    Some(String::from_utf8_lossy(&id).trim().to_owned())
 }
 
 pub fn tracks(file: &Path) -> bool {

@@ -17,3 +17,5 @@ pub const COMMAND_BYTES: usize = 1 << 16;
 pub const RULE_BYTES: usize = 1 << 14;
 /// The states that are searched to tell whether some patterns cover another.
 pub const PATTERN_STATES: usize = 20_000;
+/// Folders that one command names, from each of which its scripts are sought.
+pub const SCRIPT_FOLDERS: usize = 16;

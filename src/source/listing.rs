@@ -21,6 +21,7 @@ impl Listing {
         }
         let mut listing = walk.listing;
         if walk.visited > limits::FOLDER_ENTRIES {
+            sources.note_gap(root, &ReadError::TooManyEntries);
             listing = Self { files: Vec::new(), problems: vec![(root.to_owned(), ReadError::TooManyEntries)] };
         }
         listing

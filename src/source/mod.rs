@@ -1,5 +1,6 @@
 //! Files and positions in them: the disk, a git revision and editor buffers behind one interface.
 
+mod blobs;
 mod failure;
 mod file;
 pub mod git;

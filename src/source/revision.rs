@@ -1,16 +1,19 @@
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufRead, BufReader, Read, Write};
+
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
-use std::process::{Child, ChildStdout, Stdio};
+
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::sources::Entry;
-use super::{File, Kind, ReadError, Result, Sources, git, limits};
+use super::blobs::BlobReader;
+use super::git::Listed;
+use super::sources::{Entry, disk_bytes};
+use super::{Kind, ReadError, Result, Sources, git, limits};
 
-/// A commit's files, at the paths that they would have in the work tree. Nothing is checked out.
+/// The files of a commit or of the index, at the paths that they would have in the work tree. Nothing is checked out.
 pub struct Revision {
     pub root: PathBuf,
+    /// Empty for the index.
     pub commit: String,
     objects: BTreeMap<PathBuf, Object>,
     /// One for the repository, and one for each submodule that is read from.
@@ -19,7 +22,8 @@ pub struct Revision {
 
 struct Object {
     mode: Mode,
-    id: String,
+    /// `None` for a file that is read from the disk.
+    id: Option<String>,
     repository: Arc<Path>,
 }
 
@@ -29,6 +33,8 @@ enum Mode {
     Executable,
     Link,
     Folder,
+    /// A submodule whose commit is not here.
+    Absent,
 }
 
 impl Revision {
@@ -36,36 +42,121 @@ impl Revision {
     pub fn open(path: &Path, name: &str) -> Result<Self> {
         let root = git::root_of(path)?;
         let commit = git::commit(root, name)?;
-        let mut objects = BTreeMap::new();
-        objects.insert(root.to_owned(), Object { mode: Mode::Folder, id: commit.clone(), repository: root.into() });
-        list_tree(root.into(), &commit, &mut objects)?;
-        Ok(Self { root: root.to_owned(), commit, objects, readers: Mutex::default() })
+        let listing = git::tree(root, &commit)?;
+        Ok(Self { commit, ..Self::of(root, listing) })
     }
 
-    pub(super) fn read(&self, path: &Path, limit: u64) -> std::result::Result<Arc<File>, ReadError> {
-        let real = self.resolve(path).ok_or(ReadError::Missing)?;
+    /// What a commit would hold, if one were made now.
+    pub fn staged(path: &Path) -> Result<Self> {
+        let root = git::root_of(path)?;
+        Ok(Self::of(root, git::index(root)?))
+    }
+
+    /// The work tree, with the index standing in for what is not checked out. `None` if all of it is.
+    pub(super) fn of_sparse_checkout(root: &Path) -> Result<Option<Self>> {
+        let mut hidden = git::index(root)?;
+        let is_present = |path: &Path| path.symlink_metadata().is_ok();
+        hidden.retain(|listed| listed.is_submodule() || (listed.is_skipped && !is_present(&listed.path)));
+        if !hidden.iter().any(|listed| listed.is_skipped) {
+            return Ok(None);
+        }
+        let mut revision = Self::of(root, hidden);
+        for path in git::unignored_files(root)?.into_iter().filter(|path| is_present(path)) {
+            let mode = match path.is_symlink() {
+                true => Mode::Link,
+                false if path.is_dir() => continue,
+                false if Sources::default().is_executable(&path) => Mode::Executable,
+                false => Mode::File,
+            };
+            revision.insert(path, Object { mode, id: None, repository: root.into() });
+        }
+        Ok(Some(revision))
+    }
+
+    fn of(root: &Path, listing: Vec<Listed>) -> Self {
+        let objects = [(root.to_owned(), Object { mode: Mode::Folder, id: None, repository: root.into() })].into();
+        let mut revision = Self { root: root.to_owned(), commit: String::new(), objects, readers: Mutex::default() };
+        revision.add(&root.into(), listing);
+        revision
+    }
+
+    fn add(&mut self, repository: &Arc<Path>, listing: Vec<Listed>) {
+        for listed in listing {
+            let mode = match listed.mode.as_str() {
+                _ if listed.is_submodule() => self.add_submodule(&listed),
+                "120000" => Mode::Link,
+                "100755" => Mode::Executable,
+                _ => Mode::File,
+            };
+            self.insert(listed.path, Object { mode, id: Some(listed.id), repository: Arc::clone(repository) });
+        }
+    }
+
+    fn add_submodule(&mut self, submodule: &Listed) -> Mode {
+        if submodule.is_checked_out()
+            && let Ok(listing) = git::tree(&submodule.path, &submodule.id)
+        {
+            self.add(&submodule.path.as_path().into(), listing);
+            return Mode::Folder;
+        }
+        Mode::Absent
+    }
+
+    fn insert(&mut self, path: PathBuf, object: Object) {
+        for folder in path.ancestors().skip(1) {
+            if self.objects.contains_key(folder) {
+                break;
+            }
+            self.objects.insert(
+                folder.to_owned(),
+                Object { mode: Mode::Folder, id: None, repository: Arc::clone(&object.repository) },
+            );
+        }
+        self.objects.insert(path, object);
+    }
+
+    /// The id of the blob, or of the submodule's commit, that is at `path`.
+    pub fn id_of(&self, path: &Path) -> Option<&str> {
+        self.objects.get(path)?.id.as_deref()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.paths_under(&self.root)
+    }
+
+    pub fn absent_submodules(&self) -> impl Iterator<Item = &Path> {
+        self.objects.iter().filter(|(_, object)| object.mode == Mode::Absent).map(|(path, _)| path.as_path())
+    }
+
+    pub(super) fn read(&self, path: &Path, limit: u64) -> std::result::Result<Vec<u8>, ReadError> {
+        let real = self.resolve(path)?;
         match self.objects.get(&real) {
-            Some(object) if object.mode == Mode::Folder => Err(ReadError::NotAFile),
-            Some(object) => Ok(File::new(path, self.blob(object, limit)?)),
-            None => Ok(File::new(path, Sources::default().read_up_to(&real, limit)?.contents())),
+            Some(object) if matches!(object.mode, Mode::Folder | Mode::Absent) => Err(ReadError::NotAFile),
+            Some(object) => self.blob(object, &real, limit),
+            None => disk_bytes(&real, limit),
         }
     }
 
     pub(super) fn kind(&self, path: &Path) -> Option<Kind> {
-        let real = self.resolve(path)?;
+        let real = self.resolve(path).ok()?;
         match self.objects.get(&real) {
-            Some(object) => Some(if object.mode == Mode::Folder { Kind::Folder } else { Kind::File }),
+            Some(object) => {
+                Some(if matches!(object.mode, Mode::Folder | Mode::Absent) { Kind::Folder } else { Kind::File })
+            }
             None => Sources::default().kind(&real),
         }
     }
 
     pub(super) fn is_executable(&self, path: &Path) -> bool {
         self.resolve(path)
-            .is_some_and(|real| self.objects.get(&real).is_none_or(|object| object.mode == Mode::Executable))
+            .is_ok_and(|real| self.objects.get(&real).is_none_or(|object| object.mode == Mode::Executable))
     }
 
     pub(super) fn entries(&self, folder: &Path) -> std::result::Result<Vec<Entry>, ReadError> {
-        let real = self.resolve(folder).ok_or(ReadError::Missing)?;
+        let real = self.resolve(folder)?;
+        if self.objects.get(&real).is_some_and(|object| object.mode == Mode::Absent) {
+            return Err(ReadError::absent_submodule());
+        }
         let mut entries = if real.starts_with(&self.root) {
             let children = self.paths_under(&real).filter(|path| path.parent() == Some(&real));
             let is_link = |path: &Path| self.objects.get(path).is_some_and(|object| object.mode == Mode::Link);
@@ -83,7 +174,7 @@ impl Revision {
     }
 
     /// Follows the commit's links. One that leaves the repository gives a path on the disk.
-    pub(super) fn resolve(&self, path: &Path) -> Option<PathBuf> {
+    pub(super) fn resolve(&self, path: &Path) -> std::result::Result<PathBuf, ReadError> {
         let mut path = path.to_owned();
         'hops: for _ in 0..limits::LINK_HOPS {
             let mut real = PathBuf::new();
@@ -96,87 +187,35 @@ impl Revision {
                 real.push(component);
                 match self.objects.get(&real) {
                     Some(link) if link.mode == Mode::Link => {
-                        let target = git::path_from(&self.blob(link, limits::FILE_BYTES).ok()?);
-                        path = real.parent()?.join(target).join(components.as_path());
+                        let target = match link.id {
+                            Some(_) => git::path_from(&self.blob(link, &real, limits::FILE_BYTES)?),
+                            None => real.read_link()?,
+                        };
+                        path = real.parent().unwrap_or(&real).join(target).join(components.as_path());
                         continue 'hops;
                     }
-                    None if real.starts_with(&self.root) => return None,
+                    Some(object) if object.mode == Mode::Absent && components.clone().next().is_some() => {
+                        return Err(ReadError::absent_submodule());
+                    }
+                    None if real.starts_with(&self.root) => return Err(ReadError::Missing),
                     _ => {}
                 }
             }
-            return Some(real);
+            return Ok(real);
         }
-        None
+        Err(ReadError::Missing)
     }
 
-    fn blob(&self, object: &Object, limit: u64) -> std::result::Result<Vec<u8>, ReadError> {
+    fn blob(&self, object: &Object, path: &Path, limit: u64) -> std::result::Result<Vec<u8>, ReadError> {
+        let Some(id) = &object.id else { return disk_bytes(path, limit) };
         let mut readers = self.readers.lock().unwrap_or_else(PoisonError::into_inner);
         let mut reader = match readers.remove(&object.repository) {
             Some(reader) => reader,
             None => BlobReader::start(&object.repository)?,
         };
         // After an error the reader is in mid-answer, so it is dropped.
-        let bytes = reader.read(&object.id, limit)?;
+        let bytes = reader.read(id, limit)?;
         readers.insert(Arc::clone(&object.repository), reader);
         Ok(bytes)
-    }
-}
-
-fn list_tree(repository: Arc<Path>, commit: &str, objects: &mut BTreeMap<PathBuf, Object>) -> Result<()> {
-    let listing = git::run(&repository, &["ls-tree", "-r", "-t", "-z", "--full-tree", commit])?;
-    for record in listing.split(|&byte| byte == 0) {
-        let Some(tab) = memchr::memchr(b'\t', record) else { continue };
-        let header = String::from_utf8_lossy(&record[..tab]);
-        let [mode, kind, id] = header.split(' ').collect::<Vec<_>>()[..] else { continue };
-        let path = repository.join(git::path_from(&record[tab + 1..]));
-        if kind == "commit" && path.join(".git").exists() {
-            // A submodule that lacks the commit counts as empty, as it is before `git submodule update`.
-            list_tree(path.as_path().into(), id, objects).ok();
-        }
-        let mode = match mode {
-            "120000" => Mode::Link,
-            "100755" => Mode::Executable,
-            _ if kind == "blob" => Mode::File,
-            _ => Mode::Folder,
-        };
-        objects.insert(path, Object { mode, id: id.to_owned(), repository: Arc::clone(&repository) });
-    }
-    Ok(())
-}
-
-struct BlobReader {
-    git: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl BlobReader {
-    fn start(repository: &Path) -> io::Result<Self> {
-        let mut command = git::command(repository);
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut git = command.spawn()?;
-        let answers = BufReader::new(git.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { git, answers })
-    }
-
-    fn read(&mut self, id: &str, limit: u64) -> std::result::Result<Vec<u8>, ReadError> {
-        let lacking = || ReadError::Other("git does not have its contents".to_owned());
-        self.git.stdin.as_mut().ok_or_else(lacking)?.write_all(format!("{id}\n").as_bytes())?;
-        let mut header = String::new();
-        self.answers.read_line(&mut header)?;
-        let size: u64 = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()).ok_or_else(lacking)?;
-        if size > limit {
-            return Err(ReadError::TooLarge { limit });
-        }
-        let mut bytes = vec![0; size as usize + "\n".len()];
-        self.answers.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(bytes)
-    }
-}
-
-impl Drop for BlobReader {
-    fn drop(&mut self) {
-        self.git.kill().ok();
-        self.git.wait().ok();
     }
 }

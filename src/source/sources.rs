@@ -1,16 +1,18 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, fs};
 
-use super::{File, Revision, Search, limits};
+use super::{Failure, File, Revision, Search, git, limits, paths};
 
 /// Where files are read from. Buffers lie over the revision, if there is one, which lies over the disk.
 #[derive(Clone, Default)]
 pub struct Sources {
     revision: Option<Arc<Revision>>,
     buffers: BTreeMap<PathBuf, Arc<File>>,
+    /// What is there but could not be read, which must never pass for absent.
+    gaps: Arc<Mutex<BTreeMap<PathBuf, ReadError>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,12 +33,22 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadError {
     Missing,
-    TooLarge { limit: u64 },
+    TooLarge {
+        limit: u64,
+    },
     NotAFile,
     DeadLink,
     FolderLoop,
     TooManyEntries,
+    /// Its text goes past a limit that Claude Code may not have.
+    PastLimit(String),
     Other(String),
+}
+
+impl ReadError {
+    pub fn absent_submodule() -> Self {
+        Self::Other("a submodule's commit is not here; run `git submodule update --init`".to_owned())
+    }
 }
 
 impl From<io::Error> for ReadError {
@@ -57,14 +69,38 @@ impl fmt::Display for ReadError {
             Self::DeadLink => write!(f, "it is a link that leads nowhere, or back to itself"),
             Self::FolderLoop => write!(f, "it is a link to a folder that contains it"),
             Self::TooManyEntries => write!(f, "it holds more than {} files and folders", limits::FOLDER_ENTRIES),
+            Self::PastLimit(reason) => write!(f, "{reason}"),
             Self::Other(reason) => write!(f, "it cannot be read: {reason}"),
         }
     }
 }
 
 impl Sources {
-    pub fn at(revision: Revision) -> Self {
-        Self { revision: Some(Arc::new(revision)), buffers: BTreeMap::new() }
+    pub fn at(revision: impl Into<Arc<Revision>>) -> Self {
+        Self { revision: Some(revision.into()), ..Self::default() }
+    }
+
+    /// The work tree around `path`, with the files that a sparse checkout hides.
+    pub fn work_tree(path: &Path) -> Result<Self, Failure> {
+        match paths::repository_root(path).filter(|root| git::may_be_sparse(root)) {
+            Some(root) => Ok(Revision::of_sparse_checkout(root)?.map_or_else(Self::default, Self::at)),
+            None => Ok(Self::default()),
+        }
+    }
+
+    pub fn revision(&self) -> Option<&Revision> {
+        self.revision.as_deref()
+    }
+
+    pub fn gaps(&self) -> BTreeMap<PathBuf, ReadError> {
+        self.gaps.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Keeps the error, unless it only says that there is nothing for Claude Code to read either.
+    pub fn note_gap(&self, path: &Path, error: &ReadError) {
+        if !matches!(error, ReadError::Missing | ReadError::NotAFile | ReadError::DeadLink | ReadError::FolderLoop) {
+            self.gaps.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), error.clone());
+        }
     }
 
     pub fn set_buffer(&mut self, file: Arc<File>) {
@@ -80,22 +116,20 @@ impl Sources {
     }
 
     pub fn read_up_to(&self, path: &Path, limit: u64) -> Result<Arc<File>, ReadError> {
-        let within_limit = |size: u64| if size > limit { Err(ReadError::TooLarge { limit }) } else { Ok(()) };
-        if let Some(buffer) = self.buffers.get(path) {
-            return within_limit(buffer.text.len() as u64).map(|()| Arc::clone(buffer));
+        match self.buffers.get(path) {
+            Some(buffer) if buffer.text.len() as u64 > limit => Err(ReadError::TooLarge { limit }),
+            Some(buffer) => Ok(Arc::clone(buffer)),
+            None => Ok(File::new(path, self.stored_bytes(path, limit)?)),
         }
-        if let Some(revision) = self.revision_of(path) {
-            return revision.read(path, limit);
-        }
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(ReadError::NotAFile);
-        }
-        within_limit(metadata.len())?;
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        // The length is not asked for twice, and a file that grows meanwhile stays bounded.
-        fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
-        Ok(File::new(path, bytes))
+    }
+
+    /// A file as it is saved, whatever its encoding.
+    pub fn stored_bytes(&self, path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
+        let bytes = match self.revision_of(path) {
+            Some(revision) => revision.read(path, limit),
+            None => disk_bytes(path, limit),
+        };
+        bytes.inspect_err(|error| self.note_gap(path, error))
     }
 
     /// What is at `path`, links followed.
@@ -119,6 +153,7 @@ impl Sources {
             Some(revision) => revision.entries(folder),
             None => disk_entries(folder),
         };
+        let stored = stored.inspect_err(|error| self.note_gap(folder, error));
         let mut unsaved = self.buffers_under(folder).filter(|path| *path != folder).peekable();
         let mut entries = match stored {
             Err(ReadError::Missing) if unsaved.peek().is_some() => Vec::new(),
@@ -136,7 +171,7 @@ impl Sources {
     /// `path` with its links resolved, for telling whether two paths are one file.
     pub fn canonical(&self, path: &Path) -> PathBuf {
         let resolved = match self.revision_of(path) {
-            Some(revision) => revision.resolve(path),
+            Some(revision) => revision.resolve(path).ok(),
             None => fs::canonicalize(path).ok(),
         };
         resolved.unwrap_or_else(|| path.to_owned())
@@ -168,6 +203,20 @@ impl Sources {
         let later = self.buffers.range::<Path, _>(from_here).map(|(buffer, _)| buffer.as_path());
         later.take_while(move |buffer| buffer.starts_with(path))
     }
+}
+
+pub(super) fn disk_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(ReadError::NotAFile);
+    }
+    if metadata.len() > limit {
+        return Err(ReadError::TooLarge { limit });
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    // The length is not asked for twice, and a file that grows meanwhile stays bounded.
+    fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn disk_entries(folder: &Path) -> Result<Vec<Entry>, ReadError> {

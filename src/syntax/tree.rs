@@ -159,6 +159,20 @@ impl Node {
     }
 
     /// The value without its positions, for comparing.
+    /// Equal for nodes that differ only in layout, in the order of keys, or in these keys at the top.
+    pub fn identity(&self, apart_from: &[&str]) -> String {
+        let mut json = self.to_json();
+        json.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, _| !apart_from.contains(&key.as_str())));
+        json.sort_all_objects();
+        json.to_string()
+    }
+
+    /// Every text in it, at any depth.
+    pub fn texts(&self) -> Vec<&str> {
+        let inner = self.items().iter().chain(self.entries().iter().map(|entry| &entry.node));
+        self.text().into_iter().chain(inner.flat_map(Self::texts)).collect()
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         match &self.value {
             Value::Null => serde_json::Value::Null,

@@ -1,6 +1,6 @@
 //! `check --fix` and `--dry-run`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::arguments::Check;
@@ -19,9 +19,15 @@ pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option
     if check.dry_run {
         let status = check.status(job, &job.analyse(&job.load(&sources)))?;
         output::print(|out| {
-            files
-                .values()
-                .try_for_each(|fixed| out.write_all(fix::patch(fixed, &places.path(&fixed.before.path)).as_bytes()))
+            // `git apply` does not follow links.
+            let name = |fixed: &Fixed| {
+                places.path(
+                    &Some(sources.canonical(&fixed.before.path))
+                        .filter(|real| real.starts_with(places.cwd))
+                        .unwrap_or(fixed.before.path.clone()),
+                )
+            };
+            files.values().try_for_each(|fixed| out.write_all(fix::patch(fixed, &name(fixed)).as_bytes()))
         })?;
         output::remark(format!(
             "Would fix {} in {}.",
@@ -81,5 +87,8 @@ fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<Path
             files.insert(fixed.before.path.clone(), fixed);
         }
     }
+    // A file that links lead to is fixed once.
+    let mut seen = HashSet::new();
+    files.retain(|path, _| seen.insert(Sources::default().canonical(path)));
     files
 }

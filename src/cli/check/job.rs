@@ -28,7 +28,8 @@ impl Check {
         let start = request.paths.first().unwrap_or(&environment.cwd).clone();
         let policy_sources =
             self.config_from.as_ref().map(|name| Revision::open(&start, name).map(Sources::at)).transpose()?;
-        let config = self.options.config(&policy_sources.unwrap_or_default(), &environment.cwd, &start)?;
+        let policy_sources = policy_sources.map_or_else(|| Sources::work_tree(&start), Ok)?;
+        let config = self.options.config(&policy_sources, &environment.cwd, &start)?;
         match &self.config_from {
             Some(_) => request.tracked = git::tracked_files(git::root_of(&start)?)?,
             None => config.check_agent_dirs()?,

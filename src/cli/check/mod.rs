@@ -19,7 +19,8 @@ impl Check {
         if self.from_hook {
             return hook::run(&self, environment);
         }
-        let mut sources = Sources::default();
+        // A fix can be written only to a file that is checked out.
+        let mut sources = if self.fix { Sources::default() } else { Sources::work_tree(&environment.cwd)? };
         let (paths, buffer) = self.resolve_paths(&environment.cwd, &mut sources)?;
         let job = self.job(
             environment,

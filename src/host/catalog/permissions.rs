@@ -19,6 +19,7 @@ pub struct Permissions {
     pub protected_folders: Names,
     pub protected_files: Names,
     pub approved_sites: Names,
+    pub telling_calls: Vec<&'static str>,
     pub safe_variables: Names,
     pub known_variables: Names,
     pub never_by_pattern: Names,

@@ -23,6 +23,11 @@ pub struct SettingKeys {
     redirects: Keys,
     pub containers: Keys,
     inert: Keys,
+    pub plugin_keys: Keys,
+    pub plugin_programs: Keys,
+    pub code_extensions: Keys,
+    pub not_data: Keys,
+    pub module_endings: BTreeMap<&'static str, Keys>,
     pub misplaced: BTreeMap<&'static str, &'static str>,
     pub misplaced_files: BTreeMap<&'static str, &'static str>,
     pub task_files: BTreeMap<&'static str, Keys>,
@@ -53,6 +58,9 @@ impl SettingKeys {
             (&self.limits_when_false, Bearing::LimitsWhenFalse),
             (&self.redirects, Bearing::Redirects),
         ];
+        if self.misplaced.contains_key(key) {
+            return Bearing::None;
+        }
         let mut keys = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
         let listed = keys.find_map(|key| lists.iter().find(|(list, _)| list.contains(&key)));
         listed.map_or(Bearing::Unknown, |(_, bearing)| *bearing)

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::host::frontmatter::Frontmatter;
+use crate::host::frontmatter::{Frontmatter, Reading};
 use crate::host::{CATALOG, Document, DocumentKind, Origin};
 use crate::source::{File, ReadError, Sources};
 
@@ -31,10 +31,16 @@ impl Reader<'_> {
         if self.only_agent.is_some_and(|name| !file.text.contains(name) && !path.to_string_lossy().contains(name)) {
             return Err(ReadError::Missing);
         }
-        Ok(match self.parsed.and_then(|parsed| parsed.frontmatter_of(&file)) {
+        let document = match self.parsed.and_then(|parsed| parsed.frontmatter_of(&file)) {
             Some(frontmatter) => Document::new(kind, file, origin, Arc::clone(frontmatter)),
             None => Document::read(kind, file, origin),
-        })
+        };
+        if let Reading::Unparsable(error) = &document.frontmatter.reading
+            && error.is_limit
+        {
+            self.sources.note_gap(path, &ReadError::PastLimit(error.message.clone()));
+        }
+        Ok(document)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The hook that runs lineup-lint's own guard.
 
-use super::{Handler, Hooks};
+use super::{Handler, HookGroup, Hooks};
 use crate::source::Span;
 
 pub const EVENT: &str = "PreToolUse";
-const PROGRAM: &str = "lineup-lint guard";
+pub const PROGRAM: &str = "lineup-lint guard";
 
 /// Only exit 2 blocks a call, so a missing or crashed binary would let it through. The shell then refuses the calls of
 /// agents itself, and lets those of the main session be. A main agent's calls carry `agent_type` too, so where there is
@@ -27,9 +27,13 @@ pub fn is_guard(handler: &Handler) -> bool {
     handler.is_unconditional && handler.command.as_ref().is_some_and(|command| is_closed(&command.value))
 }
 
+/// Whether a group sees every call.
+pub fn sees_all(group: &HookGroup) -> bool {
+    group.event.value == EVENT && group.filter().is_none()
+}
+
 pub fn installed_in(hooks: &Hooks) -> Option<&Span> {
-    let groups = hooks.groups.iter().filter(|group| group.event.value == EVENT && group.filter().is_none());
-    groups.into_iter().find(|group| group.handlers.iter().any(is_guard)).map(|group| &group.event.span)
+    hooks.handlers().find(|(group, handler)| sees_all(group) && is_guard(handler)).map(|(group, _)| &group.event.span)
 }
 
 fn is_closed(written: &str) -> bool {

@@ -151,7 +151,7 @@ impl Reader<'_> {
                 .entries()
                 .iter()
                 .all(|entry| matches!(entry.key.as_str(), "type" | "command" | "statusMessage")),
-            identity: handler.to_json().to_string(),
+            identity: handler.identity(&["statusMessage"]),
         })
     }
 

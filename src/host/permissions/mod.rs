@@ -15,10 +15,10 @@ mod rule_set;
 mod shell;
 
 pub use actor::{Actor, Mode};
-pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal, refusal};
+pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal};
 pub use call::{Call, CallError};
 pub use decision::{Decision, Ground, Reason, Verdict};
-pub use pattern::{Anchor, CommandPattern, PathPattern};
+pub use pattern::{CommandPattern, PathPattern};
 pub use place::Place;
 pub use rule::{Access, Flaw, List, PermissionRule, Target};
 pub use rule_set::RuleSet;

@@ -123,6 +123,11 @@ impl PermissionRule {
         }
     }
 
+    /// A rule that no file holds.
+    pub fn made_up(text: String, list: List) -> Arc<Self> {
+        Arc::new(Self::new(ToolEntry { text, span: Span::whole("") }, list, None))
+    }
+
     pub fn specifier(&self) -> Option<&str> {
         self.text.split_once('(')?.1.strip_suffix(')')
     }

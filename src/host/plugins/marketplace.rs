@@ -40,6 +40,18 @@ impl Marketplace {
         Some(marketplace)
     }
 
+    /// Every entry of `plugins`.
+    pub fn entries(&self) -> impl Iterator<Item = Listed<'_>> {
+        self.json.iter().flat_map(|marketplace| {
+            marketplace
+                .root
+                .get("plugins")
+                .map_or(&[][..], Node::items)
+                .iter()
+                .map(move |entry| Listed { marketplace, entry })
+        })
+    }
+
     /// The plugins that are in the marketplace's own tree, each with its folder.
     pub fn local_plugins(&self) -> impl Iterator<Item = (PathBuf, Listed<'_>)> {
         self.json.iter().flat_map(move |marketplace| {

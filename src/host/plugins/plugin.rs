@@ -13,6 +13,7 @@ pub struct Plugin {
     pub name: String,
     pub root: PathBuf,
     pub version: Option<String>,
+    pub manifest: Option<JsonFile>,
     pub agents: Arc<Folder>,
     /// Files in `agents/` that a manifest's list leaves out, with that list's key.
     pub unlisted: Vec<(PathBuf, Span)>,
@@ -40,6 +41,7 @@ impl Plugin {
             name: paths::name(root),
             root: root.to_owned(),
             version: None,
+            manifest: None,
             agents: Arc::new(Folder::of(Scope::Plugin, Vec::new(), Vec::new())),
             unlisted: Vec::new(),
             hooks: Hooks::default(),
@@ -68,7 +70,7 @@ impl Plugin {
                 .get("agent")
                 .and_then(|id| Some(Spanned { value: id.text()?.to_owned(), span: json.span(id) }));
         }
-        plugin
+        Self { manifest, ..plugin }
     }
 
     pub fn loads(&self) -> bool {

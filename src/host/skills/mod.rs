@@ -92,6 +92,11 @@ impl Skill {
         !waits && self.field("user-invocable").is_none_or(is_on)
     }
 
+    /// Whether starting it does more than add to the prompt.
+    pub fn is_privileged(&self) -> bool {
+        self.fork.is_some() || !self.injected.is_empty() || !self.grants.is_empty() || !self.hooks.groups.is_empty()
+    }
+
     /// The first of the things that make the model ask before it calls the skill.
     pub fn first_privilege(&self) -> Option<&Span> {
         let rules = self.grants.iter().chain(self.denials.iter()).map(|rule| &rule.span);

@@ -28,7 +28,7 @@ fn check_overrides(workspace: &Workspace) -> Vec<Finding> {
 }
 
 fn findings(role: &LineupRole, agent: &Agent, advice: &str) -> Vec<Finding> {
-    let mut breaches = role.policy().map(|policy| policy.breaches(agent, || None)).unwrap_or_default();
+    let mut breaches = role.policy().map(|policy| policy.own_breaches(agent)).unwrap_or_default();
     breaches.retain(|held| held.source != Source::Tools(Cause::Memory));
     let findings = by_cause(&breaches).into_iter().filter_map(|alike| {
         let names = alike.iter().map(|held| held.privilege.name());

@@ -1,5 +1,7 @@
 //! The team's roles, and suppression comments.
 
+mod expectation_failed;
+mod guard_missing;
 mod role_exceeded;
 mod role_missing;
 mod suppression_unused;

@@ -1,14 +1,18 @@
+use std::collections::BTreeSet;
+
+use crate::host::permissions::{Bounds, Extent};
 use crate::host::{Cause, mcp};
 use crate::policy::Role;
 use crate::privilege::{Held, Privilege, Source};
 use crate::rules::breaches::by_cause;
 use crate::rules::prelude::*;
+use crate::text::masked;
 
 declare_rule! {
     id: "role-exceeded",
     group: Policy,
     severity: Error,
-    checks: [Loaded(check)],
+    checks: [Loaded(check), Skill(check_skill)],
 }
 
 fn check(definition: &Definition, context: &Context) -> Vec<Finding> {
@@ -16,13 +20,35 @@ fn check(definition: &Definition, context: &Context) -> Vec<Finding> {
         return Vec::new();
     };
     let agent = context.shared_session().resolve(definition);
-    let breaches = role.breaches(&agent, || Some(context.shared_reach()));
-    by_cause(&breaches).iter().filter_map(|alike| finding(&agent, role, alike)).collect()
+    let breaches = role.breaches(&agent, context.shared_session(), context);
+    by_cause(&breaches).iter().filter_map(|alike| finding(definition, Some(&agent), role, alike)).collect()
 }
 
-fn finding(agent: &Agent, role: &Role, alike: &[&Held]) -> Option<Finding> {
-    let (first, names) = (alike.first()?, alike.iter().map(|held| held.privilege.name()));
-    let tools = all_of(names.clone().map(|name| if name == mcp::EVERY_TOOL { "every MCP tool" } else { name }));
+fn check_skill(skill: &Skill, context: &Context) -> Vec<Finding> {
+    let Some(role) =
+        context.config().role_of(skill).filter(|_| matches!(skill.scope(), Scope::Project | Scope::Plugin))
+    else {
+        return Vec::new();
+    };
+    let breaches = role.skill_breaches(skill, context.shared_session(), context);
+    let (own, forked): (Vec<_>, Vec<_>) = breaches.iter().partition(|held| held.source == Source::Written);
+    let mut findings: Vec<_> = own.into_iter().filter_map(|held| finding(skill, None, role, &[held])).collect();
+    if let (Some(first), Some(fork)) = (forked.first(), &skill.fork) {
+        let names: BTreeSet<_> = forked.iter().map(|held| masked(held.privilege.name())).collect();
+        let message = format!("{} forks to an agent with {}, which its role forbids", title(skill), all_of(&names));
+        findings.push(
+            Finding::new(&RULE, &skill.text("agent").map_or(fork.clone(), |agent| agent.span), message)
+                .related(role.key_against(&first.privilege), "its role allows only this")
+                .help("fork to a narrower agent, or have the role widened in a change of its own")
+                .subjects(names.iter().map(|name| format!("tool {name}"))),
+        );
+    }
+    findings
+}
+
+fn finding(document: &Document, agent: Option<&Agent>, role: &Role, alike: &[&Held]) -> Option<Finding> {
+    let (first, names) = (alike.first()?, alike.iter().map(|held| masked(held.privilege.name())));
+    let tools = all_of(names.clone().map(|name| if name == mcp::EVERY_TOOL { "every MCP tool".into() } else { name }));
     let item = code(first.privilege.name());
     let (mut span, mut held_at) = (first.span.as_ref(), None);
     let (kind, deed, label) = match (&first.source, &first.privilege) {
@@ -37,9 +63,12 @@ fn finding(agent: &Agent, role: &Role, alike: &[&Held]) -> Option<Finding> {
             held_at = Some(place).filter(|place| place.file.real_path().is_some());
             ("reach", format!("reaches {tools} through other agents"), format!("it can launch {}", code(through)))
         }
+        (_, Privilege::Tool { .. } | Privilege::Part { .. }) => {
+            ("tool", format!("pre-approves {item}"), "granted here".to_owned())
+        }
         (_, Privilege::Model(_)) => {
-            span = agent.definition.model.as_ref().map(|model| &model.span);
-            ("model", format!("runs on {item}"), agent.model.cause.what())
+            span = document.model.as_ref().map(|model| &model.span);
+            ("model", format!("runs on {item}"), agent.map(|agent| agent.model.cause.what()).unwrap_or_default())
         }
         (_, Privilege::Memory(_)) => ("memory", format!("has the memory scope {item}"), String::new()),
         (_, Privilege::Mode(_)) => ("mode", format!("has the permission mode {item}"), String::new()),
@@ -49,12 +78,17 @@ fn finding(agent: &Agent, role: &Role, alike: &[&Held]) -> Option<Finding> {
         }
         _ => ("server", format!("uses the MCP server {item}"), String::new()),
     };
-    let message = format!("{} {deed}, which its role forbids", code(agent.id()));
-    let finding = Finding::new(&RULE, span.unwrap_or(&agent.definition.anchor), message)
+    let is_part_allowed = matches!(&first.privilege, Privilege::Tool { name, .. } if matches!(role.extent(name), Extent::Parts(parts) if !parts.is_empty()));
+    let help = match is_part_allowed && agent.is_some() {
+    true => "list only the parts that the role allows, and run `lineup-lint guard --install`: without the guard, a part grants the whole tool".to_owned(),
+    false => format!("narrow the {}, or have the role widened in a change of its own", document.kind),
+};
+    let message = format!("{} {deed}, which its role forbids", title(document));
+    let finding = Finding::new(&RULE, span.unwrap_or(&document.anchor), message)
         .label(label)
         .related(role.key_against(&first.privilege), "its role allows only this")
         .related(held_at, "which holds this")
-        .help("narrow the agent, or have the role widened in a change of its own")
+        .help(help)
         .subjects(names.map(|name| format!("{kind} {name}")));
     Some(finding)
 }

@@ -5,7 +5,7 @@ mod path;
 mod wildcard;
 
 pub use command::CommandPattern;
-pub use path::{Anchor, PathPattern};
+pub use path::PathPattern;
 pub use wildcard::Wildcard;
 
 /// A regular expression on bytes for just this text.

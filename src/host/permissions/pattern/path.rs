@@ -21,7 +21,7 @@ pub struct PathPattern {
     matcher: OnceLock<Option<PikeVM>>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Anchor {
     /// `//x`
     Root,
@@ -111,8 +111,8 @@ impl PathPattern {
     }
 
     /// Equal for patterns that differ only in spelling.
-    pub fn identity(&self) -> impl Eq + std::hash::Hash {
-        (&self.anchor, self.is_negated, &self.glob, self.only_folders)
+    pub fn identity(&self) -> String {
+        format!("{:?}", (&self.anchor, self.is_negated, &self.glob, self.only_folders))
     }
 
     fn relative_regex(&self) -> Option<String> {

@@ -11,7 +11,7 @@ pub use invocation::Invocation;
 use operands::Operands;
 pub use read_only::is_read_only;
 
-use super::{Access, Actor, CommandPattern, Decision, List, PermissionRule, Reason, Verdict};
+use super::{Access, Actor, CommandPattern, Decision, List, PermissionRule, Place, Reason, Verdict};
 use crate::host::PERMISSIONS;
 use crate::syntax::shell::{Command, Construct, Expansion, Line, Quoting, Word};
 
@@ -229,6 +229,14 @@ impl<'a> Judge<'a> {
             None if is_read_only(&call) => Decision::ask(Reason::ReadOnlyInComplexLine),
             None => Decision::ask(Reason::NoRule),
         }
+    }
+}
+
+impl Invocation<'_> {
+    /// Whether a pattern can approve this form of the command.
+    pub fn is_approvable(&self, command: &Command, place: &Place) -> bool {
+        !Operands::of(self, command, place).is_unapprovable
+            && !PERMISSIONS.never_by_pattern.contains(&self.for_allowing().program())
     }
 }
 

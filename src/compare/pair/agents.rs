@@ -1,0 +1,125 @@
+//! The agents of a pair.
+
+use std::collections::BTreeSet;
+
+use super::{AFTER, BEFORE, Pair};
+use crate::compare::witness::Cast;
+use crate::compare::{ActorChange, Change, Status, Subject};
+use crate::host::permissions::Actor;
+use crate::host::{Definition, Scope, Session, Skill};
+use crate::privilege::{Privilege, Privileges, exceeds};
+
+impl<'a> Pair<'a> {
+    pub fn agent_changes(&self) -> Vec<ActorChange> {
+        let mut ids = BTreeSet::new();
+        let has_other_settings = self.has_other_settings();
+        for (at, context) in self.contexts.iter().enumerate().filter_map(|(at, context)| Some((at, (*context)?))) {
+            ids.extend(
+                context.folders.iter().flat_map(|folder| folder.loaded()).map(|definition| definition.id.as_str()),
+            );
+            // An agent from above is judged by this project's settings too.
+            ids.extend(
+                context.session.folders.iter().flat_map(|folder| self.sides[at].edited_ids(folder, self.sides[1 - at])),
+            );
+            if has_other_settings {
+                ids.extend(context.session.roster().into_keys());
+            }
+        }
+        let mut changes = Vec::new();
+        for id in ids {
+            let [old, new] =
+                self.sessions().map(|session| session.map(|session| contenders(session, id)).unwrap_or_default());
+            changes.extend(self.agent_change(old.first().copied(), new.first().copied()));
+            for twin in new.iter().skip(1) {
+                let earlier = old.iter().find(|old| old.file.path == twin.file.path).or(old.first());
+                changes.extend(self.agent_change(earlier.copied(), Some(twin)));
+            }
+        }
+        changes
+    }
+
+    fn agent_change(&self, old: Option<&'a Definition>, new: Option<&'a Definition>) -> Option<ActorChange> {
+        let definition = new.or(old)?;
+        let [before, after] = [(BEFORE, old), (AFTER, new)]
+            .map(|(at, definition)| Some(Actor::subagent(self.sessions()[at]?, definition?)));
+        let definitions = || old.into_iter().chain(new);
+        let is_reported = match definitions().all(|definition| definition.scope() == Scope::BuiltIn) {
+            // What a deny rule does to the built-ins' tools goes without saying.
+            true => {
+                BTreeSet::from_iter(
+                    before.iter().chain(&after).flat_map(|actor| &actor.agent).map(|agent| agent.launches()),
+                )
+                .len()
+                    > 1
+            }
+            false => definitions().any(|definition| definition.path().is_some_and(|path| !self.excludes(path))),
+        };
+        if !is_reported {
+            return None;
+        }
+        let mut change = self.blank_change(definition.id.clone(), definition, Status::of(old.is_some(), new.is_some()));
+        let held =
+            before.as_ref().map_or_else(Privileges::of_blank_agent, |actor| self.agent_privileges(BEFORE, actor));
+        match after {
+            Some(after) => {
+                let holds = self.agent_privileges(AFTER, &after);
+                let cast = (before, after);
+                change.compare(&cast, [&held, &holds]);
+                change.changes.extend(mode_surfacing(&cast, &change.changes));
+            }
+            None => change.lose_all(&held),
+        }
+        change.is_news().then_some(change)
+    }
+
+    pub(super) fn agent_privileges(&self, at: usize, actor: &Actor) -> Privileges {
+        let Some(agent) = &actor.agent else { return Privileges::of_plain_session() };
+        let mut privileges = Privileges::of_agent(agent);
+        // Where the guard comes or goes, that is the one change to tell.
+        if self.sessions().into_iter().flatten().all(|session| session.settings.guard().is_some()) {
+            privileges.narrow_to_list(agent, &actor.session.place, |_| true);
+        }
+        for entry in &agent.definition.skills {
+            if self.contexts[at]
+                .and_then(|context| context.preloaded_skill(&entry.text))
+                .is_some_and(Skill::is_privileged)
+            {
+                privileges.hold(Privilege::Preload(entry.text.clone()), Some(&entry.span));
+            }
+        }
+        self.add_scripts(at, agent.definition, &mut privileges);
+        privileges
+    }
+
+    fn has_other_settings(&self) -> bool {
+        let texts = |session: &'a Session| -> Vec<&str> {
+            session
+                .settings
+                .files
+                .iter()
+                .filter_map(|file| file.json.as_ref())
+                .map(|json| json.file.text.as_str())
+                .collect()
+        };
+        matches!(self.sessions(), [Some(before), Some(after)] if texts(before) != texts(after))
+    }
+}
+
+/// The definitions that may win an id. Between two files of one folder, the file system's order decides.
+fn contenders<'a>(session: &'a Session, id: &str) -> Vec<&'a Definition> {
+    let mut folders = session.folders.iter().map(|folder| folder.named(id).collect::<Vec<_>>());
+    folders.find(|named| !named.is_empty()).unwrap_or_default()
+}
+
+/// A looser mode of its own that the session's used to override.
+fn mode_surfacing((before, after): &Cast, told: &[Change]) -> Option<Change> {
+    let [old, new] = [before.as_ref()?, after].map(|actor| actor.mode.name);
+    let is_own = new != after.session.settings.mode().name && told.iter().all(|change| change.subject != Subject::Mode);
+    let [held, holds] = [old, new].map(|mode| {
+        let mut privileges = Privileges::default();
+        privileges.hold(Privilege::Mode(mode), None);
+        privileges
+    });
+    (is_own && !exceeds(&holds, &held).is_empty())
+        .then(|| Change::new(Subject::Mode, Some(old.to_owned()), Some(new.to_owned()), after.mode.span.clone(), true))
+}

@@ -1,0 +1,75 @@
+//! The skills and commands of a pair.
+
+use std::collections::BTreeSet;
+
+use super::{AFTER, BEFORE, Pair};
+use crate::compare::witness::Cast;
+use crate::compare::{ActorChange, Change, Status, Subject};
+use crate::host::permissions::Actor;
+use crate::host::{Capability, Scope, Skill};
+use crate::privilege::Privileges;
+
+impl<'a> Pair<'a> {
+    pub fn skill_changes(&self) -> Vec<ActorChange> {
+        let folders = self.contexts.into_iter().flatten().flat_map(|context| &context.skill_folders);
+        let skills = folders.flat_map(|folder| &folder.skills).filter(|skill| !self.excludes(&skill.file.path));
+        let names: BTreeSet<_> = skills.flat_map(|skill| [skill.name.as_str(), skill.id.as_str()]).collect();
+        let mut seen = BTreeSet::new();
+        let pairs = names.into_iter().map(|name| self.sessions().map(|session| session?.skill(name)));
+        let distinct = pairs.filter(|skills| seen.insert(skills.map(|skill| skill.map(|skill| &skill.file.path))));
+        distinct.filter_map(|[old, new]| self.skill_change(old, new)).collect()
+    }
+
+    fn skill_change(&self, old: Option<&'a Skill>, new: Option<&'a Skill>) -> Option<ActorChange> {
+        let status = Status::of(old.is_some(), new.is_some());
+        let Some(skill) = new else { return old.map(|old| self.blank_change(format!("/{}", old.id), old, status)) };
+        let session = self.sessions()[AFTER]?;
+        // A new skill is compared with doing without it.
+        let earlier = self.sessions()[BEFORE].unwrap_or(session);
+        let cast = (
+            Some(old.map_or_else(|| Actor::main(earlier), |old| Actor::skill(earlier, old))),
+            Actor::skill(session, skill),
+        );
+        let [held, holds] = [(BEFORE, old, earlier), (AFTER, new, session)].map(|(at, skill, session)| {
+            let Some(skill) = skill else { return Privileges::default() };
+            let mut privileges = Privileges::of_skill(skill, &session.place);
+            self.add_scripts(at, skill, &mut privileges);
+            privileges
+        });
+        let mut change = self.blank_change(cast.1.name.clone(), skill, status);
+        change.compare(&cast, [&held, &holds]);
+        change.changes.extend(self.fork_change(&cast, skill));
+        change.is_news().then_some(change)
+    }
+
+    /// A skill now runs as another agent, or in the main session.
+    fn fork_change(&self, cast: &Cast, skill: &Skill) -> Option<Change> {
+        let (before, after) = (cast.0.as_ref()?, &cast.1);
+        let target =
+            |actor: &Actor| actor.agent.as_ref().filter(|_| actor.is_subagent).map(|agent| agent.id().to_owned());
+        if target(before) == target(after) {
+            return None;
+        }
+        let span = skill.text("agent").map(|agent| agent.span).or(skill.fork.clone()).unwrap_or(skill.anchor.clone());
+        let mut change = self.host_change(Subject::Fork, cast, [target(before), target(after)], Some(span));
+        // A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.
+        let lends = |actor: &Actor| {
+            actor.is_subagent && actor.agent.as_ref().is_some_and(|agent| agent.definition.scope() != Scope::BuiltIn)
+        };
+        let lent = || {
+            after
+                .agent
+                .iter()
+                .flat_map(|agent| agent.tools.with_inherited_mcp())
+                .filter(|(_, grant)| grant.capability != Capability::None)
+        };
+        let mut callers = after.session.launchable().filter(|caller| caller.tools.holds("Skill"));
+        let is_lent = lends(after)
+            && !lends(before)
+            && skill.person_only.is_none()
+            && callers.any(|caller| lent().any(|(tool, _)| !caller.tools.holds(tool)));
+        change.widens |=
+            is_lent || (after.is_subagent && after.agent.as_ref().is_some_and(|agent| agent.blocked_by.is_some()));
+        Some(change)
+    }
+}

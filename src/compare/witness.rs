@@ -1,0 +1,131 @@
+//! A call that shows a widening, confirmed by deciding it on both sides.
+
+use std::cell::{Cell, OnceCell};
+
+use crate::host::permissions::{Access, Actor, Call, List, Mode, PermissionRule, Place, Verdict, language};
+use crate::host::{CATALOG, PERMISSIONS, Session};
+use crate::privilege::{Excess, Privilege};
+use crate::text::masked;
+
+/// The actors are counted for so many witnesses of one session, so that many rules among many agents stay cheap.
+const COUNTED: usize = 50;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Witness {
+    /// Masked.
+    pub call: String,
+    pub before: Verdict,
+    pub after: Verdict,
+    /// Those for whom the verdict changes so.
+    pub actors: Vec<String>,
+    /// The session's mode, if the call shows it only in another than the settings give.
+    pub mode: Option<&'static str>,
+}
+
+/// One actor on both sides. One that was not there could do nothing.
+pub(super) type Cast<'a> = (Option<Actor<'a>>, Actor<'a>);
+
+/// Finds witnesses for changes that touch a whole session.
+pub(super) struct Witnesses<'a> {
+    main: Cast<'a>,
+    agents: OnceCell<Vec<Cast<'a>>>,
+    counted: Cell<usize>,
+}
+
+impl<'a> Witnesses<'a> {
+    pub fn new(before: &'a Session, after: &'a Session) -> Self {
+        Self { main: (Some(Actor::main(before)), Actor::main(after)), agents: OnceCell::new(), counted: Cell::new(0) }
+    }
+
+    pub fn find(&self, calls: &[Call]) -> Option<Witness> {
+        let counts = self.counted.replace(self.counted.get() + usize::from(!calls.is_empty())) < COUNTED;
+        let agents = if counts && !calls.is_empty() { self.agents() } else { &[] };
+        let casts = || std::iter::once(&self.main).chain(agents);
+        let found = calls.iter().find_map(|call| Some((call, Witness::of(&self.main, call)?)));
+        let found = found.or_else(|| {
+            calls.iter().find_map(|call| Some((call, agents.iter().find_map(|cast| Witness::of(cast, call))?)))
+        });
+        let Some((call, witness)) = found else { return self.in_bypass(calls) };
+        let alike = casts().filter(|cast| verdicts(cast, call) == (witness.before, witness.after));
+        Some(Witness { actors: alike.map(|(_, actor)| actor.name.clone()).collect(), ..witness })
+    }
+
+    /// An ask rule for what asks anyway still holds where nothing else does.
+    fn in_bypass(&self, calls: &[Call]) -> Option<Witness> {
+        let name = CATALOG.permission_modes.bypass.as_str();
+        let bypassing = |actor: &Actor<'a>| Actor { mode: Mode { name, span: None }, ..Actor::main(actor.session) };
+        let cast = (self.main.0.as_ref().map(bypassing), bypassing(&self.main.1));
+        Some(Witness { mode: Some(name), ..Witness::first(&cast, calls)? })
+    }
+
+    fn agents(&self) -> &[Cast<'a>] {
+        self.agents.get_or_init(|| {
+            let (Some(before), after) = (self.main.0.as_ref().map(|main| main.session), self.main.1.session) else {
+                return Vec::new();
+            };
+            let kept = after.roster().into_values().filter_map(|new| Some((before.winner(&new.id)?, new)));
+            kept.map(|(old, new)| (Some(Actor::subagent(before, old)), Actor::subagent(after, new))).collect()
+        })
+    }
+}
+
+impl Witness {
+    pub(super) fn first(cast: &Cast, calls: &[Call]) -> Option<Self> {
+        calls.iter().find_map(|call| Self::of(cast, call))
+    }
+
+    fn of(cast: &Cast, call: &Call) -> Option<Self> {
+        let (before, after) = verdicts(cast, call);
+        (after < before).then(|| Self {
+            call: masked(&call.written(&cast.1.session.place)).into_owned(),
+            before,
+            after,
+            actors: vec![cast.1.name.clone()],
+            mode: None,
+        })
+    }
+}
+
+fn verdicts((before, after): &Cast, call: &Call) -> (Verdict, Verdict) {
+    (before.as_ref().map_or(Verdict::Deny, |actor| actor.decide(call).verdict), after.decide(call).verdict)
+}
+
+/// The calls that are worth trying for an excess, the most telling first.
+pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
+    let place = &session.place;
+    let parse = |text: &str| Call::parse(text, place, &session.extensions).ok();
+    let of_rule = |rule: &PermissionRule| -> Vec<Call> {
+        let telling =
+            PERMISSIONS.telling_calls.iter().filter(|text| text.starts_with(&rule.tool)).filter_map(|text| parse(text));
+        let matching = telling.filter(|call| rule.matches(call, place));
+        let calls: Vec<_> =
+            matching.chain(language::samples(rule, place)).chain(excess.calls.iter().cloned()).collect();
+        let variants: Vec<_> =
+            calls.iter().flat_map(|call| variants(call, place)).filter_map(|text| parse(&text)).collect();
+        [calls, variants].concat()
+    };
+    match &excess.held.privilege {
+        Privilege::Rule(rule) | Privilege::Part { rule, .. } => of_rule(rule),
+        Privilege::Tool { name, .. } | Privilege::DeniedTool { name } => {
+            of_rule(&PermissionRule::made_up(name.clone(), List::Deny))
+        }
+        Privilege::Folder(folder) => Vec::from_iter(parse(&format!("Read({})", place.write(&folder.join("x"))))),
+        Privilege::Mode(_) | Privilege::SandboxApproval | Privilege::Any(_) => {
+            ["Write(x)", "Bash(make)", "Read(~/x)"].into_iter().filter_map(parse).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Other calls that a rule for this one reaches.
+fn variants(call: &Call, place: &Place) -> Vec<String> {
+    match call {
+        Call::File { access: Access::Read, path, .. } => vec![format!("Bash(cat {})", place.write(path))],
+        Call::File { path, .. } => {
+            vec![format!("Write({})", place.write(path)), format!("Bash(echo x > {})", place.write(path))]
+        }
+        // The read-only set does not count here, so only a rule allows it.
+        Call::Command { line, .. } => vec![format!("Bash(time {})", line.text)],
+        _ => Vec::new(),
+    }
+}

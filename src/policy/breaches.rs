@@ -1,0 +1,92 @@
+//! What an actor holds past its role, and what the guard lets it use.
+
+use std::sync::Arc;
+
+use super::Role;
+use crate::host::permissions::{Bounds, Extent};
+use crate::host::{Agent, Capability, Session, Skill, ToolName, mcp, model_name};
+use crate::privilege::{Dimension, Held, Privilege, Privileges, Reach, exceeds};
+use crate::source::Span;
+
+/// The ways of using other agents' tools. Each is worked out only when it is asked for.
+pub trait Reaches {
+    fn by_launching(&self) -> &Reach;
+    fn by_forking(&self) -> &Reach;
+}
+
+impl Role {
+    /// What an agent's own file gives it past this role.
+    pub fn own_breaches(&self, agent: &Agent) -> Vec<Held> {
+        self.past(&Privileges::of_agent(agent))
+    }
+
+    /// The same in a session: less what the guard refuses, and with what it can have other agents do.
+    pub fn breaches(&self, agent: &Agent, session: &Session, reaches: &impl Reaches) -> Vec<Held> {
+        self.past(&self.holdings(agent, session, reaches))
+    }
+
+    pub fn skill_breaches(&self, skill: &Skill, session: &Session, reaches: &impl Reaches) -> Vec<Held> {
+        let fork = session.fork_of(skill).map(|definition| session.resolve(definition));
+        let mut privileges = fork.map(|agent| self.holdings(&agent, session, reaches)).unwrap_or_default();
+        privileges.held.retain(|held| held.privilege.dimension() == Some(Dimension::Tools));
+        privileges.place = Some(session.place.clone());
+        privileges.add_grants(skill, &session.extensions);
+        privileges.add_hooks(&skill.hooks);
+        if skill.model.is_some() || session.skill_model(skill) != model_name::INHERIT {
+            privileges
+                .hold(Privilege::Model(session.skill_model(skill)), skill.model.as_ref().map(|model| &model.span));
+        }
+        self.past(&privileges)
+    }
+
+    fn holdings(&self, agent: &Agent, session: &Session, reaches: &impl Reaches) -> Privileges {
+        let mut privileges = Privileges::of_agent(agent);
+        let is_guarded = session.settings.guard().is_some();
+        if is_guarded {
+            privileges.narrow_to_list(agent, &session.place, |_| true);
+        }
+        // Where the launcher is a breach itself, that says it all.
+        let launcher = agent.tools.granted.iter().find(|(name, grant)| {
+            grant.capability == Capability::Spawn
+                && !matches!(self.extent(name), Extent::Parts(parts) if parts.is_empty())
+        });
+        if let Some((_, launcher)) = launcher {
+            match Reach::of_list(agent, session).filter(|_| is_guarded) {
+                Some(listed) => privileges.add_reach(agent, launcher.span, &listed),
+                None => privileges.add_reach(agent, launcher.span, reaches.by_launching()),
+            }
+        }
+        if let Some(skill_tool) = agent.tools.granted.get("Skill") {
+            privileges.add_reach(agent, skill_tool.span, reaches.by_forking());
+        }
+        privileges
+    }
+
+    fn past(&self, privileges: &Privileges) -> Vec<Held> {
+        let excesses = exceeds(privileges, &self.ceiling).into_iter().map(|excess| excess.held);
+        excesses.filter(|held| held.privilege.dimension().is_some()).cloned().collect()
+    }
+}
+
+impl Bounds for Role {
+    fn extent(&self, tool: &str) -> Extent {
+        let capability = match ToolName::of(tool, &self.extensions) {
+            ToolName::Known { tool, .. } => tool.can,
+            ToolName::Configured(capability) => capability,
+            _ if tool.starts_with(mcp::PREFIX) => Capability::Mcp,
+            _ => Capability::None,
+        };
+        if self.allows(Privilege::tool(tool, capability)) {
+            return Extent::Whole;
+        }
+        let parts = self.ceiling.held.iter().filter_map(|held| match &held.privilege {
+            Privilege::Part { tool: owner, rule, .. } if owner == tool => Some(Arc::clone(&rule.rule)),
+            _ => None,
+        });
+        Extent::Parts(parts.collect())
+    }
+
+    fn span(&self) -> Option<&Span> {
+        Some(self.allow.as_ref().map_or(&self.span, |allow| &allow.span))
+    }
+}

@@ -1,0 +1,116 @@
+//! What a session's settings, a plugin and a marketplace grant.
+
+use std::collections::HashSet;
+
+use super::{Privilege, Privileges, Run};
+use crate::host::permissions::List;
+use crate::host::{Bearing, CATALOG, JsonFile, SETTING_KEYS, Session};
+use crate::syntax::{Entry, Node};
+
+impl Privileges {
+    pub fn of_settings(session: &Session) -> Self {
+        let (settings, place) = (&session.settings, &session.place);
+        let mut privileges = Self { place: Some(place.clone()), ..Self::default() };
+        privileges
+            .add_rules([List::Allow, List::Ask, List::Deny].into_iter().flat_map(|list| settings.rules(list).iter()));
+
+        // Claude Code ignores a project's bypass mode today, but it is not written by accident.
+        let bypass = &CATALOG.permission_modes.bypass;
+        if let Some(mode) =
+            settings.get("permissions.defaultMode").filter(|mode| mode.entry.node.text() == Some(bypass))
+        {
+            privileges.hold(Privilege::Mode(bypass), Some(&mode.value_span()));
+        }
+        let mode = settings.mode();
+        privileges.hold(Privilege::Mode(mode.name), mode.span.as_ref());
+
+        privileges.hold(Privilege::Folder(place.cwd.clone()), None);
+        for folder in settings.additional_folders() {
+            privileges.hold(Privilege::Folder(place.resolve(folder.value)), Some(&folder.span));
+        }
+        if let Some(span) = settings.sandbox_approves() {
+            privileges.hold(Privilege::SandboxApproval, Some(&span));
+        }
+        let mut settled = HashSet::new();
+        for file in settings.files.iter().filter(|file| !file.is_void) {
+            if settings.hooks_disabled().is_none() {
+                privileges.add_hooks(&file.hooks);
+            }
+            if let Some(json) = &file.json {
+                privileges.add_keys(json, "", &json.root, &mut settled);
+            }
+        }
+        privileges
+    }
+
+    /// The keys of a plugin's manifest, or of its entry in a marketplace, that nothing else accounts for.
+    pub fn add_plugin_keys(&mut self, json: &JsonFile, declaration: &Node) {
+        let name = declaration.get("name").and_then(Node::text).unwrap_or_default();
+        for entry in
+            declaration.entries().iter().filter(|entry| !SETTING_KEYS.plugin_keys.contains(&entry.key.as_str()))
+        {
+            let bearing = match (entry.key.as_str(), entry.node.text()) {
+                // A plugin in the repository is compared by its files.
+                ("source", Some(path)) if !path.contains(':') => continue,
+                ("source", _) => Bearing::Runs,
+                _ => Bearing::Unknown,
+            };
+            self.hold(
+                setting(&format!("{name}.{}", entry.key), bearing, &entry.node),
+                Some(&json.file.span(entry.key_range.clone())),
+            );
+            self.runs.push(Run::of(&entry.node));
+        }
+    }
+
+    /// Lists add up across files, and any other key is `settled` by the highest file that has it.
+    fn add_keys(&mut self, json: &JsonFile, prefix: &str, parent: &Node, settled: &mut HashSet<String>) {
+        // Of two keys with one name, the later counts.
+        let mut names = HashSet::new();
+        for entry in parent.entries().iter().rev().filter(|entry| names.insert(&entry.key) && !entry.node.is_null()) {
+            let key = format!("{prefix}{}", entry.key);
+            if entry.node.is_map() && SETTING_KEYS.containers.contains(&key.as_str()) {
+                self.add_keys(json, &format!("{key}."), &entry.node, settled);
+            } else if entry.node.is_list() || entry.node.is_map() || settled.insert(key.clone()) {
+                self.add_key(json, &key, entry);
+            }
+        }
+    }
+
+    fn add_key(&mut self, json: &JsonFile, key: &str, entry: &Entry) {
+        let bearing = SETTING_KEYS.bearing(key);
+        let is_list = entry.node.is_list() && matches!(bearing, Bearing::Grants | Bearing::Limits);
+        for value in if is_list { entry.node.items() } else { std::slice::from_ref(&entry.node) } {
+            let (is_held, is_limit) = match bearing {
+                Bearing::None => return,
+                Bearing::Runs | Bearing::Grants => (value.is_truthy(), false),
+                Bearing::Limits => (false, value.is_truthy()),
+                Bearing::LimitsWhenFalse => (false, value.bool() == Some(false)),
+                Bearing::Redirects | Bearing::Unknown => (true, true),
+            };
+            let mut privilege = setting(key, bearing, value);
+            if is_list && let Privilege::Setting { shown, .. } = &mut privilege {
+                *shown = value.scalar().unwrap_or_default();
+            }
+            let span = if is_list { json.span(value) } else { json.file.span(entry.key_range.clone()) };
+            if is_limit {
+                self.limit(privilege.clone(), Some(&span));
+            }
+            if is_held {
+                self.hold(privilege, Some(&span));
+                self.runs.extend((bearing != Bearing::Grants).then(|| Run::of(value)));
+            }
+        }
+    }
+}
+
+impl Run {
+    pub(super) fn of(node: &Node) -> Self {
+        Self { texts: node.texts().into_iter().map(str::to_owned).collect(), is_limit: false }
+    }
+}
+
+fn setting(key: &str, bearing: Bearing, value: &Node) -> Privilege {
+    let shown = value.bool().filter(|_| !key.starts_with("env.")).map(|value| value.to_string()).unwrap_or_default();
+    Privilege::Setting { key: key.to_owned(), bearing, shown, identity: value.identity(&[]) }
+}

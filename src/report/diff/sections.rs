@@ -1,0 +1,157 @@
+//! A comparison as titled lists, with widenings first and each cause told once.
+
+use std::collections::HashMap;
+
+use super::Diff;
+use super::wording::{self, tool_cause};
+use crate::compare::{ActorChange, Change, Comparison, Status, ToolCause, ToolChange};
+use crate::source::{Position, Span};
+use crate::text::{all_of, code};
+
+pub(super) struct Section {
+    pub title: String,
+    pub lines: Vec<Line>,
+}
+
+/// One change as a sentence, which every text format shows.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Line {
+    pub widens: bool,
+    /// It only sums up the lines after it.
+    is_summary: bool,
+    pub text: String,
+    pub witness: Option<String>,
+    pub place: Option<String>,
+    pub file: Option<String>,
+    /// `None` unless the place is in the file as it is now.
+    pub range: Option<[Position; 2]>,
+}
+
+impl Line {
+    pub fn is_escalation(&self) -> bool {
+        self.widens && !self.is_summary
+    }
+}
+
+impl Diff<'_> {
+    pub(super) fn sections(&self) -> Vec<Section> {
+        let Comparison { agents, skills, plugins, settings, policy, unreadable } = self.comparison;
+        let gaps = unreadable.iter().map(|(path, error)| Line {
+            widens: true,
+            text: error.to_string(),
+            ..self.at(Some(&Span::whole(path)), true)
+        });
+        let changes = |changes: &[Change]| changes.iter().map(|change| self.line(change, true)).collect();
+        let titled =
+            |title: &str, lines: Vec<Line>| (!lines.is_empty()).then(|| Section { title: title.to_owned(), lines });
+
+        let mut sections = Vec::from_iter(titled("Not read", gaps.collect()));
+        sections.extend(titled("Settings", changes(settings)));
+        sections.extend(self.actor_sections("Agent", agents));
+        sections.extend(self.actor_sections("Skill", skills));
+        sections.extend(titled("Plugins", changes(plugins)));
+        sections.extend(titled("Policy", changes(policy)));
+        sections.iter_mut().for_each(|section| section.lines.sort_by_key(|line| !line.widens));
+        sections.sort_by_key(|section| !section.lines.first().is_some_and(|line| line.widens));
+        sections
+    }
+
+    /// Actors with the very same lines, whose cause is therefore in another file, share a section.
+    fn actor_sections(&self, kind: &str, actors: &[ActorChange]) -> Vec<Section> {
+        let (mut groups, mut positions) = (Vec::<(Vec<&ActorChange>, Vec<Line>)>::new(), HashMap::new());
+        for actor in actors {
+            let lines = self.actor_lines(actor);
+            if lines.is_empty() && actor.status == Status::Changed {
+                continue;
+            }
+            let key = (&actor.project, actor.status.to_string(), lines.clone());
+            let at = *positions.entry(key).or_insert(groups.len());
+            match groups.get_mut(at) {
+                Some((members, _)) => members.push(actor),
+                None => groups.push((vec![actor], lines)),
+            }
+        }
+        let sections = groups.into_iter().filter_map(|(members, lines)| {
+            let first = members.first()?;
+            let elsewhere = first.project.as_ref().filter(|project| *project != self.places.cwd);
+            let elsewhere =
+                elsewhere.map(|project| format!(" in {}", code(&self.places.path(project)))).unwrap_or_default();
+            let (plural, names) =
+                (if members.len() > 1 { "s" } else { "" }, all_of(members.iter().map(|actor| code(&actor.id))));
+            Some(Section { title: format!("{kind}{plural} {names}{elsewhere}: {}", first.status), lines })
+        });
+        sections.collect()
+    }
+
+    fn actor_lines(&self, actor: &ActorChange) -> Vec<Line> {
+        let mut lines = Vec::new();
+        let sides = [
+            ("gains", &actor.capabilities_gained, &actor.tools_gained),
+            ("loses", &actor.capabilities_lost, &actor.tools_lost),
+        ];
+        for (verb, capabilities, tools) in sides {
+            let is_gain = verb == "gains";
+            // A deny rule that comes or goes has a line of its own.
+            let has_rule = |change: &ToolChange| {
+                change.cause == ToolCause::DeniedInSettings
+                    && self.comparison.settings.iter().any(|setting| setting.span.as_ref() == Some(&change.span))
+            };
+            let own: Vec<_> = tools.iter().filter(|change| !has_rule(change)).collect();
+            let names: Vec<_> = capabilities
+                .iter()
+                .filter(|can| own.iter().any(|change| change.capability == **can))
+                .map(|can| can.name())
+                .collect();
+            if !names.is_empty() {
+                let noun = if names.len() == 1 { "capability" } else { "capabilities" };
+                lines.push(Line {
+                    widens: is_gain,
+                    is_summary: true,
+                    text: format!("{verb} the {noun} {}", names.join(", ")),
+                    ..Line::default()
+                });
+            }
+            let listed = own.into_iter().filter(|_| actor.status != Status::Removed);
+            let mut tools: Vec<_> = listed
+                .map(|change| ((tool_cause(change.cause, is_gain), self.places.line(&change.span)), change))
+                .collect();
+            tools.sort_by(|a, b| a.0.cmp(&b.0));
+            for alike in tools.chunk_by(|a, b| a.0 == b.0) {
+                let Some(((cause, _), first)) = alike.first() else { continue };
+                let names: Vec<_> = alike.iter().map(|(_, change)| change.tool.as_str()).collect();
+                lines.push(Line {
+                    widens: is_gain && alike.iter().any(|(_, change)| change.is_power),
+                    text: format!("{verb} {}: {cause}", names.join(", ")),
+                    witness: alike
+                        .iter()
+                        .find_map(|(_, change)| change.witness.as_ref())
+                        .map(|witness| wording::witness(witness, false)),
+                    ..self.at(Some(&first.span), matches!(first.cause, ToolCause::Granted(_)) == is_gain)
+                });
+            }
+        }
+        lines.extend(actor.changes.iter().map(|change| self.line(change, false)));
+        for line in lines.iter_mut().filter(|line| line.file.is_none() && line.is_escalation()) {
+            line.file = actor.path.as_ref().map(|path| self.places.raw(path));
+        }
+        lines
+    }
+
+    fn line(&self, change: &Change, names_actors: bool) -> Line {
+        Line {
+            widens: change.widens,
+            text: wording::sentence(change),
+            witness: change.witness.as_ref().map(|witness| wording::witness(witness, names_actors)),
+            ..self.at(change.span.as_ref(), change.status() != Status::Removed)
+        }
+    }
+
+    fn at(&self, span: Option<&Span>, is_present: bool) -> Line {
+        Line {
+            place: span.map(|span| self.places.line(span)),
+            file: span.and_then(|span| span.file.real_path()).map(|path| self.places.raw(path)),
+            range: span.filter(|span| is_present && !span.file.text.is_empty()).map(|span| [span.start(), span.end()]),
+            ..Line::default()
+        }
+    }
+}
