@@ -23,6 +23,9 @@ mod rules;
 
 mod fix;
 
+mod guard;
+mod suggest;
+
 mod report;
 
 mod analysis;

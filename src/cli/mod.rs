@@ -4,13 +4,16 @@ mod agents;
 mod can;
 mod check;
 mod diff;
+mod guard;
 mod here;
 mod init;
 mod input;
 mod options;
 mod output;
 mod rules;
+mod saving;
 mod skills;
+mod suggest;
 mod teams;
 
 use std::process::ExitCode;
@@ -24,7 +27,7 @@ use crate::lineup::LINEUP;
 use crate::source::{Result, paths};
 use crate::{config, report, server};
 
-/// Reports where what Claude Code does with agents and teams differs from what their files say
+/// Tells what Claude Code's agents can do, stops that from growing unseen, and holds them to it
 #[derive(Parser)]
 #[command(name = "lineup-lint", version, args_conflicts_with_subcommands = true, args_override_self = true)]
 #[command(after_help = "Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.")]
@@ -45,8 +48,12 @@ enum Command {
     Can(can::Can),
     /// Show the skills and commands that Claude Code would have here, or explain one
     Skills(skills::Skills),
-    /// Show what each agent gained or lost since a git revision
+    /// Show what has widened or narrowed since a git revision
     Diff(diff::Diff),
+    /// Propose the least `tools` line for each agent
+    Suggest(suggest::Suggest),
+    /// Hold each agent to its own `tools` line, as a PreToolUse hook
+    Guard(guard::Guard),
     /// Show whether agent teams are on, what teammates would be, and the teams on disk
     Teams(teams::Teams),
     /// List the rules
@@ -86,13 +93,20 @@ enum Status {
 
 pub fn run() -> ExitCode {
     // If this thread only waited for the pool, each hand-over would cost two wake-ups: much of a small run.
-    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
-    // The catalogs are parsed while this thread reads the arguments and searches for files.
-    rayon::spawn(|| _ = (LazyLock::force(&CATALOG), LazyLock::force(&LINEUP)));
-    let command = match Cli::try_parse() {
-        Ok(cli) => cli.command.unwrap_or(Command::Check(cli.check)),
-        Err(error) if error.kind() == ErrorKind::DisplayVersion => Command::Version,
-        Err(error) => error.exit(),
+    let pool = rayon::ThreadPoolBuilder::new().use_current_thread();
+    // The guard runs before every call, so it starts no thread and builds no parser for flags.
+    let command = if std::env::args_os().skip(1).eq(["guard"]) {
+        pool.num_threads(1).build_global().ok();
+        Command::Guard(guard::Guard::default())
+    } else {
+        pool.build_global().ok();
+        // The catalogs are parsed while this thread reads the arguments and searches for files.
+        rayon::spawn(|| _ = (LazyLock::force(&CATALOG), LazyLock::force(&LINEUP)));
+        match Cli::try_parse() {
+            Ok(cli) => cli.command.unwrap_or(Command::Check(cli.check)),
+            Err(error) if error.kind() == ErrorKind::DisplayVersion => Command::Version,
+            Err(error) => error.exit(),
+        }
     };
     let status = command.run().unwrap_or_else(|failure| {
         output::failure(&failure);
@@ -113,6 +127,8 @@ impl Command {
             Self::Can(can) => can.run(),
             Self::Skills(skills) => skills.run(),
             Self::Diff(diff) => diff.run(),
+            Self::Suggest(suggest) => suggest.run(),
+            Self::Guard(guard) => guard.run(),
             Self::Teams(teams) => teams.run(),
             Self::Rules(rules) => rules.run(),
             Self::Explain { rule } => rules::explain(&rule),

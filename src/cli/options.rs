@@ -7,7 +7,7 @@ use crate::rules::RULES;
 use crate::source::{Failure, File, Result, Sources, paths};
 
 /// The flags of every command that reads agents.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "Scopes")]
 pub struct Options {
     /// Read no managed or user files, no settings.local.json and none of Claude Code's variables

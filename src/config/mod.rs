@@ -131,6 +131,11 @@ impl Config {
         self.roles.iter().find(|role| role.applies_to(document))
     }
 
+    /// For an agent that no file here defines.
+    pub fn role_of_id(&self, id: &str) -> Option<&Role> {
+        self.roles.iter().find(|role| role.applies_to_id(id))
+    }
+
     /// The actor with the role that the guard holds it to.
     pub fn with_role<'a>(&'a self, actor: Actor<'a>) -> Actor<'a> {
         let role = actor.agent.as_ref().and_then(|agent| self.role_of(agent.definition));

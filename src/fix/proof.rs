@@ -33,7 +33,8 @@ pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
         }
         Reading::Skill(before) => {
             let after = Document::read(before.kind, Arc::clone(&file), before.origin.clone());
-            is_no_worse(fix.promise, before, &after) && (!fix.is_safe() || says_the_same(before, &after, None))
+            is_no_worse(fix.promise, before, &after)
+                && (!fix.is_safe() || Document::says_the_same(before, &after, None))
         }
         // No fix to settings is safe, and none may leave a key that hides another.
         Reading::Json => !fix.is_safe() && json::parse(&file.text).is_ok_and(|root| !has_repeated_key(&root)),
@@ -44,14 +45,6 @@ pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
 fn has_repeated_key(node: &Node) -> bool {
     let mut keys = HashSet::new();
     node.entries().iter().any(|entry| !keys.insert(&entry.key) || has_repeated_key(&entry.node))
-}
-
-fn says_the_same(old: &Document, new: &Document, apart_from: Option<&str>) -> bool {
-    let fields = |document: &Document| {
-        let entries = document.frontmatter.root.entries().iter().filter(|entry| Some(entry.key.as_str()) != apart_from);
-        entries.map(|entry| (entry.key.clone(), entry.node.to_json())).collect::<Vec<_>>()
-    };
-    old.prompt().text() == new.prompt().text() && fields(old) == fields(new)
 }
 
 fn is_no_worse(promise: Promise, before: &Document, after: &Document) -> bool {
@@ -67,7 +60,7 @@ fn is_unchanged(before: &Agent, after: &Agent) -> bool {
     let (old, new) = (before.definition, after.definition);
     let (held, holds) = (Privileges::of_agent(before), Privileges::of_agent(after));
     old.skips == new.skips
-        && says_the_same(old, new, Some("tools"))
+        && Document::says_the_same(old, new, Some("tools"))
         && exceeds(&held, &holds).is_empty()
         && exceeds(&holds, &held).is_empty()
 }

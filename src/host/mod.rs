@@ -16,6 +16,7 @@ mod session;
 mod settings;
 mod skills;
 pub mod teams;
+pub mod transcripts;
 
 pub use agents::{
     Agent, Cause, DEFAULT_MODE, Definition, Fate, FlagAgents, Folder, Grant, MemoryScope, Mistake, ModelCause,

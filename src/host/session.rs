@@ -93,6 +93,12 @@ impl Session {
         self.definitions_of(id).next()
     }
 
+    /// The definitions that may win an id. Between two files of one folder, the file system's order decides.
+    pub fn contenders(&self, id: &str) -> Vec<&Definition> {
+        let mut folders = self.folders.iter().map(|folder| folder.named(id).collect::<Vec<_>>());
+        folders.find(|named| !named.is_empty()).unwrap_or_default()
+    }
+
     /// The Agent tool forgives case and punctuation, although nothing else does.
     pub fn winner_in_any_spelling(&self, id: &str) -> Option<&Definition> {
         self.folders.iter().find_map(|folder| folder.named_in_any_spelling(id))

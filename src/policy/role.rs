@@ -100,6 +100,10 @@ impl Role {
         Ok(role.with_ceiling())
     }
 
+    pub fn applies_to_id(&self, agent: &str) -> bool {
+        self.files.is_none() && self.agents.iter().any(|pattern| pattern.matches(agent))
+    }
+
     pub fn applies_to(&self, document: &Document) -> bool {
         let has_file = |files: &Gitignore| {
             let path = document.path().filter(|path| path.starts_with(files.path()));

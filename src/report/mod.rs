@@ -14,6 +14,7 @@ pub mod markdown;
 mod place;
 mod sarif;
 pub mod skills;
+pub mod suggest;
 mod summary;
 mod table;
 pub mod teams;

@@ -100,8 +100,19 @@ fn listing(root: &Path, output: &[u8], read: fn([&str; 3]) -> (&str, &str, bool)
 
 /// Told without running git, which would double the time of a small check.
 pub(super) fn may_be_sparse(root: &Path) -> bool {
+    own_folder(root).join("info/sparse-checkout").exists()
+}
+
+/// The folder that all worktrees of a repository share.
+pub fn common_folder(root: &Path) -> Option<PathBuf> {
+    let folder = own_folder(root);
+    let common = std::fs::read_to_string(folder.join("commondir")).unwrap_or_default();
+    folder.join(common.trim()).canonicalize().ok()
+}
+
+fn own_folder(root: &Path) -> PathBuf {
     let link = std::fs::read_to_string(root.join(".git")).unwrap_or_default();
-    root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim)).join("info/sparse-checkout").exists()
+    root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim))
 }
 
 /// The id that the file on the disk would have as a blob.

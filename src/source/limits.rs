@@ -19,3 +19,5 @@ pub const RULE_BYTES: usize = 1 << 14;
 pub const PATTERN_STATES: usize = 20_000;
 /// Folders that one command names, from each of which its scripts are sought.
 pub const SCRIPT_FOLDERS: usize = 16;
+/// One row of a transcript.
+pub const TRANSCRIPT_ROW_BYTES: usize = 4 << 20;

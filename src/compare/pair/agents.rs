@@ -28,7 +28,7 @@ impl<'a> Pair<'a> {
         let mut changes = Vec::new();
         for id in ids {
             let [old, new] =
-                self.sessions().map(|session| session.map(|session| contenders(session, id)).unwrap_or_default());
+                self.sessions().map(|session| session.map(|session| session.contenders(id)).unwrap_or_default());
             changes.extend(self.agent_change(old.first().copied(), new.first().copied()));
             for twin in new.iter().skip(1) {
                 let earlier = old.iter().find(|old| old.file.path == twin.file.path).or(old.first());
@@ -103,12 +103,6 @@ impl<'a> Pair<'a> {
         };
         matches!(self.sessions(), [Some(before), Some(after)] if texts(before) != texts(after))
     }
-}
-
-/// The definitions that may win an id. Between two files of one folder, the file system's order decides.
-fn contenders<'a>(session: &'a Session, id: &str) -> Vec<&'a Definition> {
-    let mut folders = session.folders.iter().map(|folder| folder.named(id).collect::<Vec<_>>());
-    folders.find(|named| !named.is_empty()).unwrap_or_default()
 }
 
 /// A looser mode of its own that the session's used to override.

@@ -30,6 +30,7 @@ pub const PLUGINS: &str = "plugins";
 pub const INSTALLED_PLUGINS: &str = "installed_plugins.json";
 pub const KNOWN_MARKETPLACES: &str = "known_marketplaces.json";
 pub const PROJECTS: &str = "projects";
+pub const SUBAGENTS: &str = "subagents";
 pub const TASKS: &str = "tasks";
 pub const TEAMS: &str = "teams";
 pub const TEAM_CONFIG: &str = "config.json";

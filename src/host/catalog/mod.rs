@@ -42,6 +42,7 @@ pub struct Catalog {
     pub skill_fields: Fields,
     pub skills: Skills,
     pub built_ins: BTreeMap<String, BuiltIn>,
+    pub transcripts: Transcripts,
     pub hooks: Hooks,
     pub mcp_transports: BTreeMap<String, String>,
     pub mcp_options: BTreeMap<String, Shape>,
@@ -66,6 +67,7 @@ pub struct Loading {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Variables {
     pub config_dir: String,
+    pub process: String,
     pub subagent_model: String,
     pub force_subagent_model: String,
     pub disable_memory: String,
@@ -287,6 +289,12 @@ impl Capability {
 pub struct Extensions {
     pub tools: BTreeMap<String, Capability>,
     pub models: Vec<glob::Pattern>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Transcripts {
+    pub refusals: Vec<String>,
 }
 
 #[cfg(test)]

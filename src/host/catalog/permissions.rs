@@ -19,7 +19,8 @@ pub struct Permissions {
     pub protected_folders: Names,
     pub protected_files: Names,
     pub approved_sites: Names,
-    pub telling_calls: Vec<&'static str>,
+    pub takes_subcommand: Names,
+    pub telling_calls: Names,
     pub safe_variables: Names,
     pub known_variables: Names,
     pub never_by_pattern: Names,
@@ -98,5 +99,7 @@ pub enum FileAction {
 #[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
 pub struct Runners {
     pub any_command: Names,
+    pub others: Names,
+    pub open_ended: Names,
     pub respellings: Vec<[&'static str; 2]>,
 }

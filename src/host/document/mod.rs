@@ -124,6 +124,16 @@ impl Document {
         }
     }
 
+    /// Whether the prompts and the fields are equal.
+    pub fn says_the_same(old: &Self, new: &Self, apart_from: Option<&str>) -> bool {
+        let fields = |document: &Self| {
+            let entries =
+                document.frontmatter.root.entries().iter().filter(|entry| Some(entry.key.as_str()) != apart_from);
+            entries.map(|entry| (entry.key.clone(), entry.node.to_json())).collect::<Vec<_>>()
+        };
+        old.prompt().text() == new.prompt().text() && fields(old) == fields(new)
+    }
+
     pub fn key_span(&self, entry: &Entry) -> Span {
         self.file.span(entry.key_range.clone())
     }

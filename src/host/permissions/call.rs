@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::Value;
 use url::Url;
 
 use super::{Access, Place};
-use crate::host::{CATALOG, Capability, Extensions, PERMISSIONS, ToolName};
+use crate::host::{CATALOG, Capability, Extensions, PERMISSIONS, ToolName, tool_name};
 use crate::source::limits;
 use crate::syntax::shell::Line;
 
@@ -75,6 +76,21 @@ impl Call {
         })
     }
 
+    /// From a tool's name and input, as hooks and transcripts have them. Without its subject, it is the bare tool.
+    pub fn of_input(tool: &str, input: &Value, place: &Place) -> Self {
+        let tool = tool_name::canonical(tool);
+        let text = |key: &str| input.get(key).and_then(Value::as_str).filter(|text| !text.is_empty());
+        let argument = match tool {
+            "Agent" => text("subagent_type").or(Some(&CATALOG.skills.default_agent)),
+            "Skill" => text("skill"),
+            "Grep" | "Glob" => text("path").or(Some(".")),
+            _ => PERMISSIONS.subjects.get(tool).and_then(|key| text(key)),
+        };
+        let call =
+            CATALOG.tool(tool).zip(argument).and_then(|((tool, _), argument)| Self::new(tool, argument, place).ok());
+        call.unwrap_or_else(|| Self::Plain(tool.to_owned()))
+    }
+
     pub fn command(text: &str) -> Self {
         Self::Command { tool: "Bash", line: Arc::new(Line::parse(text)) }
     }
@@ -107,6 +123,6 @@ impl Call {
 }
 
 /// A URL's host as rules name it.
-pub(super) fn host_of(url: &Url) -> &str {
+pub fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
 }

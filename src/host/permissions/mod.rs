@@ -15,8 +15,8 @@ mod rule_set;
 mod shell;
 
 pub use actor::{Actor, Mode};
-pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal};
-pub use call::{Call, CallError};
+pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal, refusal};
+pub use call::{Call, CallError, host_of};
 pub use decision::{Decision, Ground, Reason, Verdict};
 pub use pattern::{CommandPattern, PathPattern};
 pub use place::Place;

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::host::layout;
-use crate::source::paths;
+use crate::source::{git, paths};
 
 /// The folders that a session's paths and patterns hang from.
 #[derive(Clone)]
@@ -16,6 +16,18 @@ impl Place {
         // Without a home folder, `~` is still a place outside the project.
         let home = home.map_or_else(|| paths::absolute(cwd, "/~"), Path::to_owned);
         Self { cwd: cwd.to_owned(), user_dir: user_dir.unwrap_or_else(|| layout::config_folder(&home)), home }
+    }
+
+    /// The same place in the worktree of this project that `cwd` is in, if it is in one.
+    pub fn in_worktree(&self, cwd: &Path) -> Option<Self> {
+        let worktrees = layout::config_folder(&self.cwd).join(layout::WORKTREES);
+        let of_claude_code = || Some(worktrees.join(cwd.strip_prefix(&worktrees).ok()?.iter().next()?));
+        let of_git = || {
+            let (root, worktree) = (paths::repository_root(&self.cwd)?, paths::repository_root(cwd)?);
+            let is_twin = root != worktree && git::common_folder(root)? == git::common_folder(worktree)?;
+            Some(worktree.join(self.cwd.strip_prefix(root).ok().filter(|_| is_twin)?))
+        };
+        Some(Self { cwd: of_git().or_else(of_claude_code)?, ..self.clone() })
     }
 
     /// A path as a call or a setting writes it. Links are left alone.

@@ -18,6 +18,7 @@ pub struct TeamState {
 pub struct Team {
     pub name: String,
     pub path: PathBuf,
+    pub lead_session: Option<String>,
     pub members_key: Option<Span>,
     pub members: Vec<Member>,
     pub problems: Vec<Problem>,
@@ -57,8 +58,14 @@ impl Team {
     fn load(sources: &Sources, folder: &Path) -> Option<Self> {
         let path = folder.join(layout::TEAM_CONFIG);
         let json = JsonFile::read(sources, &path)?;
-        let mut team =
-            Self { name: paths::name(folder), path, members_key: None, members: Vec::new(), problems: Vec::new() };
+        let mut team = Self {
+            name: paths::name(folder),
+            path,
+            lead_session: None,
+            members_key: None,
+            members: Vec::new(),
+            problems: Vec::new(),
+        };
         match json {
             Ok(json) => team.read_members(&json),
             Err(problem) => team.problems.push(problem),
@@ -72,6 +79,7 @@ impl Team {
 
     fn read_members(&mut self, json: &JsonFile) {
         let mut fault = |span: Span, fault: Fault| self.problems.push(Problem::new(Effect::Partial, span, fault));
+        self.lead_session = json.root.get("leadSessionId").and_then(Node::text).map(str::to_owned);
         let members = json.root.entry("members");
         self.members_key = members.map(|members| json.file.span(members.key_range.clone()));
         let Some(members) = members.filter(|members| members.node.is_list()) else {

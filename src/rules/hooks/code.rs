@@ -1,6 +1,6 @@
 //! A handler's command and scripts as lines of text, in whatever language.
 
-use crate::host::hooks::{Handler, HookGroup};
+use crate::host::hooks::Handler;
 use crate::project::ScriptState;
 use crate::rules::prelude::*;
 use crate::source::Spanned;
@@ -9,7 +9,6 @@ use crate::source::Spanned;
 const EXITS: [&str; 5] = ["exit N", "exit(N)", "Exit(N)", "exitCode = N", "return N"];
 
 pub struct Code<'a> {
-    pub group: &'a HookGroup,
     pub handler: &'a Handler,
     pub command: &'a Spanned<String>,
     /// Without comments. The command's own come first.
@@ -30,14 +29,14 @@ impl<'a> Code<'a> {
         let handlers = context.hooks().flat_map(|hooks| hooks.handlers());
         handlers
             .filter(move |(group, _)| is_wanted(&group.event.value))
-            .filter_map(|(group, handler)| Self::of(group, handler, context))
+            .filter_map(|(_, handler)| Self::of(handler, context))
     }
 
-    fn of(group: &'a HookGroup, handler: &'a Handler, context: &'a Context) -> Option<Self> {
+    fn of(handler: &'a Handler, context: &'a Context) -> Option<Self> {
         let command = handler.command.as_ref()?;
         let words = std::iter::once(command).chain(handler.arguments.iter().flatten());
         let lines = words.flat_map(|word| word.value.lines()).map(|text| CodeLine { text, script: None });
-        let mut code = Self { group, handler, command, lines: lines.collect(), is_complete: true };
+        let mut code = Self { handler, command, lines: lines.collect(), is_complete: true };
         for found in context.scripts.of(handler) {
             let ScriptState::Text(file) = &found.state else {
                 code.is_complete = false;

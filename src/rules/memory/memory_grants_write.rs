@@ -8,8 +8,8 @@ declare_rule! {
     checks: [Agent(check)],
 }
 
-fn check(agent: &Agent, _: &Context) -> Option<Finding> {
-    let memory = agent.memory?;
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+    let memory = agent.memory.filter(|_| context.session.settings.guard().is_none())?;
     let added = agent
         .tools
         .granted
@@ -21,7 +21,7 @@ fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         Finding::new(&RULE, &memory.span, format!("{} gains {tools} through `memory`", code(agent.id())))
             .label(format!("this adds {tools}, for any file"))
             .related(agent.definition.tools.as_ref().map(|list| &list.value), "not asked for here")
-            .help(format!("remove `memory` if it must not write, or add {tools} to `tools` to show that it can"))
+            .help(format!("run `lineup-lint guard --install` to confine it to its memory folder, remove `memory`, or add {tools} to `tools` to show that it can write"))
             .subjects(added)
     })
 }

@@ -1,3 +1,4 @@
+use crate::host::permissions::ListBounds;
 use crate::host::{Cause, Grant};
 use crate::rules::prelude::*;
 use crate::syntax::prose;
@@ -10,7 +11,7 @@ declare_rule! {
     superseded_by: [SameFile(super::restriction_ignored::RULE)],
 }
 
-fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let definition = agent.definition;
     // An author who removes Write and Edit from the inherited tools has kept the promise for all but notebooks.
     let writes =
@@ -21,6 +22,11 @@ fn check(agent: &Agent, _: &Context) -> Option<Finding> {
         });
     let (tools, grants): (Vec<&str>, Vec<&Grant>) = held.unzip();
     let grant = grants.first()?;
+    if context.session.settings.guard().is_some()
+        && tools.iter().all(|tool| ListBounds::new(agent).parts.contains_key(tool))
+    {
+        return None;
+    }
 
     let prompt = definition.prompt();
     let description = definition.field("description").map(|field| (definition.value_span(field), true));

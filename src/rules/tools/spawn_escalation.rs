@@ -17,7 +17,11 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     }
     let gives_all =
         |reach: &&Reach| lacking.iter().all(|lacked| reach.0.values().any(|reached| reached.capability == *lacked));
-    let reach = Some(context.built_in_reach()).filter(gives_all).unwrap_or_else(|| context.reach());
+    let listed = context.session.settings.guard().and_then(|_| Reach::of_list(agent, &context.session));
+    let reach =
+        listed.as_ref().or_else(|| Some(context.built_in_reach()).filter(gives_all)).unwrap_or_else(|| context.reach());
+    // Under the guard, the author has chosen whom it launches.
+    let is_chosen = listed.is_some();
     let gained: Vec<_> = reach.0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
     let (through, tools) = (&gained.first()?.1.through, gained.iter().map(|(name, _)| *name));
     let message = format!(
@@ -26,9 +30,19 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         all_of(tools.clone()),
         code(through)
     );
-    let label = if has_list { "the list in parentheses binds only a main agent" } else { "it can launch any agent" };
+    let label = match (is_chosen, has_list) {
+        (true, _) => "it lists an agent that holds more",
+        (_, true) => "without the guard, the list in parentheses binds only a main agent",
+        _ => "it can launch any agent",
+    };
     let finding = Finding::new(&RULE, grant.span, message).label(label).subjects(tools);
-    Some(finding.help("take away `Agent`, or deny the wider agents with `Agent(name)` in `permissions.deny`"))
+    Some(
+        finding
+            .help(
+                "take away `Agent`, or list only narrow agents as `Agent(a, b)` and run `lineup-lint guard --install`",
+            )
+            .noted_if(is_chosen),
+    )
 }
 
 fn check_forks(agent: &Agent, context: &Context) -> Option<Finding> {

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use crate::host::permissions::ListBounds;
 use crate::host::{Fate, tool_name};
 use crate::rules::prelude::*;
 
@@ -10,7 +11,8 @@ declare_rule! {
     checks: [Agent(check)],
 }
 
-fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
+fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
+    let bounds = context.session.settings.guard().map(|_| ListBounds::new(agent));
     let mut by_tool: BTreeMap<&str, Vec<&Span>> = BTreeMap::new();
     for (entry, fate) in &agent.tools.fates {
         if matches!(fate, Fate::Granted | Fate::Repeated)
@@ -21,11 +23,16 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         }
     }
     let findings = by_tool.into_iter().filter_map(|(tool, spans)| {
-        let (first, others) = spans.split_first()?;
+        let (first, others) = spans.split_first().filter(|_| bounds.as_ref().is_none_or(|bounds| !bounds.parts.contains_key(tool)))?;
+let help = match &bounds {
+    Some(_) => "the list also has the whole tool: remove that entry, and the guard holds it to the rest",
+    None if agent.definition.is_from_plugin() => "it holds only in projects that run `lineup-lint guard --install`; say so, or list the whole tool",
+    None => "run `lineup-lint guard --install` to make the list true, or narrow it with `permissions.deny` in settings",
+};
         let finding =
             Finding::new(&RULE, first, format!("{} holds all of {tool}, not the part that it lists", code(agent.id())));
         let finding = finding.label("what is in parentheses restricts nothing").related(others.iter().copied(), "");
-        Some(finding.help("narrow it with `permissions.deny` in settings, or with a PreToolUse hook").subject(tool))
+        Some(finding.help(help).subject(tool))
     });
     findings.collect()
 }

@@ -1,0 +1,116 @@
+use std::collections::HashMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::Status;
+use super::here::Here;
+use super::options::Options;
+use super::output::{self, PlainFormat};
+use super::saving::save;
+use crate::host::{Definition, Scope, layout, transcripts};
+use crate::report::Places;
+use crate::report::suggest::Suggestions;
+use crate::source::{Failure, Result, paths};
+use crate::suggest::Suggestion;
+use crate::text::{code, count, did_you_mean, nearest};
+
+#[derive(clap::Args)]
+pub struct Suggest {
+    /// The agents to propose for [default: those of this repository]
+    ids: Vec<String>,
+    /// Put each proposal in its file
+    #[arg(long)]
+    write: bool,
+    /// Print what --write would change, as a patch
+    #[arg(long)]
+    dry_run: bool,
+    /// How to print the proposals
+    #[arg(long, default_value = "human")]
+    format: PlainFormat,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Suggest {
+    pub fn run(self) -> Result<Status> {
+        let here = Here::load(&self.options)?.with_local_plugins();
+        let (session, cwd) = (&here.session, &here.environment.cwd);
+        let user_dir = here.environment.user_dir();
+        let runs = user_dir.as_ref().map(|user_dir| transcripts::runs(user_dir, cwd)).unwrap_or_default();
+        let mut by_agent = HashMap::<_, Vec<_>>::new();
+        runs.iter().for_each(|run| by_agent.entry(run.agent.as_str()).or_default().push(run));
+        let suggestions: Vec<_> = self
+            .definitions(&here)?
+            .into_par_iter()
+            .map(|definition| {
+                Suggestion::new(definition, session, by_agent.get(definition.id.as_str()).map_or(&[], Vec::as_slice))
+            })
+            .collect();
+
+        let places = Places { cwd };
+        let report = Suggestions { suggestions: &suggestions, is_guarded: session.settings.guard().is_some(), places };
+        if !self.dry_run {
+            output::print(|out| match self.format {
+                PlainFormat::Human => report.write_human(out),
+                PlainFormat::Json => report.write_json(out),
+            })?;
+        }
+        if !self.write && !self.dry_run {
+            return Ok(Status::Passed);
+        }
+        let read_only: Vec<_> = user_dir
+            .map(|user_dir| user_dir.join(layout::PLUGINS))
+            .into_iter()
+            .chain(here.environment.managed_folder())
+            .collect();
+        let (mut written, mut status) = (0, Status::Passed);
+        for suggestion in suggestions.iter().filter(|suggestion| !suggestion.is_as_written()) {
+            let saved = suggestion
+                .applied()
+                .map_err(Failure::new)
+                .and_then(|fixed| save(&fixed, &read_only, self.dry_run, places));
+            match saved {
+                Ok(()) => written += 1,
+                Err(failure) => {
+                    output::remark(format!(
+                        "Did not write {}: {}.",
+                        places.path(&suggestion.definition.file.path),
+                        failure.message
+                    ));
+                    status = if suggestion.is_incomplete { status } else { Status::Failed };
+                }
+            }
+        }
+        output::remark(format!("{} {}.", if self.dry_run { "Would write" } else { "Wrote" }, count(written, "file")));
+        Ok(status)
+    }
+
+    fn definitions<'a>(&self, here: &'a Here) -> Result<Vec<&'a Definition>> {
+        let (roster, cwd) = (here.session.roster(), &here.environment.cwd);
+        let root = paths::repository_root(cwd).unwrap_or(cwd);
+        let is_ours = |path: &Path| {
+            path.starts_with(root)
+                && !here.config.excludes(path, false)
+                && here.environment.user_dir().is_none_or(|user_dir| !path.starts_with(user_dir))
+        };
+        if self.ids.is_empty() {
+            let ours: Vec<_> =
+                roster.into_values().filter(|definition| definition.path().is_some_and(is_ours)).collect();
+            let nothing = || {
+                Failure::new("this repository has no agent to propose for")
+                    .help("name one, as `lineup-lint agents` lists it")
+            };
+            return if ours.is_empty() { Err(nothing()) } else { Ok(ours) };
+        }
+        let find = |id: &String| match roster.get(id.as_str()) {
+            Some(definition) if definition.scope() == Scope::BuiltIn => {
+                Err(Failure::new(format!("{} is built in, so it has no list to narrow", code(id))))
+            }
+            Some(definition) => Ok(*definition),
+            None => Err(Failure::new(format!("no agent here is called {}", code(id)))
+                .help(did_you_mean(nearest(id, roster.keys().copied()).unwrap_or_default()))),
+        };
+        self.ids.iter().map(find).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! From a command to the prefix that stands for it.
+
+use crate::host::PERMISSIONS;
+use crate::host::permissions::Invocation;
+
+const MOST_WORDS: usize = 5;
+
+/// The program with its subcommand or script. `None` where every prefix that is fit to show would run anything.
+pub(super) fn prefix_of(call: &Invocation) -> Option<String> {
+    let mut words = call
+        .words
+        .iter()
+        .take(MOST_WORDS)
+        .map(|word| Some(word.text.as_str()).filter(|text| word.is_literal() && is_public(text)));
+    let mut prefix = words.next()??.to_owned();
+    loop {
+        // Past a runner such as `uv run` or `sudo`, another command starts.
+        let tails = || std::iter::successors(Some(prefix.as_str()), |rest| Some(rest.split_once(' ')?.1));
+        let runs_anything = tails().any(is_runner);
+        if PERMISSIONS.runners.open_ended.iter().any(|open| tails().any(|tail| tail == *open)) {
+            return None;
+        }
+        if !runs_anything && !tails().any(|tail| PERMISSIONS.takes_subcommand.contains(&tail)) {
+            return Some(prefix);
+        }
+        match words.next().map(|word| word.filter(|word| !word.starts_with('-') || *word == "-m")) {
+            Some(Some(word)) => prefix = format!("{prefix} {word}"),
+            _ => return (!runs_anything).then_some(prefix),
+        }
+    }
+}
+
+/// Whether some command that starts so runs whatever its caller likes.
+fn is_runner(prefix: &str) -> bool {
+    // `python3.12` and `.venv/bin/python` are `python`.
+    let name = prefix
+        .rsplit('/')
+        .next()
+        .unwrap_or(prefix)
+        .trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
+    let starts_so = |command: &&str| command.strip_prefix(name).is_some_and(|rest| rest.starts_with(' '));
+    PERMISSIONS.runners.any_command.iter().any(starts_so)
+        || PERMISSIONS.runners.others.contains(&name)
+        || PERMISSIONS.wrappers.contains_key(name)
+}
+
+/// A name, or a path inside the project.
+fn is_public(word: &str) -> bool {
+    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte));
+    is_plain
+        && (1..=60).contains(&word.len())
+        && !word.starts_with('/')
+        && !word.contains("..")
+        && !word.contains("://")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::shell::Line;
+
+    #[test]
+    fn a_command_is_generalised_but_never_to_an_interpreter() {
+        for (command, expected) in [
+            ("git diff HEAD~1", Some("git diff")),
+            ("gh pr view 12", Some("gh pr view")),
+            ("npm run test:unit -- -w", Some("npm run test:unit")),
+            ("timeout 5 pytest -x tests/private", Some("pytest")),
+            ("make", Some("make")),
+            ("python3 -m pytest -q", Some("python3 -m pytest")),
+            ("uv run python scripts/a.py x", Some("uv run python scripts/a.py")),
+            ("echo hunter2", Some("echo")),
+            ("python3.12 -c 'print(1)'", None),
+            (".venv/bin/python - x", None),
+            ("git -C /elsewhere log", None),
+            ("bash /home/someone/a.sh", None),
+            ("ssh private.host ls", None),
+            ("eval x", None),
+        ] {
+            let line = Line::parse(command);
+            assert_eq!(
+                prefix_of(&Invocation::new(&line, &line.commands[0]).for_allowing()).as_deref(),
+                expected,
+                "{command}"
+            );
+        }
+    }
+}
