@@ -1,7 +1,7 @@
 use super::Status;
 use super::here::Here;
 use super::options::Options;
-use super::output::{self, PlainFormat};
+use super::output;
 
 use crate::host::Session;
 use crate::lineup::Complexity;
@@ -17,7 +17,7 @@ pub struct Agents {
     id: Option<String>,
     /// How to print the agents
     #[arg(long, default_value = "human")]
-    format: PlainFormat,
+    format: Format,
     /// Show the model that Lineup picks for a task of this complexity
     #[arg(long)]
     complexity: Option<Complexity>,
@@ -25,20 +25,36 @@ pub struct Agents {
     options: Options,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    /// A table and a graph, for a README or a job summary
+    Markdown,
+}
+
 impl Agents {
     pub fn run(self) -> Result<Status> {
-        let Here { environment, session, lineup, .. } = Here::load(&self.options)?.with_local_plugins();
+        let Here { environment, session, lineup, config } = Here::load(&self.options)?.with_local_plugins();
         let places = Places { cwd: &environment.cwd };
         let definitions = match &self.id {
             Some(id) => vec![session.winner(id).ok_or_else(|| unknown(id, &session, places))?],
             None => session.roster().into_values().collect(),
         };
         let agents = definitions.into_iter().map(|definition| session.resolve(definition)).collect();
-        let roster = Roster { session: &session, agents, lineup: lineup.as_ref(), complexity: self.complexity, places };
+        let roster = Roster {
+            config: &config,
+            session: &session,
+            agents,
+            lineup: lineup.as_ref(),
+            complexity: self.complexity,
+            places,
+        };
         output::print(|out| match (self.format, &self.id) {
-            (PlainFormat::Json, _) => roster.write_json(out),
-            (PlainFormat::Human, Some(_)) => roster.write_details(out),
-            (PlainFormat::Human, None) => roster.write_table(out),
+            (Format::Json, _) => roster.write_json(out),
+            (Format::Markdown, _) => roster.write_markdown(out),
+            (Format::Human, Some(_)) => roster.write_details(out),
+            (Format::Human, None) => roster.write_table(out),
         })?;
         Ok(Status::Passed)
     }

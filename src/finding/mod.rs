@@ -26,6 +26,8 @@ pub struct Finding {
     /// The tools or values at fault. They identify the finding, whatever line it is on.
     pub subjects: Vec<String>,
     pub fix: Option<Fix>,
+    /// A command that mends every finding of its kind, where no fix does.
+    pub remedy: Option<&'static str>,
     /// No comment can suppress it.
     pub is_binding: bool,
 }
@@ -48,6 +50,7 @@ impl Finding {
             help: None,
             subjects: Vec::new(),
             fix: None,
+            remedy: None,
             is_binding: rule.group == Group::Policy,
         }
     }
@@ -66,6 +69,10 @@ impl Finding {
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn remedy(self, command: &'static str) -> Self {
+        Self { remedy: Some(command), ..self }
     }
 
     pub fn subject(self, subject: impl Into<String>) -> Self {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::finding::{Edit, Fix, Promise};
 use crate::host::frontmatter::{self, key_of};
+use crate::host::permissions::Place;
 use crate::host::{Agent, CATALOG, Capability, Cause, Definition, Document, Session, Skill};
 use crate::privilege::{Excess, Privilege, Privileges, Source, exceeds};
 use crate::source::File;
@@ -26,7 +27,7 @@ pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
             let (before, after) = (session.resolve(before), session.resolve(&after));
             is_no_worse(fix.promise, before.definition, after.definition)
                 && if fix.is_safe() {
-                    is_unchanged(&before, &after)
+                    is_unchanged(&before, &after, &session.place)
                 } else {
                     is_within_list(fix.promise, &before, &after)
                 }
@@ -56,9 +57,14 @@ fn is_no_worse(promise: Promise, before: &Document, after: &Document) -> bool {
         && (after.loads || !before.loads)
 }
 
-fn is_unchanged(before: &Agent, after: &Agent) -> bool {
+/// With the guard too, whether or not it is installed yet.
+fn is_unchanged(before: &Agent, after: &Agent, place: &Place) -> bool {
     let (old, new) = (before.definition, after.definition);
-    let (held, holds) = (Privileges::of_agent(before), Privileges::of_agent(after));
+    let [held, holds] = [before, after].map(|agent| {
+        let mut privileges = Privileges::of_agent(agent);
+        privileges.narrow_to_list(agent, place, |_| true);
+        privileges
+    });
     old.skips == new.skips
         && Document::says_the_same(old, new, Some("tools"))
         && exceeds(&held, &holds).is_empty()

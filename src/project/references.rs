@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Context;
+use crate::host::CATALOG;
 use crate::host::mcp::{self, Server};
 use crate::host::{Definition, JsonFile, Loader, Memo, layout};
 
@@ -29,7 +30,7 @@ pub(super) fn servers(loader: &Loader, context: &Context, cache: &JsonCache) -> 
     let (sources, environment) = (loader.sources, loader.environment);
     let names_servers = |definition: &Definition| {
         let mut entries = definition.tools.iter().chain(&definition.denied).flat_map(|list| &list.entries);
-        !definition.servers.is_empty() || entries.any(|entry| !entry.text.starts_with(char::is_uppercase))
+        !definition.servers.is_empty() || entries.any(|entry| CATALOG.tool(entry.name()).is_none())
     };
     if !context.definitions().any(names_servers) {
         return Vec::new();

@@ -136,7 +136,9 @@ impl State {
         let mut snapshot = Snapshot { sources: sources.clone(), parsed: Parsed::default(), runs: Vec::new() };
         let mut failures = Vec::new();
         self.findings.clear();
-        for paths in self.requests() {
+        for paths in self.requests(&sources) {
+            // A repository inside a root is judged by its own configuration alone.
+            self.findings.retain(|path, _| paths.first().is_none_or(|root| !path.starts_with(root)));
             let config = self.config(&sources, &paths).unwrap_or_else(|failure| {
                 failures.push(failure);
                 Config::default()
@@ -178,12 +180,29 @@ impl State {
     }
 
     /// Each root with the open files in it, which count even where git ignores them; then the other open files.
-    fn requests(&self) -> Vec<Vec<PathBuf>> {
+    fn requests(&self, sources: &Sources) -> Vec<Vec<PathBuf>> {
         let inside =
             |root: &PathBuf| self.documents.keys().filter(|path| path.starts_with(root)).cloned().collect::<Vec<_>>();
-        let rooted = self.roots.iter().map(|root| [vec![root.clone()], inside(root)].concat());
+        let roots: BTreeSet<_> = self.roots.iter().cloned().chain(self.inner_repositories(sources)).collect();
+        let rooted = roots.iter().map(|root| [vec![root.clone()], inside(root)].concat());
         let outside = self.documents.keys().filter(|path| !self.roots.iter().any(|root| path.starts_with(root)));
         rooted.chain(outside.map(|path| vec![path.clone()])).collect()
+    }
+
+    /// The repositories under the roots: those of open files, and all that are in a root which is none itself.
+    fn inner_repositories(&self, sources: &Sources) -> Vec<PathBuf> {
+        let loader = Loader::new(sources, &self.environment, Arc::default());
+        let mut places: Vec<_> = self.documents.keys().cloned().collect();
+        for root in self.roots.iter().filter(|root| paths::repository_root(root).is_none()) {
+            let found =
+                Places::find(&loader, &Config::default(), &Request { paths: vec![root.clone()], ..Request::default() });
+            places.extend(found.projects.into_iter().chain(found.plugin_roots));
+        }
+        let repositories = places.iter().filter_map(|place| paths::repository_root(place));
+        repositories
+            .filter(|repository| self.roots.iter().any(|root| repository.starts_with(root)))
+            .map(Path::to_owned)
+            .collect()
     }
 
     fn config(&self, sources: &Sources, paths: &[PathBuf]) -> Result<Config, Failure> {

@@ -21,3 +21,5 @@ pub const PATTERN_STATES: usize = 20_000;
 pub const SCRIPT_FOLDERS: usize = 16;
 /// One row of a transcript.
 pub const TRANSCRIPT_ROW_BYTES: usize = 4 << 20;
+/// One message to the language server.
+pub const MESSAGE_BYTES: u64 = 64 << 20;

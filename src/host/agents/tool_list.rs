@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::host::{Extensions, Mistake, ToolName};
 use crate::source::{File, Span, Spanned};
 use crate::syntax::{Entry, Node, NodeKind};
 
@@ -21,6 +22,16 @@ pub struct ToolEntry {
 }
 
 impl ToolList {
+    /// Whether every entry is a tool, or evidently stands for one. If not, making the list count could cripple its agent.
+    pub fn keeps_its_intent(&self) -> bool {
+        let is_understood = |name: &str| {
+            !matches!(ToolName::of(name, &Extensions::default()), ToolName::Unknown)
+                || name == "*"
+                || Mistake::of(name).meant().is_some()
+        };
+        self.entries.iter().all(|entry| is_understood(entry.name()))
+    }
+
     pub fn read(file: &Arc<File>, field: &Entry) -> Self {
         let (key, value) = (file.span(field.key_range.clone()), file.span(field.value_range()));
         let mut list = Self { key, value, entries: Vec::new(), dropped: Vec::new() };

@@ -1,8 +1,9 @@
 //! Who makes a call: the main session, an agent or a skill.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Bounds, Call, Flaw, Invocation, List, PermissionRule, RuleSet, Target};
+use super::{Bounds, Call, Flaw, Invocation, List, ListBounds, PermissionRule, RuleSet, Target};
 use crate::host::hooks::{Handler, HookGroup};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Definition, Session, Skill, ToolEntry};
 use crate::source::{Span, Spanned};
@@ -21,6 +22,13 @@ pub struct Actor<'a> {
     pub mode: Mode,
     /// What the guard holds it to besides its own list.
     pub role: Option<&'a dyn Bounds>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Launches {
+    Nobody,
+    Any,
+    Listed(Vec<String>),
 }
 
 /// A permission mode, and where it is set.
@@ -98,6 +106,27 @@ impl<'a> Actor<'a> {
         std::iter::once(Self::main(session))
             .chain(agents)
             .chain(session.skills().map(|skill| Self::skill(session, skill)))
+    }
+
+    /// Whom its list lets it launch. Deny rules may still stop some of them.
+    pub fn launches(&self) -> Launches {
+        let Some(agent) = &self.agent else { return Launches::Any };
+        if agent.tools.spawning().is_none() || !agent.launches() {
+            return Launches::Nobody;
+        }
+        let is_bound = !self.is_subagent || self.session.settings.guard().is_some();
+        match ListBounds::new(agent).parts.get("Agent").filter(|_| is_bound) {
+            Some(rules) => {
+                Launches::Listed(rules.iter().filter_map(|rule| Some(rule.specifier()?.to_owned())).collect())
+            }
+            None => Launches::Any,
+        }
+    }
+
+    /// Under the guard, the tools that it holds only in part.
+    pub fn guarded_parts(&self) -> BTreeMap<&str, Vec<Arc<PermissionRule>>> {
+        let agent = self.agent.as_ref().filter(|_| self.session.settings.guard().is_some());
+        agent.map(|agent| ListBounds::new(agent).parts).unwrap_or_default()
     }
 
     /// The hooks that run before a call.

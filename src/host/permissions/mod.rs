@@ -14,7 +14,7 @@ mod rule;
 mod rule_set;
 mod shell;
 
-pub use actor::{Actor, Mode};
+pub use actor::{Actor, Launches, Mode};
 pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal, refusal};
 pub use call::{Call, CallError, host_of};
 pub use decision::{Decision, Ground, Reason, Verdict};

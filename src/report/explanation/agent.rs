@@ -1,7 +1,8 @@
 use super::Reason;
+use crate::host::permissions::ListBounds;
 use crate::host::{Agent, Cause, Fate, Session, mcp};
 use crate::rules::wording::Worded;
-use crate::text::printable;
+use crate::text::{masked, printable};
 
 pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
     let definition = agent.definition;
@@ -20,14 +21,40 @@ pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
         add("Permissions", mode.value, "named in `permissionMode`", Some(&mode.span));
     }
 
+    for group in &definition.hooks.groups {
+        add("Hooks", &group.event.value, "named in `hooks`", Some(&group.event.span));
+    }
+
     let mut granted: Vec<_> = agent.tools.with_inherited_mcp().collect();
     granted.sort_by_key(|(_, grant)| (grant.cause, grant.span.range.start));
     if granted.is_empty() {
         add("Tools", "none", "", definition.tools.as_ref().map(|list| &list.key));
     }
+    let parts = session.settings.guard().map(|_| ListBounds::new(agent).parts).unwrap_or_default();
     for (name, grant) in granted {
+        if let Some(rules) = parts.get(name) {
+            for rule in rules {
+                add(
+                    "Tools",
+                    &masked(&format!("{name}({})", rule.specifier().unwrap_or_default())),
+                    "listed; the guard refuses the rest",
+                    Some(&rule.span),
+                );
+            }
+            if rules.is_empty() {
+                let why = if grant.cause == Cause::Memory {
+                    "added by `memory`; the guard confines it to that folder"
+                } else {
+                    "the guard refuses it"
+                };
+                add("Tools", name, why, Some(grant.span));
+            }
+            continue;
+        }
         let why = match grant.cause {
-            Cause::Listed if grant.span.text().contains('(') => "listed; the parentheses restrict nothing",
+            Cause::Listed if grant.span.text().contains('(') => {
+                "listed; without the guard, the parentheses restrict nothing"
+            }
             Cause::Listed => "listed in `tools`",
             Cause::Inherited if name == mcp::EVERY_TOOL => "inherited: the session's MCP tools",
             Cause::Inherited if definition.tools.is_some() => "inherited through `*`",
@@ -52,7 +79,7 @@ pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
             Fate::Unknown => "not a tool",
             Fate::Granted | Fate::Repeated | Fate::Denied(_) => continue,
         };
-        add("Not given", &printable(&entry.text), why, Some(&entry.span));
+        add("Not given", &printable(&masked(&entry.text)), why, Some(&entry.span));
     }
     let is_winner = session.winner(agent.id()).is_some_and(|winner| std::ptr::eq(winner, definition));
     for (at, other) in

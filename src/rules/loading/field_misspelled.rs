@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use crate::rules::tools::edits::field_renaming;
 
 declare_rule! {
     id: "field-misspelled",
@@ -20,16 +21,16 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
         let finding =
             Finding::new(&RULE, &span, format!("Claude Code ignores {} in {}", code(&entry.key), title(document)));
         // In a skill, that would pre-approve the tools which the author meant to limit it to.
-if document.kind != DocumentKind::Agent && entry.key == "tools" {
-    let help = "a skill has its caller's tools: take some away with `disallowed-tools`, or fork it to an agent that lists them";
-    return Some(finding.help(help).subject(&entry.key));
-}
-let help = if is_absent {
+        if document.kind != DocumentKind::Agent && entry.key == "tools" {
+            let help = "a skill has its caller's tools: use `disallowed-tools`, or fork it to an agent with a list";
+            return Some(finding.help(help).subject(&entry.key));
+        }
+        let help = if is_absent {
             did_you_mean(field)
         } else {
             format!("only `{field}` counts, which is there too: remove this key")
         };
-        Some(finding.help(help).subject(&entry.key).fix(is_absent.then(|| replacing(&span, field))))
+        Some(finding.help(help).subject(&entry.key).fix(field_renaming(document, entry, field).filter(|_| is_absent)))
     });
     misspelled.collect()
 }

@@ -33,7 +33,7 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
     };
     let help = match cut.looks_deliberate {
         true => "move the fields above this line",
-        false => "remove `---` from the frontmatter, or write `--`; quoting does not protect it",
+        false => "quoting does not protect `---`: write `--` in prose, and move a command that needs it into a script",
     };
     let lost: Vec<_> = cut.lost.iter().map(|(_, line)| file.span(line.clone())).collect();
     let finding =

@@ -22,6 +22,6 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
             .label(format!("this adds {tools}, for any file"))
             .related(agent.definition.tools.as_ref().map(|list| &list.value), "not asked for here")
             .help(format!("run `lineup-lint guard --install` to confine it to its memory folder, remove `memory`, or add {tools} to `tools` to show that it can write"))
-            .subjects(added)
+            .remedy("lineup-lint guard --install").subjects(added)
     })
 }

@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use super::edits;
 use crate::host::{Cause, Mistake, ToolList, tool_name};
 use crate::rules::prelude::*;
 use crate::syntax::Entry;
@@ -26,7 +27,7 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         Some(
             finding
                 .subject(&entry.key)
-                .fix(is_absent.then(|| replacing(&span, field)))
+                .fix(edits::field_renaming(definition, entry, field).filter(|_| is_absent))
                 .softened_if(field == "tools" && !is_absent),
         )
     });

@@ -32,7 +32,8 @@ let help = match &bounds {
         let finding =
             Finding::new(&RULE, first, format!("{} holds all of {tool}, not the part that it lists", code(agent.id())));
         let finding = finding.label("what is in parentheses restricts nothing").related(others.iter().copied(), "");
-        Some(finding.help(help).subject(tool))
+        let finding = finding.help(help).subject(tool);
+Some(if bounds.is_none() { finding.remedy("lineup-lint guard --install") } else { finding })
     });
     findings.collect()
 }

@@ -17,10 +17,10 @@ fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let id = code(agent.id());
     let finding = |entry: &ToolEntry, mistake: Mistake, consequence: &str| {
         let message = format!("{} is not a tool, so {id} {consequence}", code(entry.name()));
-        let fix = mistake
-            .meant()
-            .and_then(|meant| Some(Fix::meant(format!("write `{meant}`"), [edits::renaming(entry, meant)?])));
-        Finding::new(&RULE, &entry.name_span(), message).help(edits::advice(&mistake)).subject(entry.name()).fix(fix)
+        let (help, meant) = edits::advice_among_servers(entry.name(), &mistake, context);
+        let fix =
+            meant.and_then(|meant| Some(Fix::meant(format!("write `{meant}`"), [edits::renaming(entry, meant)?])));
+        Finding::new(&RULE, &entry.name_span(), message).help(help).subject(entry.name()).fix(fix)
     };
     let listed =
         entries::unknown(agent).filter(|(_, mistake)| !matches!(mistake, Mistake::Punctuation(_) | Mistake::Mcp));

@@ -20,5 +20,9 @@ fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let label = if definition.tools.is_some() { "`*` stands for every tool" } else { "it has no `tools` list" };
     let message = format!("{} inherits every tool of the session, MCP tools included", code(agent.id()));
     let finding = Finding::new(&RULE, span, message).label(label);
-    Some(finding.help("list what it needs; `lineup-lint suggest` proposes a list, and `--write` adds it"))
+    Some(
+        finding
+            .help("list what it needs; `lineup-lint suggest` proposes a list, and `--write` adds it")
+            .remedy("lineup-lint suggest --write"),
+    )
 }

@@ -35,7 +35,7 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
                 Some(Fix::meant("use Claude Code's names for the tools", edits)),
             )
         }
-        (Some((_, mistake)), _) => (edits::advice(mistake), None),
+        (Some((entry, mistake)), _) => (edits::advice_among_servers(entry.name(), mistake, context).0, None),
         (None, _) => ("list a tool that a subagent can have here, or write `tools: []` for none".to_owned(), None),
     };
     let is_personal = |span: &Span| {

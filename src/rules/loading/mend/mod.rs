@@ -8,7 +8,7 @@ use fields::Field;
 
 use crate::finding::{Edit, Fix, Promise};
 use crate::host::frontmatter::{DELIMITER, Frontmatter, Misplaced, Reading, closing_line, key_of};
-use crate::host::{Document, Fields};
+use crate::host::{Document, Fields, ToolList};
 use crate::source::File;
 use crate::syntax::yaml::double_quoted;
 use crate::text::is_unprintable;
@@ -31,11 +31,21 @@ pub(super) fn mend(document: &Document) -> Option<Fix> {
     let mut gap_start = range.start;
     for field in &fields {
         replace(gap_start..field.range.start, without_delimiters(file.slice(gap_start..field.range.start)));
+        // In a command, a path or a name, other dashes would mean something else.
+        if !field.is_prose && file.slice(field.range.clone()).contains(DELIMITER) {
+            return None;
+        }
         let mut text = mend_field(field, table, &without_delimiters(file.slice(field.range.clone())), file.line_end())?;
         // Once the file loads, a restriction under the wrong key would leave the agent wide open.
         let meant = table.meant(field.key).filter(|meant| table.restricts(*meant));
         if let Some(meant) = meant.filter(|meant| fields.iter().all(|other| other.key != *meant)) {
             text = format!("{meant}:{}", text.split_once(':')?.1);
+            let renamed = File::new("field.md", format!("{DELIMITER}\n{text}\n{DELIMITER}\n"));
+            if let Some(entry) = Frontmatter::read(&renamed, table).entry("tools")
+                && !ToolList::read(&renamed, entry).keeps_its_intent()
+            {
+                return None;
+            }
         }
         replace(field.range.clone(), text);
         gap_start = field.range.end;

@@ -1,17 +1,25 @@
 //! The output of `agents`.
 
+mod graph;
+mod matrix;
+mod overview;
+
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Places, explanation, write_pretty, write_table};
+use crate::config::Config;
+use crate::host::permissions::{Actor, Launches};
 use crate::host::{Agent, Capability, Definition, Scope, Session, UnreadReason};
 use crate::lineup::{Complexity, LINEUP, LineupRole, Setup};
 use crate::rules::wording::Worded;
-use crate::text::{count, printable, shortened};
+use crate::text::{masked, printable, shortened};
 
 pub struct Roster<'a> {
+    pub config: &'a Config,
     pub session: &'a Session,
     pub agents: Vec<Agent<'a>>,
     pub lineup: Option<&'a Setup>,
@@ -20,35 +28,6 @@ pub struct Roster<'a> {
 }
 
 impl Roster<'_> {
-    pub fn write_table(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut agents: Vec<_> = self.agents.iter().collect();
-        agents.sort_by_key(|agent| agent.definition.scope());
-        let rows = agents.iter().map(|agent| {
-            let memory = agent.memory_scope().map_or("-", |scope| scope.name());
-            let mut remarks = Vec::from_iter((!agent.launches()).then(|| "cannot launch".to_owned()));
-            remarks.extend(self.shadows(agent).next().map(|hidden| format!("shadows {}", hidden.scope())));
-            vec![
-                agent.id().into(),
-                agent.definition.scope().to_string(),
-                self.model(agent),
-                memory.into(),
-                capabilities(agent),
-                remarks.join(", "),
-            ]
-        });
-        let header = ["AGENT", "SCOPE", "MODEL", "MEMORY", "CAPABILITIES"].map(str::to_owned).to_vec();
-        write_table("", &std::iter::once(header).chain(rows).collect::<Vec<_>>(), out)?;
-        if self.complexity.is_none() && agents.iter().any(|agent| self.role(agent).is_some()) {
-            writeln!(out, "\nLineup picks a role's model by the task: simple/moderate/complex.")?;
-        }
-        let skipped: Vec<_> = self.skipped().map(|(path, reason)| vec![self.places.path(path), reason]).collect();
-        if !skipped.is_empty() {
-            writeln!(out, "\nClaude Code skips {}:", count(skipped.len(), "file"))?;
-            write_table("  ", &skipped, out)?;
-        }
-        Ok(())
-    }
-
     pub fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
         for agent in &self.agents {
             let definition = agent.definition;
@@ -77,28 +56,36 @@ impl Roster<'_> {
 
     fn json(&self, agent: &Agent) -> Value {
         let definition = agent.definition;
+        let actor = Actor::subagent(self.session, definition);
         let path = |definition: &Definition| definition.path().map(|path| self.places.raw(path));
         let place = |span| self.places.json(Some(span).filter(|_| definition.scope() != Scope::BuiltIn));
         let grants = agent.tools.granted.iter().map(
             |(name, grant)| json!({"tool": name, "cause": grant.cause.to_string(), "location": place(grant.span)}),
         );
         json!({
-            "id": agent.id(),
-            "scope": definition.scope(),
-            "path": path(definition),
-            "description": definition.description,
-            "launches": agent.launches(),
-            "model": if self.complexity.is_some() { self.model(agent) } else { agent.model.name.clone() },
-            "declared_model": definition.model.as_ref().map(|model| &model.value),
-            "tools": agent.tools.granted.keys().collect::<Vec<_>>(),
-            "inherits_tools": agent.tools.inherited_at.is_some(),
-            "capabilities": agent.tools.capabilities(),
-            "grants": grants.collect::<Vec<_>>(),
-            "memory": agent.memory_scope(),
-            "permission_mode": agent.permission_mode(),
-            "shadows": self.shadows(agent).map(|hidden| json!({"scope": hidden.scope(), "path": path(hidden)})).collect::<Vec<_>>(),
-            "lineup": self.role(agent).map(|(setup, role)| self.lineup_json(setup, role)),
-        })
+                    "id": agent.id(),
+                    "scope": definition.scope(),
+                    "path": path(definition),
+                    "description": definition.description,
+                    "launches": agent.launches(),
+                    "model": if self.complexity.is_some() { self.model(agent) } else { agent.model.name.clone() },
+                    "declared_model": definition.model.as_ref().map(|model| &model.value),
+                    "tools": agent.tools.granted.keys().collect::<Vec<_>>(),
+                    "inherits_tools": agent.tools.inherited_at.is_some(),
+                    "capabilities": agent.tools.capabilities(),
+                    "grants": grants.collect::<Vec<_>>(),
+                    "memory": agent.memory_scope(),
+                    "permission_mode": agent.permission_mode(),
+        "hooks": hook_events(agent),
+        "can_launch": match actor.launches() {
+            Launches::Nobody => Vec::new(),
+            Launches::Any => vec!["*".to_owned()],
+            Launches::Listed(ids) => ids,
+        },
+        "guarded": actor.guarded_parts().iter().map(|(tool, rules)| (tool.to_string(), rules.iter().map(|rule| masked(&rule.text).into_owned()).collect())).collect::<Map<_, _>>(),
+                    "shadows": self.shadows(agent).map(|hidden| json!({"scope": hidden.scope(), "path": path(hidden)})).collect::<Vec<_>>(),
+                    "lineup": self.role(agent).map(|(setup, role)| self.lineup_json(setup, role)),
+                })
     }
 
     fn lineup_json(&self, setup: &Setup, role: &LineupRole) -> Value {
@@ -178,6 +165,10 @@ impl Roster<'_> {
         });
         faulty.chain(disabled)
     }
+}
+
+fn hook_events<'a>(agent: &Agent<'a>) -> BTreeSet<&'a str> {
+    agent.definition.hooks.groups.iter().map(|group| group.event.value.as_str()).collect()
 }
 
 pub fn capabilities(agent: &Agent) -> String {
