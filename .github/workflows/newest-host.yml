@@ -23,4 +23,5 @@ jobs:
       - run: rustup update stable
       - name: Let the test make its namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get install --yes tmux
       - run: scripts/test-host latest

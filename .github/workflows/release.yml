@@ -1,4 +1,5 @@
-# A tag such as v1.2.3 makes a draft release with an archive, its checksum and a wheel for each platform.
+# A tag such as v1.2.3 makes a draft release with an archive, its checksum and a wheel for each platform,
+# and the VS Code extension.
 name: Release
 
 on:
@@ -38,8 +39,8 @@ jobs:
       contents: write # to attach files to the release
     strategy:
       matrix:
-        # The oldest Ubuntu, so that the binary asks for an old glibc.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+        # The oldest Ubuntu that GitHub is not retiring, so that the binary asks for an old glibc.
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, windows-latest]
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -48,16 +49,32 @@ jobs:
       - run: cargo test --locked
       - name: Build the wheel and the archive
         run: |
-          pipx run maturin build --release --out dist
-          cargo build --locked --release
+          pipx run maturin build --profile dist --out dist
+          cargo build --locked --profile dist
           name=lineup-lint
           if [[ $RUNNER_OS == Windows ]]; then name=lineup-lint.exe; fi
           # action/install.sh looks for this name.
           archive=lineup-lint-$RUNNER_OS-$RUNNER_ARCH.tar.gz
-          cp LICENSE target/release
-          tar -czf "dist/$archive" -C target/release "$name" LICENSE
+          cp LICENSE target/dist
+          tar -czf "dist/$archive" -C target/dist "$name" LICENSE
           cd dist
           if command -v sha256sum >/dev/null; then sha256sum "$archive"; else shasum -a 256 "$archive"; fi >"$archive.sha256"
       - run: gh release upload "$GITHUB_REF_NAME" dist/*
+        env:
+          GH_TOKEN: ${{ github.token }}
+
+  extension:
+    name: Build the VS Code extension
+    needs: draft
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write # to attach the file to the release
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: npm ci && npm run lint && npm run package
+        working-directory: editors/vscode
+      - run: gh release upload "$GITHUB_REF_NAME" editors/vscode/dist/lineup-lint.vsix
         env:
           GH_TOKEN: ${{ github.token }}

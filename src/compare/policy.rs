@@ -14,6 +14,7 @@ use crate::policy::Expectation;
 use crate::privilege::{Dimension, exceeds};
 use crate::project::Workspace;
 use crate::source::Span;
+use crate::text::masked;
 
 /// The keys that say whom a role is for.
 const MEMBERS: [&str; 2] = ["agents", "skills"];
@@ -212,5 +213,16 @@ fn gains(from: Option<&Value>, to: Option<&Value>) -> bool {
 }
 
 fn change(subject: Subject, before: Option<&Value>, after: Option<&Value>, widens: bool) -> Change {
-    Change::new(subject, before.map(Value::to_string), after.map(Value::to_string), None, widens)
+    let [before, after] = [before, after].map(|value| Some(shown(value?).to_string()));
+    Change { before, after, ..Change::new(subject, None, None, None, widens) }
+}
+
+/// Each text is masked by itself, since `key = value` as a whole would pass for a secret.
+fn shown(value: &Value) -> Value {
+    match value {
+        Value::String(text) => masked(text).as_ref().into(),
+        Value::Array(items) => Value::Array(items.iter().map(shown).collect()),
+        Value::Table(table) => Value::Table(table.iter().map(|(key, value)| (key.clone(), shown(value))).collect()),
+        other => other.clone(),
+    }
 }

@@ -160,7 +160,7 @@ fn a_repeated_mistake_stays_quick_to_read() {
     let world = World::with(&[(".claude/agents/broken.md", BROKEN)]);
     (0..200).for_each(|n| world.write(&format!(".claude/agents/a{n}.md"), agent(&format!("a{n}"), "model: haiku")));
     let output = world.run(&[]).stdout;
-    assert!(output.lines().count() < 45 && output.contains("197 more in 197 files"), "{output}");
+    assert!(output.lines().count() < 45 && output.contains("199 more in 199 files"), "{output}");
     assert!(output.rfind("error[") > output.rfind("warning["));
     assert_eq!(world.run(&["--verbose"]).stdout.matches("warning[").count(), 200);
     assert!(world.run(&["--statistics"]).stdout.contains("200  warning  tools-inherit-all"));

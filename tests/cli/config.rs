@@ -54,7 +54,7 @@ fn a_bad_configuration_names_its_place_and_the_nearest_name() {
         ("agent-dirs = [\"absent\"]", ":1:15", "does not exist"),
         ("[[role]]\nagents = [\"a[\"]", ":2:11", "not a valid pattern"),
         ("[[role]]\nagents = []\nallow = [\"reed\"]", ":3:10", "`read`"),
-        ("[[role]]\nagents = []\nallow = [\"Bash(git:*)\"]", ":3:10", "part of `Bash`"),
+        ("[[role]]\nagents = []\nallow = [\"WebFetch(a.example)\"]", ":3:10", "not a part of a tool"),
         ("[[role]]\nagents = []\nmodels = [\"sonet\"]", ":3:11", "`sonnet`"),
         ("[[role]]\nagents = []\nmodel = []", ":3:1", "`models`"),
         ("[rules", ":1:7", "invalid"),
@@ -82,4 +82,11 @@ fn a_comment_covers_the_next_field_or_the_file() {
     }
     let world = World::with(&[(REVIEWER, &agent("reviewer", "# lineup-lint: ignore[tool-unknown]\ntools: Read"))]);
     assert_eq!(world.rules(&["--ignore", "tools"]), [""; 0], "a rule that did not run proves nothing");
+}
+
+#[test]
+fn a_configuration_in_utf16_is_told_so() {
+    let world = World::with_reviewer("tools: Read");
+    world.write(CONFIG, "\u{feff}require-role = true".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    world.run(&["check"]).fails_with(&["UTF-16"]);
 }

@@ -23,7 +23,7 @@ fn safe_fixes_change_only_what_they_must() {
             "description: Use when: a \"b\" \\n\n# why\ntools:\n\t- Read",
             "description: \"Use when: a \\\"b\\\" \\\\n\"\n# why\ntools:\n  - Read",
         ),
-        ("description: d\ntools: LS, Read, Task, Read, MultiEdit # few", "description: d\ntools: Read, Agent # few"),
+        ("description: d\ntools: LS, Read, Task, Read, TodoRead # few", "description: d\ntools: Read, Agent # few"),
         ("description: d\ntools: [\"Read\", 'LS']", "description: d\ntools: [\"Read\"]"),
         ("description: d\ntools:\n  - LS\n  - Read\n  - Read", "description: d\ntools:\n  - Read"),
     ] {
@@ -265,4 +265,43 @@ fn fixes_settle_lose_no_text_and_give_yaml_that_another_parser_accepts() {
     };
     let agents = prop::collection::vec(broken_agent(), 150);
     assert!(TestRunner::new(config).run(&agents, property).is_ok());
+}
+
+#[test]
+fn a_fix_keeps_what_a_command_runs_and_what_a_list_meant() {
+    let dashes = "hooks: {Stop: [{hooks: [{type: command, command: \"grep '^---' a\"}]}]}\ntools: Read";
+    for (before, flag, after) in [
+        (dashes, "--unsafe-fixes", dashes),
+        ("allowed-tools: Read, MultiEdit, run_command", "--unsafe-fixes", "tools: Read, Edit, Bash"),
+        ("allowed-tools: Read, cargo", "--unsafe-fixes", "allowed-tools: Read, cargo"),
+        ("tools: Read, MultiEdit", "--fix", "tools: Read, MultiEdit"),
+        ("tools: Read, MultiEdit", "--unsafe-fixes", "tools: Read, Edit"),
+        ("tools: Bash(a *), Bash(b *)", "--unsafe-fixes", "tools: Bash(a *), Bash(b *)"),
+    ] {
+        let world = World::with_reviewer(before);
+        world.run(&["check", "--fix", flag]);
+        assert_eq!(world.read(REVIEWER), agent("reviewer", after));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_file_is_patched_once_and_hard_links_stay_together() {
+    let world = World::with_reviewer("tools: Read, Read");
+    world.write("a/.claude/agents/keep", "");
+    std::os::unix::fs::symlink(world.path(REVIEWER), world.path("a/.claude/agents/r.md")).unwrap();
+    let patch = world.run(&["check", "--dry-run"]).stdout;
+    assert_eq!(patch.lines().filter(|line| line.starts_with("+++")).collect::<Vec<_>>(), [format!("+++ b/{REVIEWER}")]);
+    std::fs::hard_link(world.path(REVIEWER), world.path("twin")).unwrap();
+    assert!(world.run(&["check", "--fix"]).stderr.contains("hard links"));
+    assert_eq!(world.read(REVIEWER), world.read("twin"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_init_leaves_nothing() {
+    let world = World::with_reviewer("tools: Read");
+    let script = "trap '' XFSZ; ulimit -f 0; \"$0\" init";
+    let output = world.command("sh").args(["-c", script, env!("CARGO_BIN_EXE_lineup-lint")]).output().unwrap();
+    assert_eq!((output.status.code(), std::fs::read_dir(&world.cwd).unwrap().count()), (Some(2), 2));
 }

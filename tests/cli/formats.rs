@@ -55,7 +55,7 @@ fn sarif_has_what_code_scanning_needs() {
             result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
             "my%20app/.claude/agents/%C3%A9%20x.md"
         );
-        assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+        assert!(result["partialFingerprints"]["lineupLint/v1"].is_string());
     }
     assert_eq!(run["results"][1]["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 4);
     assert_eq!(
@@ -86,7 +86,7 @@ fn no_name_or_value_starts_a_workflow_command() {
 #[test]
 fn the_shipped_matchers_read_real_output() {
     let read = |path: &str| serde_json::from_slice::<Value>(&fs::read(repository_file(path)).unwrap()).unwrap();
-    let (github, vscode) = (read(".github/lineup-lint-matcher.json"), read("editors/vscode-tasks.json"));
+    let (github, vscode) = (read(".github/lineup-lint-matcher.json"), read("editors/vscode/package.json"));
     // Each matcher has a severity of its own for the lines whose word its host does not know.
     let matchers = |matchers: &Value, key: &str| -> Vec<(Value, Value)> {
         list(matchers)
@@ -97,7 +97,7 @@ fn the_shipped_matchers_read_real_output() {
     let output = with_each_severity().run(&["--format", "concise", "--show-notes"]).stdout;
     for (matchers, note) in [
         (matchers(&github["problemMatcher"], "/pattern/0"), "notice"),
-        (matchers(&vscode["tasks"][0]["problemMatcher"], "/pattern"), "info"),
+        (matchers(&vscode["contributes"]["problemMatchers"], "/pattern"), "note"),
     ] {
         for prefix in ["", "C:/work/", "C:\\work\\"] {
             let problems = output.lines().flat_map(|line| {

@@ -3,20 +3,29 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers fail a test as its own body would")]
 
 mod agents;
+mod calls;
 mod check;
 mod config;
 mod diff;
 mod fixes;
 mod formats;
+mod gate;
+mod gate_generated;
 mod generated;
+#[cfg(unix)]
+mod guard;
 mod hostile;
 mod lineup;
 mod live;
+mod overview;
 mod policy;
 mod recorded;
 mod references;
 mod rule_pages;
+mod secrets;
 mod selection;
 mod server;
+mod skills;
+mod suggest;
 mod teams;
 mod world;

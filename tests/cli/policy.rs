@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::world::{CONFIG, REVIEWER, SETTINGS, World, agent, column, copy_folder, repository_file};
+use crate::world::{CONFIG, REVIEWER, SETTINGS, SKILL, World, agent, column, copy_folder, repository_file, skill};
 
 const READ_ONLY: &str = "[[role]]\nagents = [\"*reviewer\"]\nallow = [\"read\"]\n";
 const POLICY: [&str; 2] = ["--select", "role-exceeded,role-missing"];
@@ -153,5 +153,50 @@ fn init_passes_on_every_recorded_project() {
         copy_folder(&case.unwrap().path(), &world.cwd);
         assert_eq!(world.run(&["init"]).status, 0);
         assert_eq!(world.rules(&POLICY), [""; 0]);
+    }
+}
+
+#[test]
+fn expectations_are_judged_for_each_actor_without_personal_settings() {
+    let world = World::with_reviewer("tools: Read");
+    world.write("~/.claude/settings.json", r#"{"permissions": {"deny": ["Read(.env)"]}}"#);
+    for (actors, keys, settings, failures) in [
+        ("*", "deny = [\"Read(.env)\"]", "{}", 1),
+        ("*", "ask = [\"Bash(make)\"]\nallow = [\"Read(a)\"]", "{}", 0),
+        ("reviewer", "deny = [\"Bash(make)\"]", "{}", 0),
+        ("reviwer", "deny = [\"Bash(make)\"]", "{}", 1),
+        ("main", "ask = [\"Bash(make)\"]\nallow = [\"Bash(make)\"]", r#"{"permissions": {"defaultMode": "auto"}}"#, 2),
+    ] {
+        world.write(CONFIG, format!("[[expect]]\nactors = [\"{actors}\"]\n{keys}"));
+        world.write(SETTINGS, settings);
+        assert_eq!(world.rules(&["--select", "expectation-failed", REVIEWER]).len(), failures, "{actors} {keys}");
+    }
+    world.write(CONFIG, "[[expect]]\nactors = [\"*\"]\ndeny = [\"git push\"]");
+    world.run(&["check"]).fails_with(&["is not a call"]);
+}
+
+#[test]
+fn init_proposes_expectations_that_hold_until_a_rule_goes() {
+    let world = World::with_reviewer("tools: Read");
+    world.write(SETTINGS, r#"{"permissions": {"deny": ["Read(.env)"]}}"#);
+    world.run(&["init"]);
+    assert_eq!(world.rules(&[]), [""; 0]);
+    world.write(SETTINGS, "{}");
+    assert_eq!(world.rules(&[]), ["expectation-failed"]);
+}
+
+#[test]
+fn a_role_for_skills_bounds_grants_and_forks_and_no_other_role_does() {
+    let world = World::with_reviewer("tools: Read");
+    for (members, fields, breaches) in [
+        ("skills", "allowed-tools: Read, Bash(git add -u *)", 0),
+        ("skills", "allowed-tools: Bash(git *), WebFetch", 2),
+        ("skills", "context: fork\nagent: reviewer", 0),
+        ("skills", "context: fork", 1),
+        ("agents", "allowed-tools: Bash", 0),
+    ] {
+        world.write(CONFIG, format!("[[role]]\n{members} = [\"*\"]\nallow = [\"read\", \"Bash(git add *)\"]"));
+        world.write(SKILL, skill(fields, "Ship."));
+        assert_eq!(world.rules(&["--select", "policy"]).len(), breaches, "{fields}");
     }
 }

@@ -1,12 +1,8 @@
 use serde_json::json;
 
-use crate::world::{SETTINGS, World, agent, column};
+use crate::world::{SETTINGS, World, agent, column, hook};
 
 const MANIFEST: (&str, &str) = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
-
-fn hook(event: &str, matcher: &str, command: &str) -> String {
-    json!({"hooks": {event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]}}).to_string()
-}
 
 #[test]
 fn hooks_are_judged_by_what_they_cost() {
@@ -97,4 +93,26 @@ fn malformed_mcp_entries_are_found() {
     ] {
         assert_eq!(World::with_reviewer(fields).rules(&[]), ["mcp-entry-invalid"], "{fields}");
     }
+}
+
+#[test]
+fn what_claude_code_documents_gets_no_finding() {
+    for (fields, path, text) in [
+        ("model: our-big-one", SETTINGS, json!({"env": {"ANTHROPIC_CUSTOM_MODEL_OPTION": "our-big-one"}}).to_string()),
+        ("model: anthropic.claude-haiku-4-5", SETTINGS, json!({"env": {"CLAUDE_CODE_USE_MANTLE": "1"}}).to_string()),
+        ("", SETTINGS, json!({"permissions": {"deny": ["Agent(model:opus)"]}}).to_string()),
+        ("", SETTINGS, hook("Stop", "**", "true")),
+        ("", "kit/.claude-plugin/plugin.json", json!({"name": "kit", "mcpServers": "./server.mcpb"}).to_string()),
+    ] {
+        let world = World::with_reviewer(&format!("tools: Read\n{fields}"));
+        world.write(path, &text);
+        assert_eq!(world.run(&["check", "--fail-on", "warning"]).status, 0, "{text}");
+    }
+}
+
+#[test]
+fn help_names_the_server_that_a_word_stands_for() {
+    let world = World::with_reviewer("tools: Read, browser");
+    world.write(".mcp.json", r#"{"mcpServers": {"browser-mcp": {"command": "x"}}}"#);
+    assert!(column(&world.findings(&[]), "help")[0].contains("`mcp__browser-mcp`"));
 }

@@ -27,6 +27,10 @@ fn read_message(input: &mut impl std::io::BufRead) -> Option<Value> {
 
 impl<'a> Client<'a> {
     fn start(world: &'a World, flags: &[&str]) -> Self {
+        Self::start_in(world, flags, ".")
+    }
+
+    fn start_in(world: &'a World, flags: &[&str], root: &str) -> Self {
         let mut server =
             world.lint(&[&["server"], flags].concat()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
@@ -34,7 +38,7 @@ impl<'a> Client<'a> {
             std::iter::from_fn(|| read_message(&mut output)).try_for_each(|message| sender.send(message))
         });
         let mut client = Self { world, server, messages };
-        let root = client.uri(".").trim_end_matches("/.").to_owned();
+        let root = client.uri(root).trim_end_matches("/.").to_owned();
         assert_eq!(
             client.request("initialize", json!({"rootUri": root, "capabilities": {}}))["result"]["capabilities"]["hoverProvider"],
             true
@@ -221,4 +225,56 @@ fn bad_requests_and_a_broken_configuration_leave_the_server_up() {
     client.request("shutdown", Value::Null);
     client.notify("exit", Value::Null);
     assert!(client.server.wait().unwrap().success());
+}
+
+fn codes_on_opening(client: &mut Client, uri: &str, text: &str) -> Vec<Value> {
+    client.notify("textDocument/didOpen", json!({"textDocument": {"uri": uri, "version": 1, "text": text}}));
+    let published = client.wait_for(|message| message["params"]["uri"] == uri);
+    list(&published["params"]["diagnostics"])
+        .iter()
+        .map(|found| json!([found["code"], found["range"]["start"]["line"]]))
+        .collect()
+}
+
+#[test]
+fn a_root_above_the_repository_keeps_its_roles_under_any_spelling_of_a_uri() {
+    let world = World::with(&[(CONFIG, "[[role]]\nagents = [\"*\"]\nallow = [\"read\"]")]);
+    for scheme in ["file:///", "file:/", "file://localhost/"] {
+        let mut client = Client::start_in(&world, &[], "..");
+        // Another machine's file is not ours to check, and must not stop the server.
+        client.notify("textDocument/didOpen", json!({"textDocument": {"uri": "file://server/share/a.md", "text": ""}}));
+        let uri = client.uri(REVIEWER).replace("file:///", scheme);
+        assert_eq!(
+            codes_on_opening(&mut client, &uri, &agent("reviewer", "tools: Bash")),
+            [json!(["role-exceeded", 3])]
+        );
+    }
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_line_and_a_skill_is_checked() {
+    let world = World::new();
+    let mut client = Client::start(&world, &[]);
+    let uri = client.uri(".claude/skills/a/SKILL.md");
+    let found = codes_on_opening(&mut client, &uri, "---\ndescription: |\n  a\r  b\nmodel: sonet\n---\nDo.\n");
+    assert_eq!(found, [json!(["model-invalid", 4])]);
+}
+
+#[test]
+fn hover_on_a_rule_says_what_it_misses() {
+    let (world, text) =
+        (World::with(&[(SETTINGS, "{}")]), "{\"permissions\": {\"deny\": [\"Bash(git push --force *)\"]}}");
+    let mut client = Client::start(&world, &[]);
+    client.open(SETTINGS, text);
+    let at = json!({"textDocument": {"uri": client.uri(SETTINGS)}, "position": {"line": 0, "character": 32}});
+    insta::assert_snapshot!(
+        "rule_hover",
+        client.request("textDocument/hover", at)["result"]["contents"]["value"].as_str().unwrap()
+    );
+}
+
+#[test]
+fn a_huge_length_is_refused_without_an_abort() {
+    let run = World::new().feed(&["server"], "Content-Length: 99999999999999\r\n\r\n{}");
+    assert_eq!((run.status, run.stdout.contains("-32700")), (1, true));
 }

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const REVIEWER: &str = ".claude/agents/reviewer.md";
@@ -27,6 +29,39 @@ pub struct Run {
 /// An agent file. `fields` are lines without the last line end.
 pub fn agent(name: &str, fields: &str) -> String {
     format!("---\nname: {name}\ndescription: Does one job.\n{fields}\n---\nDo the job.\n")
+}
+
+pub const SKILL: &str = ".claude/skills/ship/SKILL.md";
+
+pub fn skill(fields: &str, body: &str) -> String {
+    format!("---\ndescription: Does one job.\n{fields}\n---\n{body}\n")
+}
+
+/// Settings with one hook.
+pub fn hook(event: &str, matcher: &str, command: &str) -> String {
+    json!({"hooks": {event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]}}).to_string()
+}
+
+/// From the loosest. `unknown` may run unprompted.
+pub fn strictness(verdict: &str) -> usize {
+    ["ask", "deny"].iter().position(|stricter| *stricter == verdict).map_or(0, |at| at + 1)
+}
+
+/// The same choices on every run.
+pub struct Dice(TestRng);
+
+impl Dice {
+    pub fn new() -> Self {
+        Self(TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0.next_u32() as usize % limit
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
 }
 
 pub fn repository_file(path: &str) -> PathBuf {
@@ -88,7 +123,7 @@ impl World {
         self.git(&["commit", "-q", "--allow-empty", "-m", "state"]);
     }
 
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.cwd).env_clear().envs(
             std::env::vars_os()
@@ -133,6 +168,17 @@ impl World {
 
     pub fn rules(&self, flags: &[&str]) -> Vec<String> {
         column(&self.findings(flags), "rule")
+    }
+
+    /// The verdict on each call.
+    pub fn can(&self, actor: &str, calls: &[impl AsRef<str>], flags: &[&str]) -> Vec<String> {
+        let calls: Vec<_> = calls.iter().map(AsRef::as_ref).collect();
+        column(list(&self.json(&[&["can", actor], &calls[..], flags].concat())["decisions"]), "verdict")
+    }
+
+    pub fn install_guard(&self) {
+        let run = self.run(&["guard", "--install"]);
+        assert_eq!(run.status, 0, "{}", run.stderr);
     }
 
     pub fn agent(&self, id: &str, flags: &[&str]) -> Value {

@@ -23,7 +23,8 @@ ENVIRONMENT = {
     # The builds share their dependencies and skip optimising, since packaging is what is tested.
     "CARGO_TARGET_DIR": str(CHECKOUT / "target/integrations"),
     "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
-    "CARGO_PROFILE_RELEASE_LTO": "off",
+    "CARGO_PROFILE_DIST_LTO": "off",
+    "CARGO_PROFILE_DIST_CODEGEN_UNITS": "16",
     **{f"GIT_{who}_{key}": "test@example.com" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")},
 }
 
@@ -77,6 +78,14 @@ class ProjectTest(unittest.TestCase):
         self.project = self.folder / "project"
         self.write(REVIEWER, agent("tools: Read"))
         self.write("lineup-lint.toml", POLICY)
+
+    def path_with_shim(self):
+        """A PATH on which `lineup-lint` reads no managed files of this machine, whatever an editor passes it."""
+        shim = self.folder / "bin/lineup-lint"
+        shim.parent.mkdir(exist_ok=True)
+        shim.write_text(f'#!/bin/sh\nexec "{binary()}" "$@" --managed-dir "{self.folder}/managed"\n')
+        shim.chmod(0o755)
+        return f"{shim.parent}{os.pathsep}{ENVIRONMENT['PATH']}"
 
     def write(self, path, text):
         (self.project / path).parent.mkdir(parents=True, exist_ok=True)

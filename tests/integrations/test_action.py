@@ -22,11 +22,11 @@ class Action(ProjectTest):
         (self.release / f"{ARCHIVE}.sha256").write_text(f"{digest}  {ARCHIVE}\n")
         self.base = commit(self.project)
 
-    def play(self, statuses, ref="v1.2.3", base="", inputs=()):
+    def play(self, statuses, ref="v1.2.3", base="", inputs=(), head="", **variables):
         """Runs one step for each expected status, in a shallow clone. Sets `log`, `summary` and `outputs`."""
         action = yaml.safe_load((source() / "action.yml").read_text())
         context = {"github.action_ref": ref, "github.action_repository": "owner/name",
-                   "github.event.pull_request.base.sha": base}
+                   "github.event.pull_request.base.sha": base, "github.event.pull_request.head.sha": head}
         context |= {f"inputs.{name}": dict(inputs).get(name, own["default"]) for name, own in action["inputs"].items()}
 
         def evaluate(expression):
@@ -45,7 +45,8 @@ class Action(ProjectTest):
                 "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], cwd=self.workspace, status=status,
                 GITHUB_ACTION_PATH=source(), GITHUB_OUTPUT=output, GITHUB_STEP_SUMMARY=summary,
                 GITHUB_SERVER_URL=(self.folder / "server").as_uri(), RUNNER_TEMP=self.folder, RUNNER_OS="Linux",
-                RUNNER_ARCH="X64", **{name: evaluate(value) for name, value in step["env"].items()})
+                RUNNER_ARCH="X64", GITHUB_WORKSPACE=self.workspace, **variables,
+                **{name: evaluate(value) for name, value in step["env"].items()})
             pairs = (line.split("=", 1) for line in output.read_text().splitlines())
             context |= {f"steps.{step['id']}.outputs.{name}": value for name, value in pairs}
         self.summary = summary.read_text()
@@ -54,7 +55,7 @@ class Action(ProjectTest):
     def test_a_clean_push_passes_with_a_binary_built_from_the_checkout(self):
         self.play([0, 0], ref="v9.9.9")
         self.assertIn("built from the action's checkout", self.log)
-        self.assertEqual(self.outputs, {"errors": "0", "warnings": "0", "notes": "0"})
+        self.assertEqual(self.outputs, {"escalations": "", "errors": "0", "warnings": "0", "notes": "0"})
         self.assertNotIn("Agent privileges", self.summary)
 
     def test_a_pull_request_is_judged_by_the_policy_of_its_base(self):
@@ -64,7 +65,7 @@ class Action(ProjectTest):
         self.play([0, 1], base=self.base, inputs={"sarif-file": "out/findings.sarif"})
         self.assertNotIn("built from", self.log)
         self.assertIn(f"::error file={REVIEWER},line=5,", self.log)
-        self.assertEqual(self.outputs, {"errors": "1", "warnings": "1", "notes": "1"})
+        self.assertEqual(self.outputs, {"escalations": "3", "errors": "1", "warnings": "1", "notes": "1"})
         for text in ("role-exceeded", "tool-retired", "**Wider:** gains Edit, Write", "#### Policy"):
             self.assertIn(text, self.summary)
         self.assertEqual(len(json.loads((self.workspace / "out/findings.sarif").read_text())["runs"][0]["results"]), 2)
@@ -80,6 +81,45 @@ class Action(ProjectTest):
         self.write("notes.txt", "")
         commit(self.project)
         self.play([0, 0], base=base, inputs={"new-since": "base"})
+
+    def merge_after_the_base_has_moved(self, files):
+        """Leaves the project at GitHub's merge commit, and gives the pull request's head."""
+        run("git", "switch", "--quiet", "--create", "topic", cwd=self.project)
+        for path, text in files.items():
+            self.write(path, text)
+        head = commit(self.project)
+        run("git", "switch", "--quiet", "--create", "moved", self.base, cwd=self.project)
+        self.write(".mcp.json", '{"mcpServers": {"theirs": {"command": "db"}}}')
+        commit(self.project)
+        run("git", "switch", "--quiet", "--create", "merge", cwd=self.project)
+        run("git", "merge", "--quiet", "--no-ff", "--message=merge", head, cwd=self.project)
+        return head
+
+    def test_what_others_merged_meanwhile_gets_no_blame(self):
+        head = self.merge_after_the_base_has_moved({"notes.txt": ""})
+        self.play([0, 0], base=self.base, head=head, inputs={"fail-on-escalation": "true"})
+        self.assertEqual(self.outputs["escalations"], "0")
+        self.assertEqual(run("git", "rev-parse", "--is-shallow-repository", cwd=self.workspace), "true\n")
+
+    def test_a_widening_in_a_package_is_annotated_from_the_root_and_fails_only_if_asked(self):
+        settings = "app/.claude/settings.json"
+        head = self.merge_after_the_base_has_moved({settings: '{"permissions": {\n"allow": ["Bash(python3 *)"]}}'})
+        inputs = {"working-directory": "app", "sarif-file": "out.sarif"}
+        self.play([0, 0], base=self.base, head=head, inputs=inputs)
+        self.assertEqual(self.outputs["escalations"], "1")
+        self.assertIn(f'"uri": "{settings}"', (self.workspace / "app/out.sarif").read_text())
+        self.play([0, 1], base=self.base, head=head, inputs={**inputs, "fail-on-escalation": "true"})
+        self.assertRegex(self.log, f"::error file={settings},line=2,.*was ask, is now allow")
+        self.play([0, 2], base=self.base, head=head, inputs={"fail-on-escalation": "yes"})
+
+    def test_it_works_where_git_calls_the_ownership_dubious(self):
+        head = self.merge_after_the_base_has_moved({REVIEWER: agent("tools: Read, Grep")})
+        # The clone that is fetched from stands for GitHub, so it is trusted beforehand.
+        (self.folder / "gitconfig").write_text(f"[safe]\ndirectory = {self.project}/.git\n")
+        foreign = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", "GIT_CONFIG_GLOBAL": self.folder / "gitconfig"}
+        self.play([0, 0], base=self.base, head=head, **foreign)
+        self.assertEqual(self.outputs["escalations"], "1")
+        self.assertIn("dubious ownership", run("git", "status", cwd=self.workspace, status=128, **foreign))
 
     def test_inputs_are_data(self):
         self.write("my app/$(touch ran)/.claude/agents/a.md", agent("tools: Read"))

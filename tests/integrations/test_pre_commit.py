@@ -30,3 +30,19 @@ class PreCommit(ProjectTest):
 
     def test_the_hook_that_uses_an_installed_binary(self):
         self.assert_guards_commits("lineup-lint-system", path_with_binary())
+
+    def test_the_diff_hook_shows_what_is_staged_and_fails_only_if_asked(self):
+        revision = run("git", "rev-parse", "HEAD", cwd=source()).strip()
+        run("git", "init", "--quiet", cwd=self.project)
+        run("pre-commit", "install", cwd=self.project)
+        for rule, flags, status in [("Bash(make *)", [], 0), ("Bash(git *)", ["--fail-on-escalation"], 1)]:
+            hooks = [{"id": "lineup-lint-diff-system", "args": flags}, {"id": "lineup-lint-system", "args": ["--isolated"]}]
+            repository = {"repo": source().as_uri(), "rev": revision, "hooks": hooks}
+            self.write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
+            self.write(SETTINGS, json.dumps({"permissions": {"allow": [rule]}}))
+            run("git", "add", "--all", cwd=self.project)
+            self.write(".mcp.json", '{"mcpServers": {"unstaged": {"command": "db"}}}')
+            output = run("git", "commit", "--message=change", cwd=self.project, status=status, PATH=path_with_binary())
+            self.assertIn(f"allow rule `{rule}` added", output)
+            self.assertNotIn("unstaged`", output)
+            (self.project / ".mcp.json").unlink()

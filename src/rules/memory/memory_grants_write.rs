@@ -21,7 +21,8 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         Finding::new(&RULE, &memory.span, format!("{} gains {tools} through `memory`", code(agent.id())))
             .label(format!("this adds {tools}, for any file"))
             .related(agent.definition.tools.as_ref().map(|list| &list.value), "not asked for here")
-            .help(format!("run `lineup-lint guard --install` to confine it to its memory folder, remove `memory`, or add {tools} to `tools` to show that it can write"))
-            .remedy("lineup-lint guard --install").subjects(added)
+            .help(format!("confine it with `lineup-lint guard --install`, remove `memory`, or list {tools}"))
+            .remedy("lineup-lint guard --install")
+            .subjects(added)
     })
 }

@@ -20,7 +20,12 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         let (name, present) = (entry.name(), canonical(entry.name()));
         let finding = match fate {
             Fate::Retired(tool) if seen.insert(name) => {
-                let lacking = tool.successor.as_ref().filter(|successor| !agent.tools.holds(successor));
+                // A list that has one tool for reading has not lost that intent.
+                let still_reads =
+                    tool.successor.as_deref().and_then(|name| CATALOG.tool(name)).is_some_and(|(_, successor)| {
+                        successor.can == Capability::Read && agent.tools.capabilities().contains(&Capability::Read)
+                    });
+                let lacking = tool.successor.as_ref().filter(|successor| !still_reads && !agent.tools.holds(successor));
                 let (help, fix) = match lacking {
                     // The entry is the only sign that the agent was meant to have such a tool.
                     Some(successor) if !agent.tools.removed.contains_key(successor.as_str()) => {

@@ -1,4 +1,4 @@
-//! A stand-in for the Messages API on loopback. It has the lead launch every agent, and notes what each is given.
+//! A stand-in for the Messages API on loopback. It plays the model from a script, and notes what it is given.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -25,6 +25,10 @@ pub struct Record {
     pub waiting: Vec<String>,
     pub launches: BTreeMap<String, Launch>,
     pub lead_tools: BTreeSet<String>,
+    /// By the prompt that starts it, the tools and inputs that an actor calls, one in each turn.
+    pub scripts: BTreeMap<String, Vec<(String, Value)>>,
+    /// By the call's id, what the actor was told.
+    pub results: BTreeMap<String, Value>,
 }
 
 pub struct Launch {
@@ -69,33 +73,59 @@ fn answer(mut connection: &TcpStream, record: &Mutex<Record>) -> std::io::Result
 }
 
 impl Record {
-    /// Notes a request, and gives the agents that the reply launches.
-    fn note(&mut self, request: &Value) -> Vec<String> {
+    /// Notes a request, and gives the calls of the reply.
+    fn note(&mut self, request: &Value) -> Vec<ToolUse> {
         let tools = BTreeSet::from_iter(column(request["tools"].as_array().into_iter().flatten(), "name"));
         let prompts = request["messages"].as_array().into_iter().flatten().filter(|message| message["role"] == "user");
         let blocks = prompts.flat_map(|message| {
             message["content"].as_array().cloned().unwrap_or_else(|| vec![json!({"text": message["content"]})])
         });
-        for text in column(&blocks.collect::<Vec<_>>(), "text") {
-            if let Some(id) = text.strip_prefix(AGENT_PROMPT) {
+        let blocks: Vec<_> = blocks.collect();
+        self.results
+            .extend(blocks.iter().filter_map(|block| Some((block["tool_use_id"].as_str()?.to_owned(), block.clone()))));
+        for text in column(&blocks, "text").into_iter().filter(|_| !tools.is_empty() || self.scripts.is_empty()) {
+            if let Some((prompt, calls)) = self.scripts.iter().find(|(prompt, _)| text.contains(*prompt)) {
+                let calls = calls
+                    .iter()
+                    .enumerate()
+                    .map(|(at, (tool, input))| (call_id(prompt, at), tool.clone(), input.clone()));
+                return calls.filter(|(id, ..)| !self.results.contains_key(id)).take(1).collect();
+            } else if let Some(id) = text.strip_prefix(AGENT_PROMPT) {
                 let model = request["model"].as_str().unwrap().to_owned();
                 self.launches.entry(id.to_owned()).or_insert(Launch { model, tools });
                 break;
             } else if text == LEAD_PROMPT && !tools.is_empty() {
                 self.lead_tools = tools;
-                return self.waiting.split_off(self.waiting.len().saturating_sub(LAUNCHES_PER_TURN));
+                let agents = self.waiting.split_off(self.waiting.len().saturating_sub(LAUNCHES_PER_TURN)).into_iter();
+                return agents
+                    .map(|agent| (id("toolu"), "Agent".to_owned(), launch(&agent, &format!("{AGENT_PROMPT}{agent}"))))
+                    .collect();
             }
         }
         Vec::new()
     }
 }
 
-fn event_stream(model: &Value, launches: &[String]) -> String {
+/// An id, a tool and its input.
+type ToolUse = (String, String, Value);
+
+pub fn call_id(prompt: &str, position: usize) -> String {
+    format!("{prompt}_{position}")
+}
+
+pub fn launch(agent: &str, prompt: &str) -> Value {
+    json!({"subagent_type": agent, "description": "probe", "prompt": prompt, "run_in_background": false})
+}
+
+fn id(kind: &str) -> String {
     static IDS: AtomicUsize = AtomicUsize::new(0);
-    let id = |kind: &str| format!("{kind}_{}", IDS.fetch_add(1, Ordering::Relaxed));
-    let calls = launches.iter().map(|agent| {
-        let input = json!({"subagent_type": agent, "description": "probe", "prompt": format!("{AGENT_PROMPT}{agent}"), "run_in_background": false});
-        (json!({"type": "tool_use", "id": id("toolu"), "name": "Agent", "input": {}}), json!({"type": "input_json_delta", "partial_json": input.to_string()}))
+    format!("{kind}_{}", IDS.fetch_add(1, Ordering::Relaxed))
+}
+
+fn event_stream(model: &Value, launches: &[ToolUse]) -> String {
+    let calls = launches.iter().map(|(id, tool, input)| {
+        let block = json!({"type": "tool_use", "id": id, "name": tool, "input": {}});
+        (block, json!({"type": "input_json_delta", "partial_json": input.to_string()}))
     });
     let remark = (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Noted."}));
     let usage = json!({"input_tokens": 1, "output_tokens": 1});

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::api::{Api, LEAD_PROMPT, Launch};
 use crate::world::{World, list};
 
+pub const KEY: &str = "placeholder";
 const LEAD_MODEL: &str = "lead-model";
 
 #[derive(Default)]
@@ -22,20 +23,8 @@ pub struct Observation {
 pub fn observe(binary: &str, world: &World, flags: &[String]) -> Observation {
     world.git(&["init", "-q", world.root.join("project").to_str().unwrap()]);
     let api = Api::start();
-    let mut command = Command::new("timeout");
-    command.args(["300", binary, "--print", "--verbose", "--model", LEAD_MODEL]).args(flags);
-    command.args(["--input-format", "stream-json", "--output-format", "stream-json"]);
-    command.current_dir(&world.cwd).env_clear().envs(world.env.iter().cloned());
-    command.env("HOME", world.root.join("home")).env("TMPDIR", &world.root).env("PATH", "/usr/bin:/bin");
-    command.env("ANTHROPIC_BASE_URL", &api.url).env("ANTHROPIC_API_KEY", "placeholder");
-    command
-        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-        .env("DISABLE_AUTOUPDATER", "1")
-        .env("ENABLE_TOOL_SEARCH", "false");
-    // Each alias gets an id that gives the alias back, whatever it stands for this week.
-    for alias in ["haiku", "sonnet", "opus", "fable"] {
-        command.env(format!("ANTHROPIC_DEFAULT_{}_MODEL", alias.to_uppercase()), format!("pinned-{alias}"));
-    }
+    let mut command = headless(binary, world, &api);
+    command.args(flags);
     let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut input = host.stdin.take();
     let initialize = json!({"type": "control_request", "request_id": "roster", "request": {"subtype": "initialize"}});
@@ -69,4 +58,29 @@ pub fn observe(binary: &str, world: &World, flags: &[String]) -> Observation {
         launch.model = launch.model.replace("pinned-", "").replace(LEAD_MODEL, "inherit");
     }
     observation
+}
+
+pub fn headless(binary: &str, world: &World, api: &Api) -> Command {
+    let mut command = isolated("timeout", world, api);
+    command.args(["300", binary, "--print", "--verbose", "--model", LEAD_MODEL]);
+    command.args(["--input-format", "stream-json", "--output-format", "stream-json"]);
+    command
+}
+
+/// A program that sees only the world and the stand-in.
+pub fn isolated(program: &str, world: &World, api: &Api) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(&world.cwd).env_clear();
+    command.env("HOME", world.root.join("home")).env("TMPDIR", &world.root).env("PATH", "/usr/bin:/bin");
+    command.env("ANTHROPIC_BASE_URL", &api.url).env("ANTHROPIC_API_KEY", KEY);
+    command
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .env("DISABLE_AUTOUPDATER", "1")
+        .env("ENABLE_TOOL_SEARCH", "false");
+    // Each alias gets an id that gives the alias back, whatever it stands for this week.
+    for alias in ["haiku", "sonnet", "opus", "fable"] {
+        command.env(format!("ANTHROPIC_DEFAULT_{}_MODEL", alias.to_uppercase()), format!("pinned-{alias}"));
+    }
+    command.envs(world.env.iter().cloned());
+    command
 }

@@ -1,6 +1,9 @@
 //! Runs Claude Code itself on the fixtures. It is opt-in: see `scripts/test-host`.
 
 mod api;
+mod calls;
+#[cfg(unix)]
+mod guard;
 mod host;
 
 use std::collections::BTreeSet;
