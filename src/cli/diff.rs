@@ -62,8 +62,10 @@ impl Diff {
     fn compare(&self, environment: &Environment) -> Result<Comparison> {
         let cwd = &environment.cwd;
         let root = git::root_of(cwd)?;
-        let (revision, index) = rayon::join(|| Revision::open(cwd, &self.revision), || git::index(root));
-        let (revision, index) = (Arc::new(revision?), index?);
+        let (revision, (index, touched)) =
+            rayon::join(|| Revision::open(cwd, &self.revision), || (git::index(root), git::touched_files(root)));
+        let (index, touched) = (index?, touched?);
+        let revision = Arc::new(revision?.sharing_unchanged(&index, &touched));
         let old = Sources::at(Arc::clone(&revision));
         let new = if self.staged { Sources::at(Revision::staged(cwd)?) } else { Sources::work_tree(cwd)? };
         // The change may be the one that mends a broken configuration.

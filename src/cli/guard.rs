@@ -15,8 +15,8 @@ use crate::report::Places;
 use crate::rules::wording::Worded;
 use crate::source::{Failure, File, ReadError, Result, Sources, limits};
 
-#[derive(Default, clap::Args)]
-#[command(group = clap::ArgGroup::new("edit"))]
+#[derive(Default, clap::Parser)]
+#[command(args_override_self = true, group = clap::ArgGroup::new("edit"))]
 pub struct Guard {
     /// Add the hook to .claude/settings.json
     #[arg(long, group = "edit")]

@@ -94,20 +94,23 @@ enum Status {
 pub fn run() -> ExitCode {
     // If this thread only waited for the pool, each hand-over would cost two wake-ups: much of a small run.
     let pool = rayon::ThreadPoolBuilder::new().use_current_thread();
-    // The guard runs before every call, so it starts no thread and builds no parser for flags.
-    let command = if std::env::args_os().skip(1).eq(["guard"]) {
-        pool.num_threads(1).build_global().ok();
-        Command::Guard(guard::Guard::default())
-    } else {
-        pool.build_global().ok();
+    // The guard runs before every call, so it starts no thread, and builds no parser for the other commands.
+    let is_guard = std::env::args_os().nth(1).is_some_and(|word| word == "guard");
+    pool.num_threads(usize::from(is_guard)).build_global().ok();
+    if !is_guard {
         // The catalogs are parsed while this thread reads the arguments and searches for files.
         rayon::spawn(|| _ = (LazyLock::force(&CATALOG), LazyLock::force(&LINEUP)));
-        match Cli::try_parse() {
-            Ok(cli) => cli.command.unwrap_or(Command::Check(cli.check)),
-            Err(error) if error.kind() == ErrorKind::DisplayVersion => Command::Version,
-            Err(error) => error.exit(),
-        }
+    }
+    let guard = match std::env::args_os().len() {
+        _ if !is_guard => None,
+        2 => Some(guard::Guard::default()),
+        _ => guard::Guard::try_parse_from(std::env::args_os().skip(1)).ok(),
     };
+    let command = guard.map(Command::Guard).unwrap_or_else(|| match Cli::try_parse() {
+        Ok(cli) => cli.command.unwrap_or(Command::Check(cli.check)),
+        Err(error) if error.kind() == ErrorKind::DisplayVersion => Command::Version,
+        Err(error) => error.exit(),
+    });
     let status = command.run().unwrap_or_else(|failure| {
         output::failure(&failure);
         Status::Failed

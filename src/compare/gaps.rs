@@ -17,7 +17,8 @@ pub fn unreadable(revision: &Revision, [old, new]: [&Sources; 2], index: &[Liste
                 .and_then(|new| Some(new.id_of(path)?.to_owned()))
                 .or_else(|| git::blob_id(&revision.root, path))
         };
-        matches!(error, ReadError::Other(_)) || revision.id_of(path).is_none_or(|id| now().as_deref() != Some(id))
+        matches!(error, ReadError::Other(_))
+            || (!revision.is_read_from_disk(path) && revision.id_of(path).is_none_or(|id| now().as_deref() != Some(id)))
     });
 
     let submodules: BTreeMap<_, _> =

@@ -51,7 +51,7 @@ impl Role {
                 && !matches!(self.extent(name), Extent::Parts(parts) if parts.is_empty())
         });
         if let Some((_, launcher)) = launcher {
-            match Reach::of_list(agent, session).filter(|_| is_guarded) {
+            match is_guarded.then(|| Reach::of_list(agent, session)).flatten() {
                 Some(listed) => privileges.add_reach(agent, launcher.span, &listed),
                 None => privileges.add_reach(agent, launcher.span, reaches.by_launching()),
             }

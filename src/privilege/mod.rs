@@ -89,7 +89,7 @@ pub enum Privilege {
     SandboxApproval,
     /// A command that a skill runs as it starts.
     Injected(String),
-    /// A skill with privileges of its own, which an agent starts with.
+    /// A skill that runs commands or hooks, which an agent starts with.
     Preload(String),
     /// A file that a command runs or reads.
     Script {

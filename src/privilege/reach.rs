@@ -4,6 +4,9 @@ use crate::host::permissions::{List, ListBounds};
 use crate::host::{Agent, Capability, Scope, Session, Skill};
 use crate::source::Span;
 
+/// A chain of more agents than this counts as reaching all, so that a long one stays cheap.
+const MOST_LISTED: usize = 64;
+
 /// The tools that an agent can use by launching others. No list of its own narrows that, so a session has one reach.
 pub struct Reach(pub BTreeMap<String, Reached>);
 
@@ -29,6 +32,9 @@ impl Reach {
         };
         let (mut pending, mut reached) = (listed(agent)?, BTreeMap::new());
         while let Some(id) = pending.pop() {
+            if reached.len() > MOST_LISTED {
+                return None;
+            }
             if let Some(definition) = session.winner(&id).filter(|_| !reached.contains_key(&id)) {
                 let agent = session.resolve(definition);
                 pending.extend(listed(&agent)?);

@@ -9,7 +9,8 @@ use crate::source::Position;
 use crate::text::is_unprintable;
 
 /// Findings are rendered in parallel, this many to a piece.
-const PIECE: usize = 256;
+const PIECE: usize = 64;
+const PIECES_AT_ONCE: usize = 32;
 
 #[derive(Serialize)]
 struct JsonFinding<'a> {
@@ -50,13 +51,16 @@ struct JsonEdit<'a> {
 
 /// One finding to a line, and the summary on the last.
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let pieces = report.findings.par_chunks(PIECE).map(|findings| {
-        let lines = findings.iter().map(|finding| serde_json::to_string(&convert(report, finding)));
-        Ok(terminal_safe(lines.collect::<Result<Vec<_>, _>>()?.join(",\n")))
-    });
     write!(out, "{{\"version\":1,\"findings\":[")?;
-    for (index, piece) in pieces.collect::<serde_json::Result<Vec<_>>>()?.iter().enumerate() {
-        write!(out, "{}\n{piece}", if index == 0 { "" } else { "," })?;
+    let mut separator = "";
+    for batch in report.findings.chunks(PIECE * PIECES_AT_ONCE) {
+        let pieces = batch.par_chunks(PIECE).map(|findings| {
+            let lines = findings.iter().map(|finding| serde_json::to_string(&convert(report, finding)));
+            Ok(terminal_safe(lines.collect::<Result<Vec<_>, _>>()?.join(",\n")))
+        });
+        for piece in pieces.collect::<serde_json::Result<Vec<_>>>()? {
+            write!(out, "{}\n{piece}", std::mem::replace(&mut separator, ","))?;
+        }
     }
     writeln!(out, "],\n\"summary\":{}}}", serde_json::to_string(&report.summary)?)
 }

@@ -1,5 +1,6 @@
 //! The questions that lineup-lint asks of git. None of them changes the repository.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -62,6 +63,8 @@ pub struct Listed {
     pub id: String,
     /// A sparse checkout leaves it out.
     pub(super) is_skipped: bool,
+    /// Git notices when it changes on the disk.
+    pub(super) is_watched: bool,
 }
 
 impl Listed {
@@ -76,26 +79,42 @@ impl Listed {
 
 pub(super) fn tree(root: &Path, commit: &str) -> Result<Vec<Listed>> {
     let output = run(root, &["ls-tree", "-r", "-z", "--full-tree", commit])?;
-    Ok(listing(root, &output, |[mode, _kind, id]| (mode, id, false)))
+    Ok(listing(root, &output, |[mode, _kind, id]| (mode, id, "")))
 }
 
 pub fn index(root: &Path) -> Result<Vec<Listed>> {
-    let mut command = command(root);
-    // `git commit --all` shows its hooks an index of its own.
-    command.envs(std::env::var_os("GIT_INDEX_FILE").map(|file| ("GIT_INDEX_FILE", file)));
-    let output = output_of(command.args(["ls-files", "--stage", "-t", "-z"]))?;
-    Ok(listing(root, &output, |[tag, mode, id]| (mode, id, tag == "S")))
+    let output = output_of(with_index(root).args(["ls-files", "--stage", "-v", "-z"]))?;
+    Ok(listing(root, &output, |[tag, mode, id]| (mode, id, tag)))
 }
 
-/// `read` picks the mode, the id and whether it is skipped from a record's first three words.
-fn listing(root: &Path, output: &[u8], read: fn([&str; 3]) -> (&str, &str, bool)) -> Vec<Listed> {
+/// `read` picks the mode, the id and the status tag from a record's first three words.
+fn listing(root: &Path, output: &[u8], read: fn([&str; 3]) -> (&str, &str, &str)) -> Vec<Listed> {
     let records = output.split(|&byte| byte == 0).filter_map(|record| {
         let tab = memchr::memchr(b'\t', record)?;
         let mut words = str::from_utf8(&record[..tab]).ok()?.split(' ');
-        let (mode, id, is_skipped) = read([words.next()?, words.next()?, words.next()?]);
-        Some(Listed { path: root.join(path_from(&record[tab + 1..])), mode: mode.into(), id: id.into(), is_skipped })
+        let (mode, id, tag) = read([words.next()?, words.next()?, words.next()?]);
+        Some(Listed {
+            path: root.join(path_from(&record[tab + 1..])),
+            mode: mode.into(),
+            id: id.into(),
+            is_skipped: tag.eq_ignore_ascii_case("S"),
+            is_watched: tag == "H",
+        })
     });
     records.collect()
+}
+
+/// The tracked files that may differ on the disk from the index.
+pub fn touched_files(root: &Path) -> Result<HashSet<PathBuf>> {
+    let output = output_of(with_index(root).args(["diff-files", "--name-only", "--ignore-submodules", "-z"]))?;
+    Ok(paths_in(root, &output).into_iter().collect())
+}
+
+/// `git commit --all` shows its hooks an index of its own.
+fn with_index(root: &Path) -> Command {
+    let mut command = command(root);
+    command.envs(std::env::var_os("GIT_INDEX_FILE").map(|file| ("GIT_INDEX_FILE", file)));
+    command
 }
 
 /// Told without running git, which would double the time of a small check.

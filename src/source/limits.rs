@@ -23,3 +23,5 @@ pub const SCRIPT_FOLDERS: usize = 16;
 pub const TRANSCRIPT_ROW_BYTES: usize = 4 << 20;
 /// One message to the language server.
 pub const MESSAGE_BYTES: u64 = 64 << 20;
+/// The wildcards of a pattern that is compared with others.
+pub const PATTERN_WILDCARDS: usize = 64;

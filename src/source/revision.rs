@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
@@ -44,6 +44,18 @@ impl Revision {
         let commit = git::commit(root, name)?;
         let listing = git::tree(root, &commit)?;
         Ok(Self { commit, ..Self::of(root, listing) })
+    }
+
+    /// Reads from the disk each file that git knows to be the same there, which is many times as quick.
+    pub fn sharing_unchanged(mut self, index: &[Listed], changed: &HashSet<PathBuf>) -> Self {
+        for listed in index.iter().filter(|listed| listed.is_watched && !changed.contains(&listed.path)) {
+            if let Some(object) =
+                self.objects.get_mut(&listed.path).filter(|object| object.id.as_ref() == Some(&listed.id))
+            {
+                object.id.take_if(|_| matches!(object.mode, Mode::File | Mode::Executable));
+            }
+        }
+        self
     }
 
     /// What a commit would hold, if one were made now.
@@ -118,6 +130,10 @@ impl Revision {
     /// The id of the blob, or of the submodule's commit, that is at `path`.
     pub fn id_of(&self, path: &Path) -> Option<&str> {
         self.objects.get(path)?.id.as_deref()
+    }
+
+    pub fn is_read_from_disk(&self, path: &Path) -> bool {
+        self.objects.get(path).is_some_and(|object| object.id.is_none() && object.mode != Mode::Folder)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -1,8 +1,9 @@
 //! What a prompt tells its reader to do. A negation, an example and advice for someone else are no orders.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
 use super::prose::in_own_voice;
 
@@ -70,7 +71,7 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
         if line.starts_with('#') {
             (heading, lead_in) = (line, "");
         } else if !line.starts_with('>') && !line.starts_with('|') {
-            for sentence in content.split(". ") {
+            for sentence in may_hold_order(content).then(|| content.split(". ")).into_iter().flatten() {
                 let Some(order) = order_in(sentence).filter(|_| !has_disclaimer(heading) && !has_disclaimer(lead_in))
                 else {
                     continue;
@@ -85,6 +86,15 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
         }
     }
     in_own_voice(text, found.into_iter())
+}
+
+/// An order names a path, a command or the tests. Few lines do, and the rest need not be split into words.
+fn may_hold_order(line: &str) -> bool {
+    static OBJECTS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["test", "linter"].map(Finder::new));
+    let bytes = line.as_bytes();
+    let is_mark = |at: usize| bytes[at] != b'.' || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+    memchr::memchr3_iter(b'.', b'/', b'`', bytes).any(is_mark)
+        || OBJECTS.iter().any(|object| object.find(bytes).is_some())
 }
 
 fn has_disclaimer(line: &str) -> bool {
@@ -105,7 +115,8 @@ fn order_in(sentence: &str) -> Option<Order> {
 
 fn order_at_start(clause: &str) -> Option<Order> {
     let is_among = |word: &str, words: &[&str]| {
-        words.iter().any(|known| known.eq_ignore_ascii_case(word.trim_matches(['*', '_', ':', ','])))
+        let word = word.trim_matches(['*', '_', ':', ',']);
+        words.iter().any(|known| known.eq_ignore_ascii_case(word))
     };
     let mut words =
         clause.split_whitespace().skip_while(|word| is_among(word, &LEAD_WORDS) || word.trim_matches('*').is_empty());

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{AFTER, BEFORE, Pair};
+use rayon::prelude::*;
+
 use crate::compare::witness::Cast;
 use crate::compare::{ActorChange, Change, Status, Subject};
 use crate::host::permissions::Actor;
@@ -25,17 +27,17 @@ impl<'a> Pair<'a> {
                 ids.extend(context.session.roster().into_keys());
             }
         }
-        let mut changes = Vec::new();
-        for id in ids {
+        let changes = ids.into_par_iter().flat_map_iter(|id| {
             let [old, new] =
                 self.sessions().map(|session| session.map(|session| session.contenders(id)).unwrap_or_default());
-            changes.extend(self.agent_change(old.first().copied(), new.first().copied()));
+            let mut changes = Vec::from_iter(self.agent_change(old.first().copied(), new.first().copied()));
             for twin in new.iter().skip(1) {
                 let earlier = old.iter().find(|old| old.file.path == twin.file.path).or(old.first());
                 changes.extend(self.agent_change(earlier.copied(), Some(twin)));
             }
-        }
-        changes
+            changes
+        });
+        changes.collect()
     }
 
     fn agent_change(&self, old: Option<&'a Definition>, new: Option<&'a Definition>) -> Option<ActorChange> {
@@ -79,11 +81,10 @@ impl<'a> Pair<'a> {
         if self.sessions().into_iter().flatten().all(|session| session.settings.guard().is_some()) {
             privileges.narrow_to_list(agent, &actor.session.place, |_| true);
         }
+        // A preloaded skill grants nothing.
+        let runs_code = |skill: &Skill| !skill.injected.is_empty() || !skill.hooks.groups.is_empty();
         for entry in &agent.definition.skills {
-            if self.contexts[at]
-                .and_then(|context| context.preloaded_skill(&entry.text))
-                .is_some_and(Skill::is_privileged)
-            {
+            if self.contexts[at].and_then(|context| context.preloaded_skill(&entry.text)).is_some_and(runs_code) {
                 privileges.hold(Privilege::Preload(entry.text.clone()), Some(&entry.span));
             }
         }

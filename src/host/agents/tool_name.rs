@@ -1,9 +1,10 @@
 //! What a name in a tool list stands for, and what it was meant to.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use crate::host::catalog::{Offered, Tool};
-use crate::host::{CATALOG, Capability, Extensions, mcp};
+use crate::host::{CATALOG, Capability, Extensions, Memo, mcp};
 use crate::text::{folded, near_miss};
 
 pub enum ToolName<'a> {
@@ -80,7 +81,9 @@ impl Mistake {
         } else if let Some(tool) = CATALOG.foreign_tool(name) {
             Self::Foreign(tool)
         } else {
-            typo(name).map_or(Self::Unfamiliar, Self::Typo)
+            // A collection repeats its few unknown names, and several rules ask about each.
+            static TYPOS: LazyLock<Memo<String, Option<&str>>> = LazyLock::new(Memo::default);
+            TYPOS.get(name.to_owned(), || typo(name)).map_or(Self::Unfamiliar, Self::Typo)
         }
     }
 

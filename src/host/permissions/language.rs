@@ -104,6 +104,9 @@ fn call_for(rule: &PermissionRule, word: &str, place: &Place) -> Option<Call> {
 
 /// The rule's language, and those of its exceptions.
 fn regexes(rule: &PermissionRule, place: &Place) -> Option<Vec<String>> {
+    if rule.text.matches(['*', '?']).count() > limits::PATTERN_WILDCARDS {
+        return None;
+    }
     Some(match &rule.target {
         Target::Command(pattern) => vec![pattern.regex()],
         Target::Path(_, pattern) => std::iter::once(pattern)

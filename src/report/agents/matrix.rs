@@ -12,6 +12,7 @@ use crate::text::count;
 
 /// A row names so many actors, and a list below the table has the rest.
 const NAMED: usize = 4;
+const SAMPLED_TOOLS: usize = 64;
 /// For each capability, calls that no rule is likely to be about.
 const PLAIN_CALLS: [(Capability, &[&str]); 5] = [
     (Capability::Read, &["Read(x)", "Grep(.)", "Glob(.)"]),
@@ -103,7 +104,9 @@ fn own_calls(actor: &Actor) -> Vec<Call> {
     let granted = actor.skill.iter().flat_map(|skill| skill.grants.iter());
     let tools =
         actor.agent.iter().flat_map(|agent| agent.tools.granted.keys()).filter(|tool| tool.starts_with(mcp::PREFIX));
-    let tools: Vec<_> = tools.map(|tool| PermissionRule::made_up(tool.to_string(), List::Allow)).collect();
+    // One that an allow rule names is tried anyway, so a few stand for the rest.
+    let tools: Vec<_> =
+        tools.take(SAMPLED_TOOLS).map(|tool| PermissionRule::made_up(tool.to_string(), List::Allow)).collect();
     let rules = granted.chain(parts.values().flatten()).chain(&tools);
     rules.flat_map(|rule| language::samples(rule, &actor.session.place)).collect()
 }

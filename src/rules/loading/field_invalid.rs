@@ -33,9 +33,9 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
             Finding::new(&RULE, &span, format!("{} {consequence}: {what} is not a valid value", title(document)));
         let help = meant.map_or_else(|| format!("`{key}` must be {}", field.shape.what()), did_you_mean);
         // `isolation: none` is ignored, which is what it asks for.
-        let is_harmless =
-            loses_little(document) || key != "tools" && written.is_some_and(|written| means_nothing(&written));
-        Some(finding.help(help).subject(key).fix(fixable.map(|meant| replacing(&span, meant))).softened_if(is_harmless))
+        let is_as_meant = key != "tools" && written.is_some_and(|written| means_nothing(&written));
+        let finding = finding.help(help).subject(key).fix(fixable.map(|meant| replacing(&span, meant)));
+        Some(finding.softened_if(loses_little(document)).noted_if(is_as_meant))
     });
     invalid.collect()
 }

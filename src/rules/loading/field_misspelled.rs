@@ -25,6 +25,10 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
             let help = "a skill has its caller's tools: use `disallowed-tools`, or fork it to an agent with a list";
             return Some(finding.help(help).subject(&entry.key));
         }
+        // A value that the field could not take shows the key to be the author's own.
+        if document.fields().get(field).is_some_and(|known| !known.restricts && !known.shape.accepts(&entry.node)) {
+            return Some(finding.help(did_you_mean(field)).subject(&entry.key).noted_if(true));
+        }
         let help = if is_absent {
             did_you_mean(field)
         } else {

@@ -43,6 +43,7 @@ pub fn unmatched<'a>(agent: &Agent<'a>, context: &Context) -> Vec<Unmatched<'a>>
             entry,
             server,
             meant: known()
+                .take(CANDIDATES)
                 .chain(context.local_plugins.server(&spelled))
                 .find(is_meant)
                 .map(|known| known.spelled.clone()),
