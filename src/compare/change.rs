@@ -1,7 +1,7 @@
 //! One difference between the sides.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::hash::Hash;
 
 use serde::Serialize;
 
@@ -143,7 +143,7 @@ impl Change {
     }
 
     /// Equal for two that tell the same.
-    pub(super) fn identity(&self) -> (Subject, Option<String>, Option<String>, Option<(PathBuf, usize)>, bool) {
+    pub(super) fn identity(&self) -> impl Eq + Hash + use<> {
         let place = self.span.as_ref().map(|span| (span.path().to_owned(), span.range.start));
         (self.subject.clone(), self.before.clone(), self.after.clone(), place, self.widens)
     }

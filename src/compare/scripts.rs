@@ -9,12 +9,15 @@ use crate::privilege::{Privilege, Privileges, Run};
 use crate::source::{Kind, Listing, Sources, Span, git, limits, paths};
 use crate::syntax::shell::Line;
 
+/// Each script with its path.
+type Found = Vec<(PathBuf, Privilege)>;
+
 pub(super) struct Scripts<'a> {
     sources: &'a Sources,
     root: &'a Path,
     /// The work tree's files that a commit would take. `None` if git cannot tell.
     shared: OnceLock<Option<HashSet<PathBuf>>>,
-    found: Memo<(Run, Vec<PathBuf>), Vec<(PathBuf, Privilege)>>,
+    found: Memo<(Run, Vec<PathBuf>), Found>,
 }
 
 /// The search from one command.
@@ -26,7 +29,7 @@ struct Walk<'a> {
     wants_data: bool,
     seen: HashSet<PathBuf>,
     pending: Vec<PathBuf>,
-    found: Vec<(PathBuf, Privilege)>,
+    found: Found,
 }
 
 impl<'a> Scripts<'a> {
@@ -62,7 +65,7 @@ impl<'a> Scripts<'a> {
         walk.finish().into_iter().for_each(|(path, script)| privileges.hold(script, Some(&Span::whole(path))));
     }
 
-    fn run_by(&self, run: &Run, bases: Vec<PathBuf>) -> Vec<(PathBuf, Privilege)> {
+    fn run_by(&self, run: &Run, bases: Vec<PathBuf>) -> Found {
         let mut walk = self.walk(bases, run.is_limit);
         walk.command(&run.texts);
         walk.finish()
@@ -190,7 +193,7 @@ impl Walk<'_> {
         }
     }
 
-    fn finish(mut self) -> Vec<(PathBuf, Privilege)> {
+    fn finish(mut self) -> Found {
         let Scripts { sources, root, .. } = self.scripts;
         while let Some(path) = self.pending.pop() {
             // The sources keep the failure, and `diff` reports it.

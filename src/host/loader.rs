@@ -169,9 +169,7 @@ impl<'a> Loader<'a> {
             layers.extend(files.iter().map(|path| (path.clone(), Layer::Managed)));
         }
         let user_dir = environment.user_dir();
-        if let Some(folder) =
-            project.map(|project| layout::config_folder(project)).filter(|folder| Some(folder) != user_dir.as_ref())
-        {
+        if let Some(folder) = project.map(layout::config_folder).filter(|folder| Some(folder) != user_dir.as_ref()) {
             // From a subfolder, the root's local settings apply, although its shared ones do not.
             let root = project
                 .and_then(|project| self.projects_around(project).pop())

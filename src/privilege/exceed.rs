@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use super::rules::Covers;
 use super::{Held, Privilege, Privileges};
 use crate::host::Capability;
-use crate::host::permissions::Call;
 use crate::host::permissions::language::Coverage;
+use crate::host::permissions::{Call, List};
 
 /// A privilege of one side, or a limit of the other, that makes the first wider.
 pub struct Excess<'a> {
@@ -27,6 +27,7 @@ pub fn exceeds<'a>(a: &'a Privileges, b: &'a Privileges) -> Vec<Excess<'a>> {
         gained.map(|held| (held, true)).chain(lifted.map(|held| (held, false))).filter_map(|(held, is_gained)| {
             let covers = || covers.get_or_init(|| Covers::new(a, b));
             let coverage = match &held.privilege {
+                Privilege::Rule(rule) if is_gained && rule.list == List::Ask => covers().of_exact_ask(rule),
                 Privilege::Rule(rule) => covers().of_rule(rule),
                 Privilege::Part { tool, rule, .. } => covers().of_part(tool, rule),
                 _ => Coverage::Uncovered(Vec::new()),

@@ -1,6 +1,6 @@
 //! Permission rules and parts of tools, compared by the calls that they match.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::path::Path;
@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use super::{Privilege, Privileges};
 use crate::host::permissions::language::{Coverage, coverage};
-use crate::host::permissions::{Invocation, List, PathPattern, PermissionRule, Place, RuleSet, Target, is_read_only};
+use crate::host::permissions::{
+    Call, Invocation, List, PathPattern, PermissionRule, Place, RuleSet, Target, is_read_only,
+};
 use crate::host::{CATALOG, Capability};
 use crate::syntax::shell::{Construct, Line};
 
@@ -55,8 +57,14 @@ impl Hash for RuleKey {
 }
 
 impl Privileges {
-    pub fn add_rules<'a>(&mut self, rules: impl Iterator<Item = &'a Arc<PermissionRule>>) {
+    pub fn add_rules<'a>(&mut self, rules: impl Iterator<Item = &'a Arc<PermissionRule>> + Clone) {
+        let denied: HashSet<_> =
+            rules.clone().filter(|rule| rule.list == List::Deny).filter_map(|rule| exact_command(rule)).collect();
         for rule in rules {
+            // An exact ask rule beats a pattern that denies, so it can grant as well as limit.
+            if rule.list == List::Ask && exact_command(rule).is_some_and(|command| !denied.contains(&command)) {
+                self.hold(Privilege::Rule(RuleKey::new(rule)), Some(&rule.span));
+            }
             let privilege = Privilege::Rule(RuleKey::new(rule));
             match rule.list {
                 List::Allow => self.hold(privilege, Some(&rule.span)),
@@ -83,6 +91,8 @@ pub(super) struct Covers<'a> {
     parts: HashMap<&'a str, RuleSet>,
     asked: RuleSet,
     denied: RuleSet,
+    /// The other side's deny rules.
+    was_denied: RuleSet,
     place: Place,
 }
 
@@ -104,6 +114,7 @@ impl<'a> Covers<'a> {
             parts: parts.into_iter().map(|(tool, rules)| (tool, rules.into_iter().collect())).collect(),
             asked: side.rules(List::Ask).collect(),
             denied: side.rules(List::Deny).collect(),
+            was_denied: other.rules(List::Deny).collect(),
             // Two roles have no session, and any folder does for them.
             place: place.unwrap_or_else(|| Place::new(Path::new("/project"), None, None)),
         }
@@ -135,6 +146,17 @@ impl<'a> Covers<'a> {
         coverage(rule, covers, &self.place)
     }
 
+    /// For an exact ask rule that the side has gained.
+    pub fn of_exact_ask(&self, rule: &PermissionRule) -> Coverage {
+        let line = Line::parse(&exact_command(rule).unwrap_or_default());
+        let mut spellings =
+            line.commands.iter().flat_map(|command| Invocation::new(&line, command).spellings_for_denying());
+        match spellings.any(|text| self.was_denied.for_command(&text, |_| true).is_some()) {
+            true => Coverage::Uncovered(vec![Call::command(&line.text)]),
+            false => Coverage::Covered,
+        }
+    }
+
     pub fn of_part(&self, tool: &str, rule: &PermissionRule) -> Coverage {
         coverage(rule, self.parts.get(tool).as_slice(), &self.place)
     }
@@ -156,5 +178,12 @@ impl<'a> Covers<'a> {
                             && written.program() == call.program()
                             && is_read_only(&call)))
             })
+    }
+}
+
+fn exact_command(rule: &PermissionRule) -> Option<String> {
+    match &rule.target {
+        Target::Command(pattern) if pattern.is_exact() => Some(pattern.sample()),
+        _ => None,
     }
 }

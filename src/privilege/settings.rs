@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Privilege, Privileges, Run};
 use crate::host::permissions::List;
-use crate::host::{Bearing, CATALOG, JsonFile, SETTING_KEYS, Session};
+use crate::host::{Bearing, CATALOG, Definition, JsonFile, SETTING_KEYS, Session};
 use crate::syntax::{Entry, Node};
 
 impl Privileges {
@@ -45,10 +45,12 @@ impl Privileges {
 
     /// The keys of a plugin's manifest, or of its entry in a marketplace, that nothing else accounts for.
     pub fn add_plugin_keys(&mut self, json: &JsonFile, declaration: &Node) {
+        // A mapping of commands defines them in place, grants and all.
+        let is_unaccounted = |entry: &&Entry| {
+            !SETTING_KEYS.plugin_keys.contains(&entry.key.as_str()) || (entry.key == "commands" && entry.node.is_map())
+        };
         let name = declaration.get("name").and_then(Node::text).unwrap_or_default();
-        for entry in
-            declaration.entries().iter().filter(|entry| !SETTING_KEYS.plugin_keys.contains(&entry.key.as_str()))
-        {
+        for entry in declaration.entries().iter().filter(is_unaccounted) {
             let bearing = match (entry.key.as_str(), entry.node.text()) {
                 // A plugin in the repository is compared by its files.
                 ("source", Some(path)) if !path.contains(':') => continue,
@@ -60,6 +62,12 @@ impl Privileges {
                 Some(&json.file.span(entry.key_range.clone())),
             );
             self.runs.push(Run::of(&entry.node));
+        }
+    }
+
+    pub fn add_opaque_fields(&mut self, definition: &Definition) {
+        for entry in SETTING_KEYS.opaque_agent_fields.iter().filter_map(|key| definition.heeded(key)) {
+            self.hold(setting(&entry.key, Bearing::Unknown, &entry.node), Some(&definition.key_span(entry)));
         }
     }
 

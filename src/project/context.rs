@@ -134,9 +134,8 @@ impl<'a> Context<'a> {
             .chain(self.local_plugins.lineup.iter().filter(|_| project.is_some()))
             .rfind(|plugin| lineup::is_lineup(plugin));
         self.tactics = Tactics::load(loader.sources, project, lineup.map(|plugin| plugin.root.as_path()));
-        let own_folder = project
-            .map(|project| layout::config_folder(project))
-            .filter(|folder| Some(folder) != loader.environment.user_dir().as_ref());
+        let own_folder =
+            project.map(layout::config_folder).filter(|folder| Some(folder) != loader.environment.user_dir().as_ref());
         if let Some(folder) = own_folder.filter(|_| project != loader.environment.home.as_deref()) {
             let files = Listing::of(loader.sources, &folder.join(layout::TEAMS), &[]).files.into_iter();
             self.team_files = files

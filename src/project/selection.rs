@@ -19,7 +19,7 @@ impl<'a> Selection<'a> {
         let Environment { cwd, managed_dir, agents, plugin_dirs, add_dirs, .. } = loader.environment;
         let mut roots = request.paths.clone();
         if roots.is_empty() {
-            roots.extend(loader.projects_around(cwd).into_iter().map(|project| layout::agents_folder(project)));
+            roots.extend(loader.projects_around(cwd).into_iter().map(layout::agents_folder));
             roots.push(cwd.clone());
         }
         roots.extend(plugin_dirs.iter().chain(add_dirs).chain(managed_dir).cloned());

@@ -78,3 +78,9 @@ fn a_bad_question_gets_an_example_or_the_nearest_name() {
     world.run(&["can", "main", "WebFetch(docs)"]).fails_with(&["has no URL"]);
     assert_eq!(world.can("main", &["Bash(make 'open)"], &[]), ["ask"]);
 }
+
+#[test]
+fn a_no_break_space_in_a_rule_is_named_as_the_cause() {
+    let world = World::with(&[(SETTINGS, "{\"permissions\": {\"deny\": [\"Bash(git\u{a0}push *)\"]}}")]);
+    assert!(column(&world.findings(&[]), "label")[0].contains("no-break space"));
+}

@@ -37,6 +37,8 @@ fn rules_are_compared_by_what_they_match() {
         (true, json!({"deny": ["Read(.env)"]}), json!({"deny": ["Read(/.env)"]})),
         (false, json!({"deny": ["Edit(a/[bc])"]}), json!({"deny": ["Edit(a/b)", "Edit(a/c)"]})),
         (true, json!({"ask": ["Bash(git push *)"]}), json!({})),
+        (true, json!({"deny": ["Bash(git *)"]}), json!({"deny": ["Bash(git *)"], "ask": ["Bash(git push)"]})),
+        (false, json!({}), json!({"ask": ["Bash(git push)"]})),
         (true, json!({"allow": ["mcp__db__query"]}), json!({"allow": ["mcp__db"]})),
         (false, json!({"defaultMode": "acceptEdits"}), json!({"defaultMode": "plan"})),
         (true, json!({"defaultMode": "bypassPermissions"}), json!({"defaultMode": "acceptEdits"})),
@@ -135,6 +137,12 @@ fn skills_plugins_and_the_guard_are_covered() {
     expect(false, &kit, &[(kit[0].0, r#"{"name": "kit", "version": "2.0.0"}"#)]);
     expect(true, &kit, &[(kit[0].0, r#"{"name": "kit", "lspServers": {"a": {"command": "a"}}}"#)]);
     expect(true, &kit, &[("kit/bin/git", "#!/bin/sh")]);
+    expect(
+        true,
+        &kit,
+        &[(kit[0].0, r#"{"name": "kit", "commands": {"a": {"content": "Do.", "allowedTools": ["Bash"]}}}"#)],
+    );
+    expect(true, &[], &[(REVIEWER, &agent("reviewer", "tools: Read\ninitialPrompt: /ship"))]);
     let market = |repo: &str| {
         json!({"name": "m", "plugins": [{"name": "a", "source": {"source": "github", "repo": repo}}]}).to_string()
     };

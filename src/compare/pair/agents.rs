@@ -77,6 +77,7 @@ impl<'a> Pair<'a> {
     pub(super) fn agent_privileges(&self, at: usize, actor: &Actor) -> Privileges {
         let Some(agent) = &actor.agent else { return Privileges::of_plain_session() };
         let mut privileges = Privileges::of_agent(agent);
+        privileges.add_opaque_fields(agent.definition);
         // Where the guard comes or goes, that is the one change to tell.
         if self.sessions().into_iter().flatten().all(|session| session.settings.guard().is_some()) {
             privileges.narrow_to_list(agent, &actor.session.place, |_| true);

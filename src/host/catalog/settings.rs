@@ -24,6 +24,7 @@ pub struct SettingKeys {
     pub containers: Keys,
     inert: Keys,
     pub plugin_keys: Keys,
+    pub opaque_agent_fields: Keys,
     pub plugin_programs: Keys,
     pub code_extensions: Keys,
     pub not_data: Keys,

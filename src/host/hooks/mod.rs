@@ -120,11 +120,11 @@ impl Reader<'_> {
         Ok(HookGroup {
             event: Spanned { value: event.key.clone(), span: self.span(&event.key_range) },
             matcher: matcher.transpose()?,
-            handlers: handlers.items().iter().map(|handler| self.handler(handler)).collect::<Result<_, _>>()?,
+            handlers: handlers.items().iter().map(|handler| self.handler(event, handler)).collect::<Result<_, _>>()?,
         })
     }
 
-    fn handler(&self, handler: &Node) -> Result<Handler, Located> {
+    fn handler(&self, event: &Entry, handler: &Node) -> Result<Handler, Located> {
         let types = &CATALOG.hooks.handlers;
         let Some((kind, needed)) = handler.get("type").and_then(Node::text).and_then(|kind| types.get_key_value(kind))
         else {
@@ -151,7 +151,12 @@ impl Reader<'_> {
                 .entries()
                 .iter()
                 .all(|entry| matches!(entry.key.as_str(), "type" | "command" | "statusMessage")),
-            identity: handler.identity(&["statusMessage"]),
+            // A guard that times out lets the call through, and any other hook merely stops.
+            identity: handler.identity(if is_guard(event) {
+                &["statusMessage"]
+            } else {
+                &["statusMessage", "timeout"]
+            }),
         })
     }
 

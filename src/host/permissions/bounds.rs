@@ -38,7 +38,7 @@ pub struct Refusal {
 pub enum Obstacle {
     /// The call as a whole is outside the bounds.
     Unlisted,
-    /// This command of the line is, by its program.
+    /// This command of the line is, by its program and subcommand.
     Command(String),
     Redirection,
     /// It is not certain which commands the line runs.
@@ -181,7 +181,7 @@ impl Check<'_> {
         line.commands.iter().find_map(|command| {
             if !self.lets_run(line, command, &patterns) {
                 let name = command.assignments.first().map_or_else(
-                    || Invocation::new(line, command).program().to_owned(),
+                    || name_of(&Invocation::new(line, command)),
                     |assignment| format!("{}=", assignment.name),
                 );
                 return Some(Obstacle::Command(name));
@@ -230,4 +230,9 @@ impl Check<'_> {
             Extent::Parts(allowed) => (!moves || Path::new(&target.text).is_absolute()) && self.covers(&allowed, &path),
         })
     }
+}
+
+fn name_of(command: &Invocation) -> String {
+    let words = if PERMISSIONS.takes_subcommand.contains(&command.program()) { 2 } else { 1 };
+    command.words.iter().take(words).map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
 }

@@ -40,7 +40,7 @@ impl FromIterator<Arc<PermissionRule>> for RuleSet {
 }
 
 impl RuleSet {
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<PermissionRule>> {
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<PermissionRule>> + Clone {
         self.rules.iter()
     }
 

@@ -113,11 +113,11 @@ fn listed(capabilities: &BTreeSet<Capability>) -> String {
 fn label(name: &str) -> String {
     let text = printable(&shortened(name, NAME_CHARS)).into_owned();
     let is_plain = |at: usize, character: char| character.is_alphanumeric() || (at > 0 && character == '-');
-    text.char_indices()
-        .map(
-            |(at, character)| {
-                if is_plain(at, character) { character.to_string() } else { format!("#{};", u32::from(character)) }
-            },
-        )
-        .collect()
+    let escaped = text.char_indices().map(|(at, character)| match character {
+        _ if is_plain(at, character) => character.to_string(),
+        // Formulas are looked for after entities are decoded.
+        '$' => "#36;<wbr>".to_owned(),
+        _ => format!("#{};", u32::from(character)),
+    });
+    escaped.collect()
 }

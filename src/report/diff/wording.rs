@@ -25,7 +25,7 @@ pub(super) fn sentence(change: &Change) -> String {
 /// Why a change widens, where its name does not say.
 fn consequence(change: &Change) -> Option<&'static str> {
     Some(match (&change.subject, change.status()) {
-        (Subject::Setting(_, Bearing::Unknown), _) => "lineup-lint does not know this key, so it may widen",
+        (Subject::Setting(_, Bearing::Unknown), _) => "lineup-lint does not know what this key does, so it may widen",
         _ if !change.is_certain => "it is too complex to compare, so it may widen",
         (Subject::Setting(_, Bearing::Runs), _) => "it names code that Claude Code runs by itself",
         (Subject::Setting(_, Bearing::Redirects), _) => "it can change what runs, or where data goes",

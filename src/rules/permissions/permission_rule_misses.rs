@@ -79,6 +79,12 @@ fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) 
     if !has_quotes && written.contains("*,") {
         return Some(miss("a rule has one pattern, in which a comma is a comma", "write one rule for each command"));
     }
+    if !has_quotes && written.contains(|character: char| character.is_whitespace() && !character.is_ascii()) {
+        return Some(miss(
+            "it holds a blank that is not the plain one, such as a no-break space",
+            "type the blanks again",
+        ));
+    }
     let has_choice = written
         .split('(')
         .skip(1)

@@ -86,6 +86,7 @@ pub fn observe(world: &World, actor: &str, calls: &[String]) -> Vec<&'static str
         [(prompt.to_owned(), inputs.collect()), ("LEAD".to_owned(), vec![("Agent".to_owned(), launch(actor, prompt))])]
             .into();
 
+    host::trust(world);
     let mut command = host::headless(&std::env::var("CLAUDE_BINARY").unwrap(), world, &api);
     command.args(["--permission-prompt-tool", "stdio", "--permission-mode", "default"]);
     let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();

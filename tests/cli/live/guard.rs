@@ -67,9 +67,8 @@ fn without_a_working_program_only_subagents_are_refused() {
 fn a_teammate_is_held_to_its_definition() {
     for mode in ["in-process", "tmux"] {
         let world = guarded(&OPEN.replacen('{', &format!("{{\"teammateMode\": \"{mode}\", "), 1), Some(REAL));
-        let trust = json!({world.cwd.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
-        let state = json!({"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [host::KEY]}, "projects": trust});
-        world.write("~/.claude.json", state.to_string());
+
+        host::trust(&world);
         let (api, mut start) = (Api::start(), launch("reviewer", "MATE"));
         start["name"] = "kiln".into();
         let commands = ["git diff", "touch a"].map(|command| ("Bash".to_owned(), json!({"command": command})));

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::api::{Api, LEAD_PROMPT, Launch};
 use crate::world::{World, list};
 
-pub const KEY: &str = "placeholder";
+const KEY: &str = "placeholder";
 const LEAD_MODEL: &str = "lead-model";
 
 #[derive(Default)]
@@ -83,4 +83,12 @@ pub fn isolated(program: &str, world: &World, api: &Api) -> Command {
     }
     command.envs(world.env.iter().cloned());
     command
+}
+
+/// Claude Code heeds no allow rule of a project that its user has not trusted.
+pub fn trust(world: &World) {
+    let trust = json!({world.cwd.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
+    let state =
+        json!({"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [KEY]}, "projects": trust});
+    world.write("~/.claude.json", state.to_string());
 }

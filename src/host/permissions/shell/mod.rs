@@ -123,10 +123,14 @@ impl<'a> Judge<'a> {
     fn command(&self, command: &Command) -> Decision {
         let written = Invocation::new(self.line, command);
         let operands = Operands::of(&written, command, &self.actor.session.place);
+        let spellings = written.spellings_for_denying();
+        // Exact rules are tried first, so an exact ask rule beats a pattern that denies.
         let stopped = self
-            .restricted(List::Deny, &written)
+            .restricted(List::Deny, &spellings, CommandPattern::is_exact)
+            .or_else(|| self.restricted(List::Ask, &spellings, CommandPattern::is_exact))
+            .or_else(|| self.restricted(List::Deny, &spellings, |_| true))
             .or_else(|| self.denied_path(&operands))
-            .or_else(|| self.restricted(List::Ask, &written))
+            .or_else(|| self.restricted(List::Ask, &spellings, |_| true))
             .or_else(|| operands.is_critical_removal.then(|| Decision::ask(Reason::CriticalRemoval)))
             .or_else(|| self.protected_path(&operands));
         stopped
@@ -135,10 +139,9 @@ impl<'a> Judge<'a> {
             .unwrap_or_else(|| self.approval_of(command, &written, &operands))
     }
 
-    fn restricted(&self, list: List, written: &Invocation) -> Option<Decision> {
-        let spellings = written.spellings_for_denying();
+    fn restricted(&self, list: List, spellings: &[String], is_wanted: fn(&CommandPattern) -> bool) -> Option<Decision> {
         self.actor
-            .rule(list, |rules| spellings.iter().find_map(|text| rules.for_command(text, |_| true)))
+            .rule(list, |rules| spellings.iter().find_map(|text| rules.for_command(text, is_wanted)))
             .map(Decision::by_rule)
     }
 

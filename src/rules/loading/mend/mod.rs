@@ -37,7 +37,7 @@ pub(super) fn mend(document: &Document) -> Option<Fix> {
         }
         let mut text = mend_field(field, table, &without_delimiters(file.slice(field.range.clone())), file.line_end())?;
         // Once the file loads, a restriction under the wrong key would leave the agent wide open.
-        let meant = table.meant(field.key).filter(|meant| table.restricts(*meant));
+        let meant = table.meant(field.key).filter(|meant| table.restricts(meant));
         if let Some(meant) = meant.filter(|meant| fields.iter().all(|other| other.key != *meant)) {
             text = format!("{meant}:{}", text.split_once(':')?.1);
             let renamed = File::new("field.md", format!("{DELIMITER}\n{text}\n{DELIMITER}\n"));
