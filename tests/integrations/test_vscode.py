@@ -15,7 +15,9 @@ from scratch import CHECKOUT, ENVIRONMENT, REVIEWER, ProjectTest, agent, commit,
 expect.set_options(timeout=90_000)
 QUIET = {"workbench.startupEditor": "none", "chat.disableAIFeatures": True, "git.enabled": False,
          "workbench.secondarySideBar.defaultVisibility": "hidden", "security.workspace.trust.startupPrompt": "never",
-         "files.autoSave": "off", "editor.minimap.enabled": False, "window.title": "${activeEditorShort}"}
+         "files.autoSave": "off", "editor.minimap.enabled": False, "window.title": "${activeEditorShort}",
+         # Otherwise VS Code adds diagnostics of its own for agents.
+         "files.associations": {"**/.claude/agents/*.md": "markdown"}}
 
 
 @functools.cache
@@ -34,11 +36,12 @@ class VsCode(ProjectTest):
         run(*command, "--install-extension", package(), cwd=self.folder)
         server = subprocess.Popen(
             [*command, "--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", *flags],
-            env={**ENVIRONMENT, "PATH": path, "EXTENSIONS_GALLERY": "{}"}, stdout=subprocess.PIPE, text=True,
-            start_new_session=True)
+            # VSCODE_CLI keeps it from taking the PATH of a login shell.
+            env={**ENVIRONMENT, "PATH": path, "EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, text=True, start_new_session=True)
         try:
             address = next(filter(None, (re.search(r"http://127.0.0.1:\d+", line) for line in server.stdout)))[0]
-            file = json.dumps([["openFile", f"vscode-remote://{self.project / REVIEWER}"]])
+            file = json.dumps([["openFile", f"{address.replace('http', 'vscode-remote')}{self.project / REVIEWER}"]])
             with browser.page() as page:
                 page.goto(f"{address}/?folder={self.project}&payload={file}")
                 expect(page.locator(".view-lines").first).to_contain_text("reviewer")
@@ -64,8 +67,10 @@ class VsCode(ProjectTest):
             self.command(page, "Focus on Problems View")
             problems = page.locator(".markers-panel .monaco-list-row")
             problems.filter(has_text="model-invalid").dblclick()
+            page.mouse.move(700, 350)
+            page.locator(".monaco-editor [class*=lightbulb]").first.wait_for()
             page.keyboard.press("Control+.")
-            expect(page.locator(".action-widget")).to_contain_text("sonnet")
+            expect(page.locator(".action-widget").first).to_contain_text("sonnet")
             if "SCREENSHOT" in os.environ:
                 page.screenshot(path=os.environ["SCREENSHOT"])
             page.keyboard.press("Enter")
