@@ -19,6 +19,7 @@ pub fn load<'a>(sources: &Sources, environment: &Environment, config: &'a Config
     Workspace::load(&Loader::new(sources, environment, Arc::clone(&config.extensions)), config, request)
 }
 
+/// The findings of one run, and their counts.
 pub struct Analysis {
     /// By path and position, each fix proven.
     pub findings: Vec<Finding>,

@@ -26,6 +26,7 @@ use crate::privilege::Privileges;
 use crate::project::{Context, Workspace};
 use crate::source::ReadError;
 
+/// Everything that bears on privilege and differs.
 #[derive(Default)]
 pub struct Comparison {
     pub agents: Vec<ActorChange>,

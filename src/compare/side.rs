@@ -9,6 +9,7 @@ use crate::host::{Document, Folder, Memo};
 use crate::project::Workspace;
 use crate::source::Sources;
 
+/// A workspace, with what comparing it needs.
 pub struct Side<'a> {
     pub workspace: &'a Workspace<'a>,
     pub(super) scripts: Scripts<'a>,

@@ -10,6 +10,7 @@ use crate::text::masked;
 /// The actors are counted for so many witnesses of one session, so that many rules among many agents stay cheap.
 const COUNTED: usize = 50;
 
+/// A call whose verdict has loosened.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Witness {
     /// Masked.

@@ -6,6 +6,7 @@ use super::Fixed;
 use crate::source::secrets::Secrets;
 use crate::text::printable;
 
+/// Whether a file was replaced, or why not.
 pub enum Written {
     Done,
     Skipped(&'static str),

@@ -15,6 +15,7 @@ use super::{
 use crate::host::layout;
 use crate::source::{Sources, paths};
 
+/// Builds sessions from files.
 pub struct Loader<'a> {
     pub sources: &'a Sources,
     pub environment: &'a Environment,

@@ -101,6 +101,7 @@ pub enum Fault {
     },
 }
 
+/// What a fault does to the file that has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     /// Claude Code drops the agent, file or plugin.

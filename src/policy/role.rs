@@ -51,6 +51,7 @@ pub struct RoleTable {
     mcp_servers: Option<Texts>,
 }
 
+/// The most that some agents or skills may hold.
 pub struct Role {
     /// Where it says whom it is for.
     pub span: Span,

@@ -22,6 +22,7 @@ require-role = true
 # tools-inherit-all = \"error\"
 ";
 
+/// Gathers what agents hold, for `init`.
 pub struct Starter<'a> {
     root: &'a Path,
     /// By id, then by file.

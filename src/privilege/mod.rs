@@ -20,6 +20,7 @@ use crate::host::permissions::Place;
 use crate::host::{Bearing, Capability, Cause, MemoryScope};
 use crate::source::Span;
 
+/// What an actor or a role holds, and what holds it back.
 #[derive(Clone, Default)]
 pub struct Privileges {
     /// Each one more is a widening.
@@ -49,6 +50,7 @@ pub struct Held {
     pub span: Option<Span>,
 }
 
+/// How a privilege is come by.
 #[derive(Clone, PartialEq)]
 pub enum Source {
     Written,

@@ -10,6 +10,7 @@ const MOST_LISTED: usize = 64;
 /// The tools that an agent can use by launching others. No list of its own narrows that, so a session has one reach.
 pub struct Reach(pub BTreeMap<String, Reached>);
 
+/// A tool that is used through another agent.
 pub struct Reached {
     pub capability: Capability,
     /// Of the agents or skills that hold the tool, the one that holds most.

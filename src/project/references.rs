@@ -8,6 +8,7 @@ use crate::host::CATALOG;
 use crate::host::mcp::{self, Server};
 use crate::host::{Definition, JsonFile, Loader, Memo, layout};
 
+/// An MCP server that some file defines.
 #[derive(Clone)]
 pub struct KnownServer {
     pub name: String,

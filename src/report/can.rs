@@ -12,6 +12,7 @@ use crate::rules::wording::Worded;
 use crate::source::Span;
 use crate::text::{masked, printable, shortened};
 
+/// The verdicts of some actors on some calls.
 pub struct Answers<'a> {
     pub actors: Vec<Actor<'a>>,
     /// Each as it was given.

@@ -3,6 +3,7 @@
 use lsp_types::{Range, TextDocumentContentChangeEvent, TextDocumentIdentifier, Uri};
 use serde::Deserialize;
 
+/// Of `initialize`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Greeting {
@@ -32,6 +33,7 @@ pub struct Changed {
     pub content_changes: Vec<TextDocumentContentChangeEvent>,
 }
 
+/// Of a request for code actions.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Selection {

@@ -17,6 +17,7 @@ use crate::project::{Context, Places, Request, Workspace};
 use crate::rules::{RULES, RuleFilter};
 use crate::source::{Failure, File, Sources, paths, uri};
 
+/// All that the server knows between messages.
 pub struct State {
     environment: Environment,
     named_config: Option<PathBuf>,

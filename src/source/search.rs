@@ -12,6 +12,7 @@ use super::paths;
 /// A folder that is this deep is not a project's.
 const DEEPEST: usize = 200;
 
+/// Which folders to find, and which not to enter.
 pub struct Search<'a> {
     /// A folder of one of these names is found even if git ignores it, but not inside another that git ignores.
     pub names: &'a [&'a str],

@@ -33,6 +33,7 @@ pub struct Suggestion<'a> {
     pub is_incomplete: bool,
 }
 
+/// One item of a proposed `tools` line.
 pub struct Entry {
     pub text: String,
     pub evidence: Evidence,

@@ -25,6 +25,7 @@ pub struct Need {
     pub is_read_only: bool,
 }
 
+/// How often something was used.
 #[derive(Clone, Copy, Default)]
 pub struct Count {
     pub calls: usize,

@@ -35,6 +35,7 @@ impl Deref for Definition {
     }
 }
 
+/// Why Claude Code does not load an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
     NoFields,

@@ -7,6 +7,7 @@ use crate::host::tool_name::{ToolName, canonical};
 use crate::host::{CATALOG, Capability, Definition, Extensions, Settings, ToolEntry, mcp};
 use crate::source::Span;
 
+/// An agent's effective tools.
 #[derive(Default)]
 pub struct Tools<'a> {
     pub granted: BTreeMap<&'a str, Grant<'a>>,
@@ -20,6 +21,7 @@ pub struct Tools<'a> {
     pub fates: Vec<(&'a ToolEntry, Fate<'a>)>,
 }
 
+/// Why an agent holds a tool.
 #[derive(Clone, Copy)]
 pub struct Grant<'a> {
     pub capability: Capability,
@@ -27,6 +29,7 @@ pub struct Grant<'a> {
     pub span: &'a Span,
 }
 
+/// How an agent comes by a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Cause {
@@ -41,6 +44,7 @@ pub struct Denial<'a> {
     pub span: &'a Span,
 }
 
+/// What becomes of an entry of `tools`.
 #[derive(Clone, Copy)]
 pub enum Fate<'a> {
     Granted,

@@ -111,6 +111,7 @@ pub enum Capability {
     None,
 }
 
+/// To whom Claude Code gives a tool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Offered {

@@ -35,6 +35,7 @@ pub struct Permissions {
     pub runners: Runners,
 }
 
+/// The arguments with which a command is read-only.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
 pub struct ReadOnlyForm {
@@ -45,6 +46,7 @@ pub struct ReadOnlyForm {
     pub operands: Option<usize>,
 }
 
+/// A command that runs another, such as `timeout`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
 pub struct Wrapper {

@@ -9,6 +9,7 @@ use crate::host::frontmatter::{Frontmatter, Reading};
 use crate::host::{CATALOG, Document, DocumentKind, Origin};
 use crate::source::{File, ReadError, Sources};
 
+/// Reads documents from the sources.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub sources: &'a Sources,

@@ -12,6 +12,7 @@ const OPAQUE_WORDS: [&str; 5] = ["cd", "pushd", "[", "test", "command"];
 /// Folders that a fresh checkout lacks.
 const INSTALLED_FOLDERS: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
 
+/// A file that a hook's command runs.
 #[derive(Debug, PartialEq)]
 pub struct Script {
     pub path: PathBuf,

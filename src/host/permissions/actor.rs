@@ -24,6 +24,7 @@ pub struct Actor<'a> {
     pub role: Option<&'a dyn Bounds>,
 }
 
+/// Whom an actor may launch.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Launches {
     Nobody,

@@ -23,6 +23,7 @@ pub enum Extent {
     Parts(Vec<Arc<PermissionRule>>),
 }
 
+/// Why the guard stops a call, and what it would let through.
 #[derive(Clone)]
 pub struct Refusal {
     pub is_by_role: bool,
@@ -34,6 +35,7 @@ pub struct Refusal {
     pub span: Option<Span>,
 }
 
+/// The part of a call that the guard objects to.
 #[derive(Clone)]
 pub enum Obstacle {
     /// The call as a whole is outside the bounds.

@@ -17,6 +17,7 @@ pub enum Verdict {
     Deny,
 }
 
+/// A verdict, and why.
 #[derive(Clone)]
 pub struct Decision {
     pub verdict: Verdict,
@@ -25,6 +26,7 @@ pub struct Decision {
     pub parts: Vec<(String, Decision)>,
 }
 
+/// A reason for a verdict, and the line that it is on.
 #[derive(Clone)]
 pub struct Ground {
     pub reason: Reason,

@@ -21,6 +21,7 @@ const MOST_WITNESSES: usize = 12;
 /// The bytes that a witness is made of, where it has the choice.
 const PREFERRED: &[u8] = b"xabcdefghijklmnopqrstuvwyz0123456789/ -._";
 
+/// Whether some rules match every call that another does.
 pub enum Coverage {
     Covered,
     /// Calls that the rule matches and the others do not, shortest first. Empty for a rule about other input.

@@ -9,6 +9,7 @@ use super::{Call, CommandPattern, PathPattern, Place};
 use crate::host::{CATALOG, Capability, Offered, PERMISSIONS, ToolEntry, mcp, tool_name};
 use crate::source::{Span, limits};
 
+/// The list of `permissions` that a rule is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum List {
@@ -35,6 +36,7 @@ pub struct PermissionRule {
     negations: OnceLock<(Arc<[Arc<Self>]>, usize)>,
 }
 
+/// What a rule is about.
 pub enum Target {
     /// Every call of the tools that it names.
     Tool(Wildcard),

@@ -23,6 +23,7 @@ pub struct Stray {
     pub reason: StrayReason,
 }
 
+/// Why a file that looks like a skill does not load.
 pub enum StrayReason {
     /// `skills/NAME.md`
     Flat,

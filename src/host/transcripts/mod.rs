@@ -16,6 +16,7 @@ const HEAD_BYTES: u64 = 64 << 10;
 /// Claude Code cuts a longer name for a project's folder, and adds a hash.
 const NAME_CHARS: usize = 200;
 
+/// The transcript of one launch of an agent.
 pub struct Run {
     pub agent: String,
     pub path: PathBuf,

@@ -18,6 +18,7 @@ use crate::lineup::{Complexity, LINEUP, LineupRole, Setup};
 use crate::rules::wording::Worded;
 use crate::text::{masked, printable, shortened};
 
+/// The agents that `agents` reports on.
 pub struct Roster<'a> {
     pub config: &'a Config,
     pub session: &'a Session,

@@ -14,6 +14,7 @@ use crate::source::Span;
 /// Values of one cause share a row up to about this width.
 const ROW_WIDTH: usize = 44;
 
+/// One fact, with its cause and its line.
 pub struct Reason {
     pub heading: &'static str,
     pub value: String,

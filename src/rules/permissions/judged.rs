@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::host::permissions::{Actor, List, PermissionRule, RuleSet};
 use crate::rules::prelude::*;
 
+/// The permission rules of one settings file or skill.
 pub struct RuleFile<'a> {
     pub rules: Vec<&'a Arc<PermissionRule>>,
     pub skill: Option<&'a Skill>,

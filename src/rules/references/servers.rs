@@ -6,6 +6,7 @@ use crate::host::{ToolEntry, mcp};
 use crate::project::KnownServer;
 use crate::rules::prelude::*;
 
+/// An MCP server that a list names, and nothing defines.
 pub struct Unmatched<'a> {
     /// The first entry that names the server.
     pub entry: &'a ToolEntry,

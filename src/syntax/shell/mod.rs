@@ -11,6 +11,7 @@ pub use word::{Expansion, Quoting, Word};
 
 use crate::source::limits;
 
+/// A parsed command line.
 pub struct Line {
     pub text: String,
     /// Every simple command in the order written, those in substitutions and compound commands too.

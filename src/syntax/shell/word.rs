@@ -12,6 +12,7 @@ pub struct Word {
     pub expansions: Vec<Expansion>,
 }
 
+/// Something in a word that the shell replaces.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expansion {
     Glob,

@@ -12,6 +12,7 @@ use crate::syntax::yaml::Document;
 /// The speakers of the sample dialogues that descriptions often hold.
 const DIALOGUE_KEYS: [&str; 6] = ["user", "assistant", "context", "commentary", "example", "examples"];
 
+/// A value that YAML takes otherwise than its author meant.
 pub struct Misread {
     pub key: String,
     /// The text that is lost or gained.

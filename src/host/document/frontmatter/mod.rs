@@ -28,6 +28,7 @@ pub struct Frontmatter {
     pub misreads: Vec<Misread>,
 }
 
+/// How far Claude Code gets with a file's frontmatter.
 pub enum Reading {
     /// The file does not open with `---`, or has no second one.
     Absent(Option<Misplaced>),

@@ -21,6 +21,7 @@ pub struct PathPattern {
     matcher: OnceLock<Option<PikeVM>>,
 }
 
+/// The folder that a path pattern hangs from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Anchor {
     /// `//x`

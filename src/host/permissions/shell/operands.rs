@@ -9,6 +9,7 @@ use crate::host::permissions::{Access, Place};
 use crate::source::paths;
 use crate::syntax::shell::{Command, Expansion, Word};
 
+/// The paths that a command reads and writes.
 #[derive(Default)]
 pub struct Operands {
     pub paths: Vec<Operand>,
