@@ -17,13 +17,12 @@ mod suggest;
 mod teams;
 
 use std::process::ExitCode;
-use std::sync::LazyLock;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::host::CATALOG;
-use crate::lineup::LINEUP;
+
 use crate::source::{Result, paths};
 use crate::{config, report, server};
 
@@ -97,10 +96,7 @@ pub fn run() -> ExitCode {
     // The guard runs before every call, so it starts no thread, and builds no parser for the other commands.
     let is_guard = std::env::args_os().nth(1).is_some_and(|word| word == "guard");
     pool.num_threads(usize::from(is_guard)).build_global().ok();
-    if !is_guard {
-        // The catalogs are parsed while this thread reads the arguments and searches for files.
-        rayon::spawn(|| _ = (LazyLock::force(&CATALOG), LazyLock::force(&LINEUP)));
-    }
+
     let guard = match std::env::args_os().len() {
         _ if !is_guard => None,
         2 => Some(guard::Guard::default()),

@@ -273,6 +273,7 @@ fn a_fix_keeps_what_a_command_runs_and_what_a_list_meant() {
     for (before, flag, after) in [
         (dashes, "--unsafe-fixes", dashes),
         ("allowed-tools: Read, MultiEdit, run_command", "--unsafe-fixes", "tools: Read, Edit, Bash"),
+        ("allowed-tools: Read, mcp__*", "--unsafe-fixes", "tools: Read, mcp__*"),
         ("allowed-tools: Read, cargo", "--unsafe-fixes", "allowed-tools: Read, cargo"),
         ("tools: Read, MultiEdit", "--fix", "tools: Read, MultiEdit"),
         ("tools: Read, MultiEdit", "--unsafe-fixes", "tools: Read, Edit"),

@@ -50,3 +50,11 @@ fn a_comment_suppresses_in_a_skill_and_the_hook_checks_one() {
     world.write(SKILL, skill("# lineup-lint: ignore[model-invalid]\nmodel: sonet", "Ship."));
     assert_eq!(world.rules(&[]), [""; 0]);
 }
+
+#[test]
+fn a_key_of_the_authors_own_is_a_note_and_a_misspelled_grant_is_not() {
+    for (fields, severity) in [("agents: [a, b]", "note"), ("allowedTools: Bash", "warning")] {
+        let findings = World::with(&[(SKILL, &skill(fields, "Ship."))]).findings(&[]);
+        assert_eq!(column(&findings, "severity"), [severity], "{fields}");
+    }
+}

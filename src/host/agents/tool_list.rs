@@ -27,6 +27,7 @@ impl ToolList {
         let is_understood = |name: &str| {
             !matches!(ToolName::of(name, &Extensions::default()), ToolName::Unknown)
                 || name == "*"
+                || Mistake::of(name) == Mistake::Mcp
                 || Mistake::of(name).meant().is_some()
         };
         self.entries.iter().all(|entry| is_understood(entry.name()))

@@ -26,7 +26,9 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
             return Some(finding.help(help).subject(&entry.key));
         }
         // A value that the field could not take shows the key to be the author's own.
-        if document.fields().get(field).is_some_and(|known| !known.restricts && !known.shape.accepts(&entry.node)) {
+        let misfits =
+            document.fields().get(field).is_some_and(|known| !known.restricts && !known.shape.accepts(&entry.node));
+        if misfits && entry.node.scalar().is_none() {
             return Some(finding.help(did_you_mean(field)).subject(&entry.key).noted_if(true));
         }
         let help = if is_absent {

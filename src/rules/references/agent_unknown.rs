@@ -71,7 +71,11 @@ fn check_prompt(document: &Document, context: &Context) -> Vec<Finding> {
         let span = prompt.part(range);
         let is_own = |meant: &&str| meant.split(':').next() == document.plugin_name();
         let fix = agent_names::prefixed(context, id).filter(is_own).map(|meant| replacing(&span, meant));
-        Some(unknown(context, id, &span, &format!("{} cannot launch it", title(document)))?.fix(fix))
+        // An agent that names itself says how it is launched, and launches nothing.
+        let is_itself = document.kind == DocumentKind::Agent && document.id.rsplit(':').next() == Some(id);
+        Some(
+            unknown(context, id, &span, &format!("{} cannot launch it", title(document)))?.fix(fix).noted_if(is_itself),
+        )
     });
     findings.collect()
 }
