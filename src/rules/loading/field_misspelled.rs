@@ -25,10 +25,8 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
             let help = "a skill has its caller's tools: use `disallowed-tools`, or fork it to an agent with a list";
             return Some(finding.help(help).subject(&entry.key));
         }
-        // A value that the field could not take shows the key to be the author's own.
-        let misfits =
-            document.fields().get(field).is_some_and(|known| !known.restricts && !known.shape.accepts(&entry.node));
-        if misfits && entry.node.scalar().is_none() {
+        // A skill forks to one agent, so a list of `agents` is the author's own key.
+        if entry.node.is_list() && field == "agent" {
             return Some(finding.help(did_you_mean(field)).subject(&entry.key).noted_if(true));
         }
         let help = if is_absent {

@@ -80,9 +80,9 @@ fn finding(document: &Document, agent: Option<&Agent>, role: &Role, alike: &[&He
     };
     let is_part_allowed = matches!(&first.privilege, Privilege::Tool { name, .. } if matches!(role.extent(name), Extent::Parts(parts) if !parts.is_empty()));
     let help = match is_part_allowed && agent.is_some() {
-    true => "list only the parts that the role allows, and run `lineup-lint guard --install`: without the guard, a part grants the whole tool".to_owned(),
-    false => format!("narrow the {}, or have the role widened in a change of its own", document.kind),
-};
+        true => "list only the parts that the role allows, and run `lineup-lint guard --install`".to_owned(),
+        false => format!("narrow the {}, or have the role widened in a change of its own", document.kind),
+    };
     let message = format!("{} {deed}, which its role forbids", title(document));
     let finding = Finding::new(&RULE, span.unwrap_or(&document.anchor), message)
         .label(label)

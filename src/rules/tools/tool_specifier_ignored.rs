@@ -23,17 +23,18 @@ fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
         }
     }
     let findings = by_tool.into_iter().filter_map(|(tool, spans)| {
-        let (first, others) = spans.split_first().filter(|_| bounds.as_ref().is_none_or(|bounds| !bounds.parts.contains_key(tool)))?;
-let help = match &bounds {
-    Some(_) => "the list also has the whole tool: remove that entry, and the guard holds it to the rest",
-    None if agent.definition.is_from_plugin() => "it holds only in projects that run `lineup-lint guard --install`; say so, or list the whole tool",
-    None => "run `lineup-lint guard --install` to make the list true, or narrow it with `permissions.deny` in settings",
-};
+        let (first, others) =
+            spans.split_first().filter(|_| bounds.as_ref().is_none_or(|bounds| !bounds.parts.contains_key(tool)))?;
+        let help = match &bounds {
+            Some(_) => "the list also has the whole tool: remove that entry, and the guard holds it to the rest",
+            None if agent.definition.is_from_plugin() => "tell its users to run `lineup-lint guard --install`",
+            None => "run `lineup-lint guard --install` to make the list true, or add deny rules",
+        };
         let finding =
             Finding::new(&RULE, first, format!("{} holds all of {tool}, not the part that it lists", code(agent.id())));
         let finding = finding.label("what is in parentheses restricts nothing").related(others.iter().copied(), "");
         let finding = finding.help(help).subject(tool);
-Some(if bounds.is_none() { finding.remedy("lineup-lint guard --install") } else { finding })
+        Some(if bounds.is_none() { finding.remedy("lineup-lint guard --install") } else { finding })
     });
     findings.collect()
 }
