@@ -1,12 +1,10 @@
 //! One pass from loaded files to the findings that are reported. The command line and the server share it.
 
-use std::sync::Arc;
-
 use crate::compare::Baseline;
 use crate::config::Config;
 use crate::finding::Finding;
 use crate::fix::Fixer;
-use crate::host::{Environment, Loader};
+use crate::host::Environment;
 use crate::project::{Request, Workspace};
 use crate::report::Summary;
 use crate::rules::{self, RuleFilter};
@@ -16,7 +14,7 @@ use crate::source::{Sources, limits};
 pub const FIX_ROUNDS: usize = 20;
 
 pub fn load<'a>(sources: &Sources, environment: &Environment, config: &'a Config, request: &Request) -> Workspace<'a> {
-    Workspace::load(&Loader::new(sources, environment, Arc::clone(&config.extensions)), config, request)
+    Workspace::load(&config.loader(sources, environment), config, request)
 }
 
 /// The findings of one run, and their counts.

@@ -1,8 +1,10 @@
 //! lineup-lint's public interface is its command line. Each module here imports only from those listed above it.
 
 mod cycles;
-mod source;
+mod groups;
 mod text;
+
+mod source;
 
 mod syntax;
 
@@ -10,8 +12,9 @@ mod finding;
 
 mod host;
 
-mod policy;
 mod privilege;
+
+mod policy;
 
 mod config;
 mod lineup;

@@ -35,21 +35,14 @@ enum Format {
 
 impl Agents {
     pub fn run(self) -> Result<Status> {
-        let Here { environment, session, lineup, config } = Here::load(&self.options)?.with_local_plugins();
+        let Here { environment, session, lineup, .. } = Here::load(&self.options)?.with_local_plugins();
         let places = Places { cwd: &environment.cwd };
         let definitions = match &self.id {
             Some(id) => vec![session.winner(id).ok_or_else(|| unknown(id, &session, places))?],
             None => session.roster().into_values().collect(),
         };
         let agents = definitions.into_iter().map(|definition| session.resolve(definition)).collect();
-        let roster = Roster {
-            config: &config,
-            session: &session,
-            agents,
-            lineup: lineup.as_ref(),
-            complexity: self.complexity,
-            places,
-        };
+        let roster = Roster { session: &session, agents, lineup: lineup.as_ref(), complexity: self.complexity, places };
         output::print(|out| match (self.format, &self.id) {
             (Format::Json, _) => roster.write_json(out),
             (Format::Markdown, _) => roster.write_markdown(out),

@@ -2,8 +2,8 @@ use super::Status;
 use super::here::Here;
 use super::options::Options;
 use super::output::{self, PlainFormat};
-use crate::host::CATALOG;
 use crate::host::permissions::{Actor, Call, CallError};
+use crate::host::{CATALOG, Launch};
 use crate::report::Places;
 use crate::report::can::Answers;
 use crate::source::{Failure, Result, limits};
@@ -39,15 +39,16 @@ impl Can {
                 Failure::new("`can` needs an actor and a call").help("try `lineup-lint can main 'Bash(git push)'`")
             );
         }
-        let mut here = Here::load(&self.options)?;
+        let launch = self.permission_mode.iter().fold(Launch::default(), |launch, mode| launch.in_mode(mode));
+        let mut here = Here::launched(&self.options, launch)?;
         if name.first().is_none_or(|name| Actor::named(&here.session, name).is_none()) {
             here = here.with_local_plugins();
         }
-        here.session.settings.chosen_mode = self.permission_mode;
+
         let session = &here.session;
         let actors = match name.first() {
             Some(name) => vec![here.actor(name)?],
-            None => Actor::all(session).map(|actor| here.config.with_role(actor)).collect(),
+            None => Actor::all(session).collect(),
         };
         let read = |text: &String| {
             Call::parse(text, &session.place, &session.extensions).map_err(|error| explain(text, error))

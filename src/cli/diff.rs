@@ -6,7 +6,7 @@ use super::options::Options;
 use super::{Status, output};
 use crate::compare::{self, Comparison, Side};
 use crate::config::{self, Config};
-use crate::host::{Environment, Loader, layout};
+use crate::host::{Environment, layout};
 use crate::project::{Places, Request, Workspace};
 use crate::report;
 use crate::source::{Result, Revision, Sources, git, paths};
@@ -96,8 +96,8 @@ impl Diff {
             tracked.iter().filter(|path| path.ends_with(layout::LOCAL_SETTINGS)).cloned().collect(),
         ]
         .map(|locals| Environment { shared_locals: Arc::new(locals), ..environment.clone() });
-        let old_loader = Loader::new(&old, &environments[0], Arc::clone(&old_config.extensions));
-        let new_loader = Loader::new(&new, &environments[1], Arc::clone(&new_config.extensions));
+        let old_loader = old_config.loader(&old, &environments[0]);
+        let new_loader = new_config.loader(&new, &environments[1]);
 
         // Both sides get every project that either has, so that each has a session to be compared with.
         let request = Request { tracked, ..Request::default() };

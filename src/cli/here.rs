@@ -1,9 +1,7 @@
-use std::sync::Arc;
-
 use super::options::Options;
 use crate::config::Config;
 use crate::host::permissions::Actor;
-use crate::host::{Environment, Loader, Scope, Session, layout};
+use crate::host::{Environment, Launch, Scope, Session, layout};
 use crate::lineup::{self, Setup};
 use crate::project::LocalPlugins;
 use crate::rules::wording::Worded;
@@ -20,10 +18,14 @@ pub(super) struct Here {
 
 impl Here {
     pub fn load(options: &Options) -> Result<Self> {
-        let environment = options.environment()?;
+        Self::launched(options, Launch::default())
+    }
+
+    pub fn launched(options: &Options, launch: Launch) -> Result<Self> {
+        let environment = Environment { launch, ..options.environment()? };
         let sources = Sources::work_tree(&environment.cwd)?;
         let config = options.config(&sources, &environment.cwd, &environment.cwd)?;
-        let loader = Loader::new(&sources, &environment, Arc::clone(&config.extensions));
+        let loader = config.loader(&sources, &environment);
         if let Some(problem) = loader.flag.as_ref().and_then(|flag| flag.problems.first()) {
             let message = format!("Claude Code does not start with this `--agents`: {}", problem.fault.what());
             return Err(Failure::new(message).at(problem.span.clone()));
@@ -41,7 +43,7 @@ impl Here {
         if !sources.is_folder(&cwd.join(layout::MANIFEST_FOLDER)) {
             return self;
         }
-        let loader = Loader::new(&sources, &self.environment, Arc::clone(&self.config.extensions));
+        let loader = self.config.loader(&sources, &self.environment);
         for plugin in LocalPlugins::at(&loader, cwd).all {
             self.session.remove_plugin(&plugin.name);
             self.session.add_plugin(plugin);
@@ -50,7 +52,7 @@ impl Here {
     }
 
     pub fn actor(&self, name: &str) -> Result<Actor<'_>> {
-        let actor = Actor::named(&self.session, name).ok_or_else(|| {
+        Actor::named(&self.session, name).ok_or_else(|| {
             let names: Vec<_> = Actor::all(&self.session).map(|actor| actor.name).collect();
             let names = names.iter().map(String::as_str);
             let prefixed =
@@ -58,7 +60,6 @@ impl Here {
             let meant = prefixed.or_else(|| nearest(name, names)).unwrap_or_default();
             Failure::new(format!("no actor here is called {}", code(name)))
                 .help(format!("an actor is `main`, an agent's id or `/skill`; {}", did_you_mean(meant)))
-        })?;
-        Ok(self.config.with_role(actor))
+        })
     }
 }

@@ -6,6 +6,7 @@ use super::{Status, output};
 use crate::config::{self, Config};
 use crate::fix;
 use crate::host::Loader;
+use crate::host::permissions::Actor;
 use crate::policy::Starter;
 use crate::project::{Request, Workspace, policy_session};
 use crate::source::{Failure, Result, Sources, paths};
@@ -33,7 +34,7 @@ impl Init {
             context
                 .definitions()
                 .filter(|definition| definition.loads)
-                .for_each(|definition| starter.add(&context.session.resolve(definition), context));
+                .for_each(|definition| starter.add(&Actor::subagent(&context.session, definition), &context.reaches));
         }
         let roles = starter.roles();
         let expectations = Starter::expectations(&policy_session(&loader, &config, root));

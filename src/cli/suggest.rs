@@ -49,7 +49,11 @@ impl Suggest {
             .collect();
 
         let places = Places { cwd };
-        let report = Suggestions { suggestions: &suggestions, is_guarded: session.settings.guard().is_some(), places };
+        let report = Suggestions {
+            suggestions: &suggestions,
+            is_guarded: suggestions.iter().any(|suggestion| suggestion.is_guarded),
+            places,
+        };
         if !self.dry_run {
             output::print(|out| match self.format {
                 PlainFormat::Human => report.write_human(out),

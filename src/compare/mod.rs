@@ -44,9 +44,11 @@ impl Comparison {
         let mut pairs: BTreeMap<_, [Option<&Context>; 2]> = BTreeMap::new();
         for (at, side) in [before, after].into_iter().enumerate() {
             for context in &side.workspace.contexts {
-                let alone = context.plugins.first().filter(|_| context.project.is_none());
-                pairs.entry((alone.map(|plugin| (&plugin.root, &plugin.name)), &context.project)).or_default()[at] =
-                    Some(context);
+                // A plugin that is judged alone has no project to be known by.
+                let plugin = if context.project.is_none() { context.plugins.first() } else { None };
+                let id = &context.session.launch.id;
+                pairs.entry((plugin.map(|plugin| (&plugin.root, &plugin.name)), &context.project, id)).or_default()
+                    [at] = Some(context);
             }
         }
         let mut comparison = Self::default();

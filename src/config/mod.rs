@@ -13,8 +13,7 @@ use table::{ConfigTable, Levels};
 pub use table::{Level, json_schema};
 
 use crate::finding::Rule;
-use crate::host::permissions::{Actor, Bounds};
-use crate::host::{Document, Extensions};
+use crate::host::{Document, Environment, Extensions, Loader};
 use crate::policy::{Expectation, Role, file_patterns, name_pattern};
 use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
 use crate::text::{code, did_you_mean, nearest};
@@ -35,7 +34,7 @@ pub struct Config {
     pub require_guard: Option<Span>,
     levels: BTreeMap<String, Level>,
     overrides: Vec<(Gitignore, BTreeMap<String, Level>)>,
-    pub roles: Vec<Role>,
+    pub roles: Arc<Vec<Role>>,
     pub expectations: Vec<Expectation>,
 }
 
@@ -94,7 +93,7 @@ impl Config {
                 .collect::<Result<_>>()?,
             levels: levels(&file, &table.rules, rules)?,
             overrides: overrides.collect::<Result<_>>()?,
-            roles: table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?,
+            roles: Arc::new(table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?),
             extensions,
             file: Some(file),
             rules,
@@ -136,10 +135,9 @@ impl Config {
         self.roles.iter().find(|role| role.applies_to_id(id))
     }
 
-    /// The actor with the role that the guard holds it to.
-    pub fn with_role<'a>(&'a self, actor: Actor<'a>) -> Actor<'a> {
-        let role = actor.agent.as_ref().and_then(|agent| self.role_of(agent.definition));
-        Actor { role: role.map(|role| role as &dyn Bounds), ..actor }
+    /// Builds sessions that know this configuration's tools, models and roles.
+    pub fn loader<'a>(&self, sources: &'a Sources, environment: &'a Environment) -> Loader<'a> {
+        Loader::new(sources, environment, Arc::clone(&self.extensions)).with_roles(self.roles.clone())
     }
 
     pub fn has_policy(&self) -> bool {

@@ -62,7 +62,7 @@ fn is_unchanged(before: &Agent, after: &Agent, place: &Place) -> bool {
     let (old, new) = (before.definition, after.definition);
     let [held, holds] = [before, after].map(|agent| {
         let mut privileges = Privileges::of_agent(agent);
-        privileges.narrow_to_list(agent, place, |_| true);
+        privileges.narrow_to(agent.listed_parts(), place, |_| true);
         privileges
     });
     old.skips == new.skips

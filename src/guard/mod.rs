@@ -1,20 +1,19 @@
 //! The PreToolUse hook that holds each agent to its own list and its role. It only ever refuses.
 
+mod flags;
 mod input;
 pub mod install;
-mod launch;
 
 use std::path::Path;
-use std::sync::Arc;
 
+use flags::HostFlags;
 pub use input::{HookInput, Unusable};
-use launch::Launch;
 
 use crate::config::Config;
 use crate::host::frontmatter::Reading;
 use crate::host::permissions::{Bounds, Call, Place, Refusal, refusal};
 use crate::host::teams::TeamState;
-use crate::host::{CATALOG, Definition, Environment, Loader, Scope, Session, UnreadReason, layout, transcripts};
+use crate::host::{CATALOG, Definition, Environment, Scope, Session, UnreadReason, layout, transcripts};
 use crate::project::LocalPlugins;
 use crate::source::{Failure, Result, Sources, paths};
 use crate::text::code;
@@ -26,8 +25,8 @@ pub fn judge(
     environment: Environment,
     configuration: impl FnOnce(&Path) -> Result<Config>,
 ) -> Result<Option<Refusal>> {
-    let launch = Launch::of(&environment);
-    let is_subagent = input.is_subagent() || launch.is_teammate;
+    let flags = HostFlags::of(&environment);
+    let is_subagent = input.is_subagent() || flags.is_teammate;
     let cwd = paths::absolute(&environment.cwd, &input.cwd);
     let named = environment.variables.get(&CATALOG.hooks.project_variable).filter(|project| !project.is_empty());
     let nearest = || {
@@ -43,7 +42,7 @@ pub fn judge(
         Err(_) if !is_subagent => Config::default(),
         config => config?,
     };
-    let environment = launch.apply(Environment { cwd: project, ..environment });
+    let environment = flags.apply(Environment { cwd: project, ..environment });
     let judged = definition_id(input, &environment).and_then(|id| judge_as(&id, input, &environment, &config, &cwd));
     if is_subagent { judged } else { Ok(judged.unwrap_or_default()) }
 }
@@ -70,7 +69,7 @@ fn judge_as(
     cwd: &Path,
 ) -> Result<Option<Refusal>> {
     let sources = Sources::default();
-    let loader = || Loader::new(&sources, environment, Arc::clone(&config.extensions));
+    let loader = || config.loader(&sources, environment);
     let mut session =
         loader().only_agent(id.rsplit(':').next().unwrap_or(id)).session(Some(&environment.cwd), environment);
     if session.winner(id).is_none() {

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::CATALOG;
+use super::{CATALOG, Launch};
 use crate::host::layout;
 use crate::source::{File, paths};
 
@@ -18,7 +18,7 @@ pub struct Environment {
     pub agents: Option<Arc<File>>,
     pub plugin_dirs: Vec<PathBuf>,
     pub add_dirs: Vec<PathBuf>,
-
+    pub launch: Launch,
     /// The `settings.local.json` files that are read even in isolation, since git tracks them.
     pub shared_locals: Arc<BTreeSet<PathBuf>>,
 }
@@ -29,7 +29,7 @@ impl Environment {
     }
 
     pub fn personal_home(&self) -> Option<&PathBuf> {
-        self.home.as_ref().filter(|_| !self.isolated)
+        if self.isolated { None } else { self.home.as_ref() }
     }
 
     /// `~/.claude`, or where it was moved to.
@@ -41,9 +41,11 @@ impl Environment {
     }
 
     pub fn managed_folder(&self) -> Option<PathBuf> {
+        if self.isolated || self.managed_dir.is_some() {
+            return self.managed_dir.clone();
+        }
         let folders = &CATALOG.loading.managed_folders;
-        let system = || folders.get(std::env::consts::OS).or(folders.get("linux")).map(PathBuf::from);
-        self.managed_dir.clone().or_else(|| system().filter(|_| !self.isolated))
+        folders.get(std::env::consts::OS).or(folders.get("linux")).map(PathBuf::from)
     }
 
     /// The variables that Claude Code would see.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::agents::BUILT_INS;
-use super::permissions::Place;
+use super::permissions::{Place, Roles};
 use super::plugins::Installed;
 use super::skills::{SkillFolder, SkillPaths};
 use super::{
@@ -21,6 +21,7 @@ pub struct Loader<'a> {
     pub environment: &'a Environment,
     pub extensions: Arc<Extensions>,
     pub flag: Option<Arc<FlagAgents>>,
+    roles: Option<Arc<dyn Roles>>,
     parsed: Option<&'a Parsed>,
     only_agent: Option<&'a str>,
     skills: Memo<(PathBuf, Scope), Arc<SkillFolder>>,
@@ -40,6 +41,7 @@ impl<'a> Loader<'a> {
             environment,
             extensions,
             flag: environment.agents.clone().map(|file| Arc::new(FlagAgents::read(file))),
+            roles: None,
             parsed: None,
             only_agent: None,
             skills: Memo::default(),
@@ -51,6 +53,10 @@ impl<'a> Loader<'a> {
             managed_settings: OnceLock::new(),
             repository_roots: Memo::default(),
         }
+    }
+
+    pub fn with_roles(self, roles: Arc<dyn Roles>) -> Self {
+        Self { roles: Some(roles), ..self }
     }
 
     pub fn reusing(self, parsed: &'a Parsed) -> Self {
@@ -94,7 +100,8 @@ impl<'a> Loader<'a> {
             }
         }
         let place = Place::new(project.unwrap_or(&environment.cwd), environment.home.as_deref(), user_dir.clone());
-        let mut session = Session::new(settings, Arc::clone(&self.extensions), place);
+        let mut session = Session::new(environment.launch.clone(), settings, Arc::clone(&self.extensions), place);
+        session.roles.clone_from(&self.roles);
         session.added_folders.clone_from(&environment.add_dirs);
         let managed = environment.managed_folder().map(|managed| (layout::config_folder(&managed), Scope::Managed));
         let of_projects = projects
@@ -189,7 +196,9 @@ impl<'a> Loader<'a> {
         let files = layers.into_iter().filter_map(|(path, layer)| {
             self.settings.get(path.clone(), || SettingsFile::load(self.sources, &path, layer).map(Arc::new))
         });
-        Settings::merge(files.collect(), environment.session_variables())
+        let mut files: Vec<_> = environment.launch.layers.iter().cloned().chain(files).collect();
+        files.sort_by_key(|file| file.layer);
+        Settings::merge(files, environment.session_variables(), &environment.launch)
     }
 
     /// Highest first: a later drop-in beats an earlier one, and all beat the main file.

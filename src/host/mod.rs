@@ -7,6 +7,7 @@ mod document;
 mod environment;
 pub mod hooks;
 mod json_file;
+mod launch;
 mod loader;
 pub mod mcp;
 pub mod permissions;
@@ -30,6 +31,7 @@ pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontm
 pub use environment::Environment;
 pub use hooks::Hooks;
 pub use json_file::JsonFile;
+pub use launch::Launch;
 pub use loader::{Loader, Memo};
 pub use plugins::{Marketplace, Plugin};
 pub use problem::{Effect, Fault, Problem};

@@ -2,15 +2,18 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::permissions::Place;
+use super::permissions::{Place, Roles};
 use super::skills::SkillRoster;
 
-use super::{Agent, Definition, Extensions, Folder, Hooks, Plugin, Scope, Settings, SkillFolder};
+use super::{Agent, Definition, Extensions, Folder, Hooks, Launch, Plugin, Scope, Settings, SkillFolder};
 
-/// What Claude Code has loaded once it has started in one folder.
+/// What Claude Code has loaded once it has started in one folder, in one way.
 pub struct Session {
+    pub launch: Launch,
     pub settings: Settings,
     pub extensions: Arc<Extensions>,
+    /// The roles that the guard holds agents to, where it is installed.
+    pub roles: Option<Arc<dyn Roles>>,
     /// Highest priority first.
     pub folders: Vec<Arc<Folder>>,
     /// Folders that a managed setting or a plugin's fault keeps out.
@@ -24,8 +27,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(settings: Settings, extensions: Arc<Extensions>, place: Place) -> Self {
+    pub fn new(launch: Launch, settings: Settings, extensions: Arc<Extensions>, place: Place) -> Self {
         Self {
+            launch,
+            roles: None,
             settings,
             extensions,
             folders: Vec::new(),
@@ -117,7 +122,7 @@ impl Session {
 
     /// The hooks of the settings and the plugins, which see every actor's calls.
     pub fn hooks(&self) -> impl Iterator<Item = &Hooks> {
-        let in_settings = self.settings.files.iter().filter(|file| !file.is_void).map(|file| &file.hooks);
+        let in_settings = self.settings.in_force().map(|file| &file.hooks);
         in_settings.chain(self.plugins.iter().filter(|plugin| plugin.loads()).map(|plugin| &plugin.hooks))
     }
 
@@ -139,6 +144,6 @@ impl Session {
     }
 
     pub fn resolve<'a>(&'a self, definition: &'a Definition) -> Agent<'a> {
-        Agent::resolve(definition, &self.settings, &self.extensions)
+        Agent::resolve(definition, self)
     }
 }

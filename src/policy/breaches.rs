@@ -3,16 +3,10 @@
 use std::sync::Arc;
 
 use super::Role;
-use crate::host::permissions::{Bounds, Extent};
-use crate::host::{Agent, Capability, Session, Skill, ToolName, mcp, model_name};
-use crate::privilege::{Dimension, Held, Privilege, Privileges, Reach, exceeds};
+use crate::host::permissions::{Actor, Bounds, Extent, Roles};
+use crate::host::{Agent, Capability, Document, Session, Skill, model_name};
+use crate::privilege::{Dimension, Held, Privilege, Privileges, Reaches, exceeds};
 use crate::source::Span;
-
-/// The ways of using other agents' tools. Each is worked out only when it is asked for.
-pub trait Reaches {
-    fn by_launching(&self) -> &Reach;
-    fn by_forking(&self) -> &Reach;
-}
 
 impl Role {
     /// What an agent's own file gives it past this role.
@@ -21,13 +15,13 @@ impl Role {
     }
 
     /// The same in a session: less what the guard refuses, and with what it can have other agents do.
-    pub fn breaches(&self, agent: &Agent, session: &Session, reaches: &impl Reaches) -> Vec<Held> {
-        self.past(&self.holdings(agent, session, reaches))
+    pub fn breaches(&self, actor: &Actor, reaches: &Reaches) -> Vec<Held> {
+        self.past(&self.holdings(actor, reaches))
     }
 
-    pub fn skill_breaches(&self, skill: &Skill, session: &Session, reaches: &impl Reaches) -> Vec<Held> {
-        let fork = session.fork_of(skill).map(|definition| session.resolve(definition));
-        let mut privileges = fork.map(|agent| self.holdings(&agent, session, reaches)).unwrap_or_default();
+    pub fn skill_breaches(&self, skill: &Skill, session: &Session, reaches: &Reaches) -> Vec<Held> {
+        let fork = session.fork_of(skill).map(|definition| Actor::subagent(session, definition));
+        let mut privileges = fork.map(|actor| self.holdings(&actor, reaches)).unwrap_or_default();
         privileges.held.retain(|held| held.privilege.dimension() == Some(Dimension::Tools));
         privileges.place = Some(session.place.clone());
         privileges.add_grants(skill, &session.extensions);
@@ -39,25 +33,20 @@ impl Role {
         self.past(&privileges)
     }
 
-    fn holdings(&self, agent: &Agent, session: &Session, reaches: &impl Reaches) -> Privileges {
+    fn holdings(&self, actor: &Actor, reaches: &Reaches) -> Privileges {
+        let Some(agent) = &actor.agent else { return Privileges::of_plain_session() };
         let mut privileges = Privileges::of_agent(agent);
-        let is_guarded = session.settings.guard().is_some();
-        if is_guarded {
-            privileges.narrow_to_list(agent, &session.place, |_| true);
-        }
+        privileges.narrow_to(agent.parts(), &actor.session.place, |_| true);
         // Where the launcher is a breach itself, that says it all.
         let launcher = agent.tools.granted.iter().find(|(name, grant)| {
             grant.capability == Capability::Spawn
                 && !matches!(self.extent(name), Extent::Parts(parts) if parts.is_empty())
         });
         if let Some((_, launcher)) = launcher {
-            match is_guarded.then(|| Reach::of_list(agent, session)).flatten() {
-                Some(listed) => privileges.add_reach(agent, launcher.span, &listed),
-                None => privileges.add_reach(agent, launcher.span, reaches.by_launching()),
-            }
+            privileges.add_reach(agent, launcher.span, &reaches.by_launching(actor));
         }
         if let Some(skill_tool) = agent.tools.granted.get("Skill") {
-            privileges.add_reach(agent, skill_tool.span, reaches.by_forking());
+            privileges.add_reach(agent, skill_tool.span, reaches.by_forking(actor.session));
         }
         privileges
     }
@@ -68,14 +57,15 @@ impl Role {
     }
 }
 
+impl Roles for Vec<Role> {
+    fn of(&self, agent: &Document) -> Option<&dyn Bounds> {
+        Some(self.iter().find(|role| role.applies_to(agent))?)
+    }
+}
+
 impl Bounds for Role {
     fn extent(&self, tool: &str) -> Extent {
-        let capability = match ToolName::of(tool, &self.extensions) {
-            ToolName::Known { tool, .. } => tool.can,
-            ToolName::Configured(capability) => capability,
-            _ if tool.starts_with(mcp::PREFIX) => Capability::Mcp,
-            _ => Capability::None,
-        };
+        let capability = self.extensions.capability_of(tool).unwrap_or(Capability::None);
         if self.allows(Privilege::tool(tool, capability)) {
             return Extent::Whole;
         }

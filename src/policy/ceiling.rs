@@ -4,7 +4,7 @@ use glob::Pattern;
 
 use super::Role;
 use super::role::parts_of;
-use crate::host::{CATALOG, Capability, ToolName, mcp};
+use crate::host::{CATALOG, Capability, mcp};
 use crate::privilege::{Dimension, Privilege, Privileges, RuleKey, exceeds};
 use crate::source::{Span, Spanned};
 
@@ -65,11 +65,9 @@ impl Role {
             self.allow_lists(capability.name()) || (*capability == Capability::Mcp && self.allow_lists(mcp::EVERY_TOOL))
         };
         let capabilities = Capability::ALL.into_iter().filter(is_allowed).chain([Capability::None]);
-        let named = self.allowed().filter_map(|name| match ToolName::of(name, &self.extensions) {
-            ToolName::Known { name, tool } => Some(Privilege::tool(name, tool.can)),
-            ToolName::Configured(capability) => Some(Privilege::tool(name, capability)),
-            ToolName::Mcp(_) | ToolName::Unknown => None,
-        });
+        let built_in =
+            self.allowed().filter(|name| !name.starts_with(mcp::PREFIX) || self.extensions.tools.contains_key(*name));
+        let named = built_in.filter_map(|name| Some(Privilege::tool(name, self.extensions.capability_of(name)?)));
         capabilities.map(Privilege::Capability).chain(named).collect()
     }
 

@@ -6,7 +6,6 @@ mod expectation;
 mod role;
 mod starter;
 
-pub use breaches::Reaches;
 pub use expectation::{Expectation, ExpectationTable};
 pub use role::{Role, RoleTable, file_patterns, name_pattern};
 pub use starter::Starter;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Reaches;
 use crate::host::permissions::{Actor, Call, List, Verdict, language};
-use crate::host::{Agent, CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, PERMISSIONS, Session, mcp};
+use crate::host::{CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, PERMISSIONS, Session, mcp};
+use crate::privilege::Reaches;
 use crate::source::paths;
 use crate::text::masked;
 
@@ -45,14 +45,15 @@ impl<'a> Starter<'a> {
         Self { root, holdings: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, agent: &Agent, reaches: &impl Reaches) {
+    pub fn add(&mut self, actor: &Actor, reaches: &Reaches) {
+        let Some(agent) = &actor.agent else { return };
         let definition = agent.definition;
         let file = definition.path().filter(|path| path.starts_with(self.root)).map(Path::to_owned);
         let holding = self.holdings.entry(agent.id().to_owned()).or_default().entry(file).or_default();
         let held = agent.tools.with_inherited_mcp().map(|(name, grant)| (name, grant.capability));
-        let by_launching = agent.tools.spawning().map(|_| reaches.by_launching());
-        let by_forking = agent.tools.granted.get("Skill").map(|_| reaches.by_forking());
-        let reached = by_launching.into_iter().chain(by_forking).flat_map(|reach| &reach.0);
+        let by_launching = reaches.by_launching(actor);
+        let by_forking = agent.tools.holds("Skill").then(|| reaches.by_forking(actor.session));
+        let reached = by_launching.0.iter().chain(by_forking.into_iter().flat_map(|reach| &reach.0));
         for (name, _) in held
             .chain(reached.map(|(name, reached)| (name.as_str(), reached.capability)))
             .filter(|(_, can)| *can != Capability::None)

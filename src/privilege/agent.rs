@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Dimension, Held, Privilege, Privileges, Reach, RuleKey, Run, Source};
 use crate::host::hooks::guard;
 use crate::host::mcp::Server;
-use crate::host::permissions::{ListBounds, Place};
+use crate::host::permissions::{Parts, Place};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Hooks, mcp, model_name};
 use crate::source::Span;
 
@@ -55,9 +55,8 @@ impl Privileges {
         privileges
     }
 
-    /// Puts the parts that the agent lists in place of each tool that `is_enforced` picks.
-    pub fn narrow_to_list(&mut self, agent: &Agent, place: &Place, is_enforced: impl Fn(&str) -> bool) {
-        let parts = ListBounds::new(agent).parts;
+    /// Puts its parts in place of each tool that `is_enforced` picks.
+    pub fn narrow_to(&mut self, parts: &Parts, place: &Place, is_enforced: impl Fn(&str) -> bool) {
         for held in std::mem::take(&mut self.held) {
             match (&held.privilege, parts.get(held.privilege.name())) {
                 (Privilege::Tool { name, capability }, Some(rules)) if is_enforced(name) => {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use exceed::{Excess, exceeds};
 use glob::Pattern;
-pub use reach::Reach;
+pub use reach::{Reach, Reaches};
 pub use rules::RuleKey;
 
 use crate::host::permissions::Place;

@@ -1,78 +1,119 @@
-use std::collections::BTreeMap;
+//! The tools that an actor can use by starting another.
 
-use crate::host::permissions::{List, ListBounds};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::sync::OnceLock;
+
+use crate::host::permissions::{Actor, Call, Extent, Launches, List, Verdict};
 use crate::host::{Agent, Capability, Scope, Session, Skill};
 use crate::source::Span;
 
 /// A chain of more agents than this counts as reaching all, so that a long one stays cheap.
 const MOST_LISTED: usize = 64;
 
-/// The tools that an agent can use by launching others. No list of its own narrows that, so a session has one reach.
+/// By the tool's name.
+#[derive(Clone, Default)]
 pub struct Reach(pub BTreeMap<String, Reached>);
 
 /// A tool that is used through another agent.
+#[derive(Clone)]
 pub struct Reached {
     pub capability: Capability,
-    /// Of the agents or skills that hold the tool, the one that holds most.
+    /// The agent or skill to start. Where several lead to the tool, it is the one that holds most.
     pub through: String,
     breadth: usize,
     pub span: Span,
 }
 
-impl Reach {
-    pub fn of<'a>(launchable: impl Iterator<Item = Agent<'a>>) -> Self {
-        Self::through(launchable.map(|agent| (agent.id().to_owned(), agent)))
-    }
+/// The reaches that all actors of one session share. Each is worked out when it is first needed.
+#[derive(Default)]
+pub struct Reaches {
+    by_launching: OnceLock<Reach>,
+    by_built_ins: OnceLock<Reach>,
+    by_forking: OnceLock<Reach>,
+}
 
-    /// Under the guard, that of an agent which lists whom it launches. `None` if it, or one of them, may launch any.
-    pub fn of_list(agent: &Agent, session: &Session) -> Option<Self> {
-        let listed = |agent: &Agent| -> Option<Vec<String>> {
-            let Some(_) = agent.tools.spawning() else { return Some(Vec::new()) };
-            let bounds = ListBounds::new(agent);
-            Some(bounds.parts.get("Agent")?.iter().filter_map(|rule| Some(rule.specifier()?.to_owned())).collect())
+impl Reaches {
+    /// What the actor gets from the agents that it may launch, and from those that they may.
+    pub fn by_launching(&self, actor: &Actor) -> Cow<'_, Reach> {
+        let session = actor.session;
+        let everyone = || self.by_launching.get_or_init(|| Reach::of(session.launchable()));
+        let permitted = |launcher: &Actor, mut ids: Vec<String>| {
+            ids.retain(|id| launcher.decide(&Call::Agent(id.clone())).verdict != Verdict::Deny);
+            ids
         };
-        let (mut pending, mut reached) = (listed(agent)?, BTreeMap::new());
-        while let Some(id) = pending.pop() {
-            if reached.len() > MOST_LISTED {
-                return None;
-            }
-            if let Some(definition) = session.winner(&id).filter(|_| !reached.contains_key(&id)) {
-                let agent = session.resolve(definition);
-                pending.extend(listed(&agent)?);
-                reached.insert(id, agent);
-            }
-        }
-        Some(Self::through(reached.into_iter()))
-    }
-
-    /// What the Skill tool passes on. A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.
-    pub fn of_forks(session: &Session) -> Self {
-        let is_open = |skill: &&Skill| {
-            skill.person_only.is_none() && session.settings.rules(List::Deny).for_name("Skill", &skill.name).is_none()
+        let mut pending: VecDeque<_> = match actor.launches() {
+            Launches::Any => return Cow::Borrowed(everyone()),
+            Launches::Nobody => VecDeque::new(),
+            Launches::Listed(ids) => permitted(actor, ids).into_iter().map(|id| (id.clone(), id)).collect(),
         };
-        let forks = session.skills().filter(|skill| skill.fork.is_some()).filter(is_open).filter_map(|skill| {
-            let definition = session.fork_of(skill).filter(|definition| definition.scope() != Scope::BuiltIn)?;
-            Some((format!("/{}", session.skill_id(skill)), session.resolve(definition)))
-        });
-        Self::through(forks)
-    }
-
-    fn through<'a>(agents: impl Iterator<Item = (String, Agent<'a>)>) -> Self {
-        let mut tools = BTreeMap::new();
-        for (through, agent) in agents {
-            for (name, grant) in agent.tools.with_inherited_mcp() {
-                let breadth = agent.tools.granted.len();
-                if tools.get(name).is_none_or(|reached: &Reached| reached.breadth < breadth) {
-                    let reached = Reached {
-                        capability: grant.capability,
-                        through: through.clone(),
-                        span: grant.span.clone(),
-                        breadth,
-                    };
-                    tools.insert(name.to_owned(), reached);
+        let (mut reach, mut seen) = (Reach::default(), HashSet::new());
+        while let Some((first, id)) = pending.pop_front() {
+            let Some(definition) = session.winner(&id).or_else(|| session.winner_in_any_spelling(&id)) else {
+                continue;
+            };
+            if !seen.insert(id) {
+                continue;
+            }
+            let launched = Actor::subagent(session, definition);
+            launched.agent.iter().for_each(|agent| reach.add(&first, agent));
+            match launched.launches() {
+                Launches::Nobody => {}
+                Launches::Listed(ids) if seen.len() <= MOST_LISTED => {
+                    pending.extend(permitted(&launched, ids).into_iter().map(|id| (first.clone(), id)))
+                }
+                Launches::Listed(_) | Launches::Any => {
+                    for (tool, reached) in &everyone().0 {
+                        reach.0.entry(tool.clone()).or_insert(Reached { through: first.clone(), ..reached.clone() });
+                    }
+                    break;
                 }
             }
         }
-        Self(tools)
+        Cow::Owned(reach)
+    }
+
+    /// The part of any launcher's reach that is there without a file, which is quick to find among thousands of agents.
+    pub fn by_built_ins(&self, session: &Session) -> &Reach {
+        let built_ins = || session.launchable().take_while(|agent| agent.definition.scope() == Scope::BuiltIn);
+        self.by_built_ins.get_or_init(|| Reach::of(built_ins()))
+    }
+
+    /// What the Skill tool passes on. A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.
+    pub fn by_forking(&self, session: &Session) -> &Reach {
+        self.by_forking.get_or_init(|| {
+            let denied = session.settings.rules(List::Deny);
+            let is_open =
+                |skill: &&Skill| skill.person_only.is_none() && denied.for_name("Skill", &skill.name).is_none();
+            let mut reach = Reach::default();
+            for skill in session.skills().filter(is_open) {
+                if let Some(definition) = session.fork_of(skill).filter(|agent| agent.scope() != Scope::BuiltIn) {
+                    reach.add(&format!("/{}", session.skill_id(skill)), &session.resolve(definition));
+                }
+            }
+            reach
+        })
+    }
+}
+
+impl Reach {
+    fn of<'a>(agents: impl Iterator<Item = Agent<'a>>) -> Self {
+        let mut reach = Self::default();
+        agents.for_each(|agent| reach.add(agent.id(), &agent));
+        reach
+    }
+
+    fn add(&mut self, through: &str, agent: &Agent) {
+        let (breadth, role) = (agent.tools.granted.len(), agent.guard.and_then(|guard| guard.role));
+        for (name, grant) in agent.tools.with_inherited_mcp() {
+            let is_refused =
+                role.is_some_and(|role| matches!(role.extent(name), Extent::Parts(parts) if parts.is_empty()));
+            // A role that refuses `mcp__*` may still allow some of the tools that it stands for.
+            let is_usable = !is_refused || grant.capability == Capability::Mcp;
+            if is_usable && self.0.get(name).is_none_or(|reached| reached.breadth < breadth) {
+                let (through, span) = (through.to_owned(), grant.span.clone());
+                self.0.insert(name.to_owned(), Reached { capability: grant.capability, through, span, breadth });
+            }
+        }
     }
 }

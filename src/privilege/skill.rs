@@ -2,7 +2,7 @@
 
 use super::{Privilege, Privileges, RuleKey, Run};
 use crate::host::permissions::{Flaw, Place, Target};
-use crate::host::{Capability, Extensions, Skill, ToolName, mcp};
+use crate::host::{Extensions, Skill};
 
 impl Privileges {
     /// Its rules, hooks and commands. The tools that it works with are those of its fork or its caller.
@@ -23,12 +23,7 @@ impl Privileges {
     /// Its grants as tools and parts of tools, which is how a role speaks of them.
     pub fn add_grants(&mut self, skill: &Skill, extensions: &Extensions) {
         for rule in skill.grants.iter().filter(|rule| !rule.is_negation()) {
-            let capability = match ToolName::of(&rule.tool, extensions) {
-                ToolName::Known { tool, .. } => tool.can,
-                ToolName::Configured(capability) => capability,
-                _ if rule.tool.starts_with(mcp::PREFIX) => Capability::Mcp,
-                _ => continue,
-            };
+            let Some(capability) = extensions.capability_of(&rule.tool) else { continue };
             let privilege = match rule.target {
                 Target::Void(flaw) if flaw != Flaw::TooLong => continue,
                 Target::Command(_) | Target::Path(..) | Target::Domain(_) | Target::Name(_) => {

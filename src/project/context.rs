@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::Selection;
 use super::memory_folders::MemoryFolders;
@@ -10,12 +10,11 @@ use super::{KnownServer, LocalPlugins};
 use crate::config::Config;
 use crate::host::layout;
 use crate::host::{
-    Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Scope, Session,
-    Settings, SettingsFile, Skill, SkillFolder,
+    Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Session, Settings,
+    SettingsFile, Skill, SkillFolder,
 };
 use crate::lineup::{self, Tactics};
-use crate::policy::Reaches;
-use crate::privilege::Reach;
+use crate::privilege::Reaches;
 use crate::source::{Listing, Sources, Span, git, paths};
 
 /// One session, the files that are judged in it, and the facts about the disk that their rules need.
@@ -25,11 +24,8 @@ pub struct Context<'a> {
     pub session: Session,
     /// The same without anything personal, if that differs and there are roles to judge.
     shared_session: Option<Session>,
-    reach: OnceLock<Reach>,
-    shared_reach: OnceLock<Reach>,
-    built_in_reach: OnceLock<Reach>,
-    fork_reach: OnceLock<Reach>,
-    shared_fork_reach: OnceLock<Reach>,
+    pub reaches: Reaches,
+    pub shared_reaches: Reaches,
     pub selection: Arc<Selection<'a>>,
     pub local_plugins: Arc<LocalPlugins>,
 
@@ -71,11 +67,8 @@ impl<'a> Context<'a> {
             project: project.map(Path::to_owned),
             session: loader.session(project, environment),
             shared_session: needs_shared.then(|| loader.session(project, &environment.isolate())),
-            reach: OnceLock::new(),
-            shared_reach: OnceLock::new(),
-            built_in_reach: OnceLock::new(),
-            fork_reach: OnceLock::new(),
-            shared_fork_reach: OnceLock::new(),
+            reaches: Reaches::default(),
+            shared_reaches: Reaches::default(),
             selection: Arc::clone(selection),
             local_plugins: Arc::clone(local_plugins),
             folders: Vec::new(),
@@ -127,16 +120,14 @@ impl<'a> Context<'a> {
         self.memory = MemoryFolders::gather(loader, self);
 
         let project = self.project.as_deref();
-        let lineup = self
-            .session
-            .plugins
-            .iter()
-            .chain(self.local_plugins.lineup.iter().filter(|_| project.is_some()))
-            .rfind(|plugin| lineup::is_lineup(plugin));
+        let local = project.and(self.local_plugins.lineup.as_ref());
+        let lineup = self.session.plugins.iter().chain(local).rfind(|plugin| lineup::is_lineup(plugin));
         self.tactics = Tactics::load(loader.sources, project, lineup.map(|plugin| plugin.root.as_path()));
         let own_folder =
             project.map(layout::config_folder).filter(|folder| Some(folder) != loader.environment.user_dir().as_ref());
-        if let Some(folder) = own_folder.filter(|_| project != loader.environment.home.as_deref()) {
+        if let Some(folder) = own_folder
+            && project != loader.environment.home.as_deref()
+        {
             let files = Listing::of(loader.sources, &folder.join(layout::TEAMS), &[]).files.into_iter();
             self.team_files = files
                 .filter(|path| matches!(paths::extension(path), "json" | "yaml" | "yml"))
@@ -171,8 +162,10 @@ impl<'a> Context<'a> {
         if self.config().require_guard.is_some()
             && let Some(file) = SettingsFile::load(sources, &local, Layer::Local)
         {
-            let switch = Settings::merge(vec![Arc::new(file)], Arc::default()).hooks_disabled();
-            self.local_hook_switch = switch.filter(|_| git::tracks(&local));
+            let switch = Settings::merge(vec![Arc::new(file)], Arc::default(), &self.session.launch).hooks_disabled();
+            if switch.is_some() && git::tracks(&local) {
+                self.local_hook_switch = switch;
+            }
         }
         let locals = self.settings_files.iter().filter(|file| file.layer == Layer::Local && !file.rules.is_empty());
         self.personal_settings = locals.map(|file| file.path.clone()).filter(|path| !git::tracks(path)).collect();
@@ -216,21 +209,6 @@ impl<'a> Context<'a> {
         self.shared_session().all_folders().any(|folder| folder.holds(definition))
     }
 
-    pub fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| Reach::of(self.session.launchable()))
-    }
-
-    /// The part of the reach that is there without any file, which is quick to find among thousands of agents.
-    pub fn built_in_reach(&self) -> &Reach {
-        self.built_in_reach.get_or_init(|| {
-            Reach::of(self.session.launchable().take_while(|agent| agent.definition.scope() == Scope::BuiltIn))
-        })
-    }
-
-    pub fn fork_reach(&self) -> &Reach {
-        self.fork_reach.get_or_init(|| Reach::of_forks(&self.session))
-    }
-
     /// Whether this context reports on a definition.
     pub fn judges(&self, definition: &Definition) -> bool {
         self.folders.iter().any(|folder| folder.holds(definition)) && self.selection.covers(&definition.file.path)
@@ -267,19 +245,5 @@ impl<'a> Context<'a> {
                     .iter()
                     .map(|json| json.as_ref().map_or_else(|problem| &problem.span.file.path, |json| &json.file.path)),
             )
-    }
-}
-
-/// Roles are judged in the shared session.
-impl Reaches for Context<'_> {
-    fn by_launching(&self) -> &Reach {
-        match &self.shared_session {
-            Some(shared) => self.shared_reach.get_or_init(|| Reach::of(shared.launchable())),
-            None => self.reach(),
-        }
-    }
-
-    fn by_forking(&self) -> &Reach {
-        self.shared_fork_reach.get_or_init(|| Reach::of_forks(self.shared_session()))
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Context;
+use crate::host::Scope;
 use crate::host::hooks::Handler;
 use crate::host::hooks::script::{self, Roots, Script};
-use crate::host::{Layer, Scope};
 use crate::source::{File, Kind, Sources};
 
 /// A script that is larger than this is a bundle, and not read as text.
@@ -33,10 +33,7 @@ impl HookScripts {
     pub(super) fn gather(sources: &Sources, context: &Context) -> Self {
         // A personal or managed hook runs in every project, so it may name a script that only some have.
         let in_project = Roots { project: context.project.as_deref(), plugin: None };
-        let settings = context
-            .settings_files
-            .iter()
-            .filter(|file| matches!(file.layer, Layer::Project | Layer::Local) && !file.is_void);
+        let settings = context.settings_files.iter().filter(|file| file.layer.is_in_project() && !file.is_void);
         let documents = context.documents().filter(|document| document.scope() == Scope::Project && document.loads);
         let of_project = settings
             .map(|file| &file.hooks)

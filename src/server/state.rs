@@ -145,7 +145,7 @@ impl State {
                 Config::default()
             });
             let request = Request { paths, all_scopes: self.all_scopes, ..Request::default() };
-            let loader = Loader::new(&sources, &self.environment, Arc::clone(&config.extensions));
+            let loader = config.loader(&sources, &self.environment);
             let places = Places::find(&loader, &config, &request);
             let workspace = Workspace::of_places(&loader, &config, &request, &places);
             for document in workspace.documents().filter(|document| document.path().is_some()) {
@@ -176,7 +176,7 @@ impl State {
         let Snapshot { sources, parsed, runs } = self.snapshot.as_ref()?;
         let Run { config, request, places } =
             runs.iter().rfind(|run| run.request.paths.iter().any(|root| path.starts_with(root)))?;
-        let loader = Loader::new(sources, &self.environment, Arc::clone(&config.extensions)).reusing(parsed);
+        let loader = config.loader(sources, &self.environment).reusing(parsed);
         look(&Workspace::of_places(&loader, config, request, places))
     }
 

@@ -12,8 +12,8 @@ use rayon::prelude::*;
 pub use usage::Count;
 use usage::{Need, Usage};
 
+use crate::host::permissions::RuleSet;
 use crate::host::permissions::language::{Coverage, coverage};
-use crate::host::permissions::{ListBounds, RuleSet};
 use crate::host::transcripts::Run;
 use crate::host::{Agent, CATALOG, Capability, Cause, Definition, Fate, Session, ToolEntry, mcp, tool_name};
 
@@ -31,6 +31,8 @@ pub struct Suggestion<'a> {
     pub removes: Vec<String>,
     /// It needs MCP tools that nothing names, so the line is not fit to write.
     pub is_incomplete: bool,
+    /// The guard enforces the parts of tools that the line names.
+    pub is_guarded: bool,
 }
 
 /// One item of a proposed `tools` line.
@@ -66,6 +68,16 @@ impl<'a> Suggestion<'a> {
                     .map(|text| Entry { text, evidence: Evidence::Prerequisite }),
             );
         }
+        // The other shells follow the patterns for Bash, and would be free without them.
+        let is_bare_shell = |entry: &Entry| session.extensions.capability_of(&entry.text) == Some(Capability::Shell);
+        if agent.listed_parts().get("Bash").is_some()
+            && entries.iter().any(is_bare_shell)
+            && entries.iter().all(|entry| tool_of(&entry.text) != "Bash")
+        {
+            entries.extend(
+                as_now(&agent, "Bash").into_iter().map(|text| Entry { text, evidence: Evidence::Prerequisite }),
+            );
+        }
         entries.sort_by_key(|entry| order(&entry.text));
         let kept: BTreeSet<_> = entries.iter().map(|entry| tool_of(&entry.text)).collect();
         let stays = |tool: &str| {
@@ -78,7 +90,16 @@ impl<'a> Suggestion<'a> {
             .filter(|tool| !stays(tool))
             .map(str::to_owned)
             .collect();
-        Self { definition, runs: usage.runs, passed_over: usage.passed_over, entries, removes, is_incomplete }
+        let is_guarded = agent.guard.is_some();
+        Self {
+            definition,
+            runs: usage.runs,
+            passed_over: usage.passed_over,
+            entries,
+            removes,
+            is_incomplete,
+            is_guarded,
+        }
     }
 
     pub fn tools(&self) -> Vec<&str> {
@@ -91,27 +112,26 @@ fn from_usage(usage: &Usage, agent: &Agent, session: &Session) -> Vec<Entry> {
     for (need, count) in usage.needs.iter().filter(|(need, _)| may_list(agent, &need.tool)) {
         by_tool.entry(&need.tool).or_default().push((need, *count));
     }
-    let is_guarded = session.settings.guard().is_some();
+
     // Claude Code edits no file that has not been read, and under the guard Read brings the read-only set.
-    let leans_on_read = by_tool.contains_key("Edit")
-        || (is_guarded && ListBounds::new(agent).parts.contains_key("Bash") && by_tool.contains_key("Bash"));
+    let leans_on_read =
+        by_tool.contains_key("Edit") || (agent.parts().get("Bash").is_some() && by_tool.contains_key("Bash"));
     let mut entries = Vec::new();
     if leans_on_read && !by_tool.contains_key("Read") && may_list(agent, "Read") {
         entries.extend(as_now(agent, "Read").into_iter().map(|text| Entry { text, evidence: Evidence::Prerequisite }));
     }
     for (tool, needs) in &by_tool {
         // Monitor follows the patterns for Bash, so those must not be narrower than it needs.
-        let may_narrow = is_guarded && !(*tool == "Bash" && by_tool.contains_key("Monitor"));
-        entries.extend(
-            parts(tool, needs, agent, session).filter(|_| may_narrow).unwrap_or_else(|| unnarrowed(tool, needs, agent)),
-        );
+        let may_narrow = agent.guard.is_some() && !(*tool == "Bash" && by_tool.contains_key("Monitor"));
+        let narrowed = if may_narrow { parts(tool, needs, agent, session) } else { None };
+        entries.extend(narrowed.unwrap_or_else(|| unnarrowed(tool, needs, agent)));
     }
     entries
 }
 
 /// An entry for each part that was used. `None` if a call needed the whole tool, or a part is more than the agent lists.
 fn parts(tool: &str, needs: &[(&Need, Count)], agent: &Agent, session: &Session) -> Option<Vec<Entry>> {
-    let listed: Option<RuleSet> = ListBounds::new(agent).parts.get(tool).map(|rules| rules.iter().cloned().collect());
+    let listed: Option<RuleSet> = agent.parts().get(tool).map(|rules| rules.iter().cloned().collect());
     let mut counts = BTreeMap::<_, Count>::new();
     for (need, count) in needs {
         need.specifier.as_ref()?;

@@ -200,3 +200,18 @@ fn a_role_for_skills_bounds_grants_and_forks_and_no_other_role_does() {
         assert_eq!(world.rules(&["--select", "policy"]).len(), breaches, "{fields}");
     }
 }
+
+#[test]
+fn an_escalation_names_only_a_launch_that_the_guard_lets_through() {
+    let world = World::with_reviewer("tools: Read, Agent(lead)");
+    world.write(".claude/agents/lead.md", crate::world::agent("lead", "tools: Read, Agent"));
+    world.install_guard();
+    let escalations = || {
+        let found = world.findings(&["--select", "spawn-escalation", "--show-notes"]);
+        crate::world::column(found.iter().filter(|finding| finding["path"] == crate::world::REVIEWER), "message")
+    };
+    assert!(escalations()[0].ends_with("such as `lead`"), "{:?}", escalations());
+    world.write(CONFIG, "[[role]]\nagents = [\"reviewer\"]\nallow = [\"read\"]\n");
+    assert_eq!(world.can("reviewer", &["Agent(lead)"], &[]), ["deny"]);
+    assert_eq!(escalations(), [""; 0]);
+}

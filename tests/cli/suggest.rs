@@ -86,6 +86,11 @@ fn it_never_names_an_interpreter_nor_more_than_the_agent_holds() {
             json!(["Read", "Bash(make test)"]),
         ),
         ("tools: Read\nmemory: project", vec![("Write", json!({"file_path": "src/a"}), "")], json!(["Read"])),
+        (
+            "tools: Bash(make *), Monitor",
+            vec![("Monitor", json!({"command": "make a > /tmp/log"}), "")],
+            json!(["Bash(make *)", "Monitor"]),
+        ),
         ("model: haiku", vec![("Edit", json!({"file_path": "/elsewhere/a"}), "")], json!(["Read", "Edit"])),
     ] {
         let world = World::with_reviewer(fields);

@@ -79,8 +79,8 @@ impl<'a> Pair<'a> {
         let mut privileges = Privileges::of_agent(agent);
         privileges.add_opaque_fields(agent.definition);
         // Where the guard comes or goes, that is the one change to tell.
-        if self.sessions().into_iter().flatten().all(|session| session.settings.guard().is_some()) {
-            privileges.narrow_to_list(agent, &actor.session.place, |_| true);
+        if self.sessions().into_iter().flatten().all(|session| session.settings.guard.is_some()) {
+            privileges.narrow_to(agent.parts(), &actor.session.place, |_| true);
         }
         // A preloaded skill grants nothing.
         let runs_code = |skill: &Skill| !skill.injected.is_empty() || !skill.hooks.groups.is_empty();

@@ -35,8 +35,10 @@ impl<'a> Pair<'a> {
         let privileges = |at, actor: &Actor| {
             let mut privileges = self.agent_privileges(at, actor);
             // `Agent(a, b)` binds a main agent even without the guard.
-            if let Some(agent) = actor.agent.as_ref().filter(|_| !actor.is_subagent) {
-                privileges.narrow_to_list(agent, &actor.session.place, |tool| tool == "Agent");
+            if let Some(agent) = &actor.agent
+                && !actor.is_subagent
+            {
+                privileges.narrow_to(agent.listed_parts(), &actor.session.place, |tool| tool == "Agent");
             }
             privileges
         };

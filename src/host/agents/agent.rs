@@ -1,5 +1,8 @@
+use std::sync::OnceLock;
+
 use crate::host::model_name::{self, INHERIT};
-use crate::host::{CATALOG, Capability, Definition, Extensions, MemoryScope, Settings, Tools, mcp};
+use crate::host::permissions::{Bounds, Parts};
+use crate::host::{CATALOG, Capability, Definition, MemoryScope, Session, Settings, Tools, mcp};
 use crate::source::{Span, Spanned};
 
 pub const DEFAULT_MODE: &str = "default";
@@ -13,6 +16,17 @@ pub struct Agent<'a> {
     pub memory: Option<&'a Spanned<MemoryScope>>,
     /// The deny rule that stops it from launching.
     pub blocked_by: Option<&'a Span>,
+    /// `None` unless the guard is installed.
+    pub guard: Option<Guard<'a>>,
+    listed_parts: OnceLock<Parts>,
+}
+
+/// What holds an agent to its list.
+#[derive(Clone, Copy)]
+pub struct Guard<'a> {
+    pub hook: &'a Span,
+    /// The guard holds the agent to this as well.
+    pub role: Option<&'a dyn Bounds>,
 }
 
 /// The model of a launch that names none.
@@ -36,8 +50,11 @@ pub enum ModelCause {
 }
 
 impl<'a> Agent<'a> {
-    pub fn resolve(definition: &'a Definition, settings: &'a Settings, extensions: &'a Extensions) -> Self {
-        let memory = definition.memory.as_ref().filter(|_| settings.memory_switched_off().is_none());
+    /// The one place that works out what an agent has, and what holds it back.
+    pub fn resolve(definition: &'a Definition, session: &'a Session) -> Self {
+        let Session { settings, extensions, roles, .. } = session;
+        let memory = if settings.memory_switched_off().is_none() { definition.memory.as_ref() } else { None };
+        let role = || roles.as_ref()?.of(definition);
         let launcher_denied = || {
             let mut launchers = CATALOG.tools.iter().filter(|(_, tool)| tool.can == Capability::Spawn);
             settings.denial_of_tool(launchers.next()?.0)
@@ -48,7 +65,19 @@ impl<'a> Agent<'a> {
             model: Model::resolve(definition, settings),
             memory,
             blocked_by: settings.denial_of_agent(&definition.id).or_else(launcher_denied),
+            guard: settings.guard.as_ref().map(|hook| Guard { hook, role: role() }),
+            listed_parts: OnceLock::new(),
         }
+    }
+
+    /// The tools that its list names only in part, whether or not anything enforces that.
+    pub fn listed_parts(&self) -> &Parts {
+        self.listed_parts.get_or_init(|| Parts::of(self))
+    }
+
+    /// The tools that it can use only in part, because the guard refuses the rest.
+    pub fn parts(&self) -> &Parts {
+        if self.guard.is_some() { self.listed_parts() } else { Parts::NONE }
     }
 
     pub fn id(&self) -> &'a str {

@@ -55,6 +55,17 @@ impl<'a> ToolName<'a> {
     }
 }
 
+impl Extensions {
+    /// `None` for a name that is no tool.
+    pub fn capability_of(&self, tool: &str) -> Option<Capability> {
+        match ToolName::of(tool, self) {
+            ToolName::Known { tool, .. } => Some(tool.can),
+            ToolName::Configured(capability) => Some(capability),
+            ToolName::Mcp(_) | ToolName::Unknown => tool.starts_with(mcp::PREFIX).then_some(Capability::Mcp),
+        }
+    }
+}
+
 /// The present name of a tool that has been renamed, and otherwise `name`.
 pub fn canonical(name: &str) -> &str {
     CATALOG.renamed_tools.get(name).map_or(name, String::as_str)

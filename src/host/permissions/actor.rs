@@ -1,9 +1,8 @@
 //! Who makes a call: the main session, an agent or a skill.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Bounds, Call, Flaw, Invocation, List, ListBounds, PermissionRule, RuleSet, Target};
+use super::{Call, Extent, Flaw, Invocation, List, PermissionRule, RuleSet, Target};
 use crate::host::hooks::{Handler, HookGroup};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Definition, Session, Skill, ToolEntry};
 use crate::source::{Span, Spanned};
@@ -20,8 +19,6 @@ pub struct Actor<'a> {
     /// Its skill is still running its injected commands.
     pub is_starting: bool,
     pub mode: Mode,
-    /// What the guard holds it to besides its own list.
-    pub role: Option<&'a dyn Bounds>,
 }
 
 /// Whom an actor may launch.
@@ -57,30 +54,31 @@ impl Mode {
 
 impl<'a> Actor<'a> {
     pub fn main(session: &'a Session) -> Self {
-        let agent = session.main_agent().map(|definition| session.resolve(definition));
+        Self { agent: session.main_agent().map(|definition| session.resolve(definition)), ..Self::unbound(session) }
+    }
+
+    /// A main session that runs as no agent, so that only the settings hold it back.
+    pub fn unbound(session: &'a Session) -> Self {
+        let mode = session.settings.mode();
         Self {
             name: "main".to_owned(),
             session,
-            agent,
+            agent: None,
             skill: None,
             is_subagent: false,
             is_starting: false,
-            mode: session.settings.mode(),
-            role: None,
+            mode,
         }
     }
 
     pub fn subagent(session: &'a Session, definition: &'a Definition) -> Self {
-        let id = &definition.id;
+        let (id, main) = (&definition.id, Self::unbound(session));
         Self {
             name: if id == "main" || id.starts_with('/') { format!("agent:{id}") } else { id.clone() },
-            session,
             agent: Some(session.resolve(definition)),
-            skill: None,
             is_subagent: true,
-            is_starting: false,
-            mode: session.settings.mode().for_subagent(definition),
-            role: None,
+            mode: main.mode.for_subagent(definition),
+            ..main
         }
     }
 
@@ -109,25 +107,22 @@ impl<'a> Actor<'a> {
             .chain(session.skills().map(|skill| Self::skill(session, skill)))
     }
 
-    /// Whom its list lets it launch. Deny rules may still stop some of them.
+    /// Whom its list and its role let it launch. Deny rules may still stop some of them.
     pub fn launches(&self) -> Launches {
         let Some(agent) = &self.agent else { return Launches::Any };
         if agent.tools.spawning().is_none() || !agent.launches() {
             return Launches::Nobody;
         }
-        let is_bound = !self.is_subagent || self.session.settings.guard().is_some();
-        match ListBounds::new(agent).parts.get("Agent").filter(|_| is_bound) {
-            Some(rules) => {
-                Launches::Listed(rules.iter().filter_map(|rule| Some(rule.specifier()?.to_owned())).collect())
-            }
-            None => Launches::Any,
-        }
-    }
-
-    /// Under the guard, the tools that it holds only in part.
-    pub fn guarded_parts(&self) -> BTreeMap<&str, Vec<Arc<PermissionRule>>> {
-        let agent = self.agent.as_ref().filter(|_| self.session.settings.guard().is_some());
-        agent.map(|agent| ListBounds::new(agent).parts).unwrap_or_default()
+        // A main agent's list binds even without the guard.
+        let parts = if self.is_subagent { agent.parts() } else { agent.listed_parts() };
+        let by_role = agent.guard.and_then(|guard| guard.role).map(|role| role.extent("Agent"));
+        let rules = match (parts.get("Agent"), &by_role) {
+            (Some(rules), _) => rules,
+            (None, Some(Extent::Parts(rules))) => rules,
+            (None, Some(Extent::Whole) | None) => return Launches::Any,
+        };
+        let ids = rules.iter().filter_map(|rule| Some(rule.specifier()?.to_owned()));
+        Launches::Listed(ids.filter(|id| self.guard_refuses(&Call::Agent(id.clone())).is_none()).collect())
     }
 
     /// The hooks that run before a call.
@@ -172,11 +167,11 @@ impl<'a> Actor<'a> {
         find: impl Fn(&'a RuleSet) -> Option<&'a Arc<PermissionRule>>,
     ) -> Option<&'a Arc<PermissionRule>> {
         let settings = &self.session.settings;
-        let of_skill = self.skill.and_then(|skill| match list {
-            List::Allow => Some(&skill.grants).filter(|_| !settings.has_managed_rules_only()),
-            List::Ask => None,
-            List::Deny => Some(&skill.denials).filter(|_| !self.is_starting),
-        });
+        let of_skill = match (self.skill, list) {
+            (Some(skill), List::Allow) if !settings.has_managed_rules_only() => Some(&skill.grants),
+            (Some(skill), List::Deny) if !self.is_starting => Some(&skill.denials),
+            _ => None,
+        };
         of_skill.and_then(&find).or_else(|| find(settings.rules(list)))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Access, Call, Invocation, PermissionRule, Place, RuleSet, Target, is_read_only};
-use crate::host::{Agent, CATALOG, Capability, Cause, Fate, PERMISSIONS, mcp, memory, tool_name};
+use crate::host::{Agent, CATALOG, Capability, Cause, Document, Fate, PERMISSIONS, mcp, memory, tool_name};
 use crate::source::{Span, paths};
 use crate::syntax::shell::{Assignment, Command, Construct, Expansion, Line, Redirection};
 
@@ -13,6 +13,11 @@ use crate::syntax::shell::{Assignment, Command, Construct, Expansion, Line, Redi
 pub trait Bounds: Sync {
     fn extent(&self, tool: &str) -> Extent;
     fn span(&self) -> Option<&Span>;
+}
+
+/// A team's roles.
+pub trait Roles: Send + Sync {
+    fn of(&self, agent: &Document) -> Option<&dyn Bounds>;
 }
 
 /// How much of one tool is allowed.
@@ -47,15 +52,13 @@ pub enum Obstacle {
     Unreadable,
 }
 
-/// The parts of tools that an agent's `tools` names.
-pub struct ListBounds<'a> {
-    agent: &'a Agent<'a>,
-    /// The tools that it holds only in part.
-    pub parts: BTreeMap<&'a str, Vec<Arc<PermissionRule>>>,
-}
+/// The tools that an agent's `tools` names only in part, each with those parts.
+pub struct Parts(pub BTreeMap<String, Vec<Arc<PermissionRule>>>);
 
-impl<'a> ListBounds<'a> {
-    pub fn new(agent: &'a Agent<'a>) -> Self {
+impl Parts {
+    pub const NONE: &Self = &Self(BTreeMap::new());
+
+    pub fn of(agent: &Agent) -> Self {
         let (mut parts, mut whole) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for (entry, _) in agent.tools.fates.iter().filter(|(_, fate)| matches!(fate, Fate::Granted | Fate::Repeated)) {
             let tool = tool_name::canonical(entry.name());
@@ -82,25 +85,29 @@ impl<'a> ListBounds<'a> {
                 parts.entry(*tool).or_insert_with(|| if *tool == "PowerShell" { Vec::new() } else { patterns.clone() });
             }
         }
-        Self { agent, parts }
+        Self(parts.into_iter().map(|(tool, rules)| (tool.to_owned(), rules)).collect())
+    }
+
+    pub fn get(&self, tool: &str) -> Option<&[Arc<PermissionRule>]> {
+        self.0.get(tool).map(Vec::as_slice)
     }
 }
 
-impl Bounds for ListBounds<'_> {
+impl Bounds for Agent<'_> {
     fn extent(&self, tool: &str) -> Extent {
-        let (agent, tools) = (self.agent, &self.agent.tools);
+        let tools = &self.tools;
         let has_power =
             tool.starts_with(mcp::PREFIX) || CATALOG.tool(tool).is_some_and(|(_, tool)| tool.can != Capability::None);
         let is_inherited = tools.inherited_at.is_some() && !tools.removed.contains_key(tool);
-        match self.parts.get(tool) {
-            Some(parts) => Extent::Parts(parts.clone()),
-            None if !has_power || is_inherited || tools.holds(tool) || agent.names_server_of(tool) => Extent::Whole,
+        match self.listed_parts().get(tool) {
+            Some(parts) => Extent::Parts(parts.to_vec()),
+            None if !has_power || is_inherited || tools.holds(tool) || self.names_server_of(tool) => Extent::Whole,
             None => Extent::Parts(Vec::new()),
         }
     }
 
     fn span(&self) -> Option<&Span> {
-        self.agent.definition.tools.as_ref().map(|list| &list.value)
+        self.definition.tools.as_ref().map(|list| &list.value)
     }
 }
 
@@ -121,13 +128,12 @@ pub fn refusal(
     {
         return None;
     }
-    let list = agent.map(ListBounds::new);
-    let all_bounds = [(list.as_ref().map(|list| list as &dyn Bounds), false), (role, true)];
+    let all_bounds = [(agent.map(|agent| agent as &dyn Bounds), false), (role, true)];
     all_bounds.into_iter().find_map(|(bounds, is_by_role)| {
         let bounds = bounds?;
         let Extent::Parts(allowed) = bounds.extent(call.tool()) else { return None };
         let obstacle = Check { bounds, place, cwd }.obstacle(call, &allowed)?;
-        let memory = memory.clone().filter(|_| matches!(call, Call::File { access: Access::Edit, .. }));
+        let memory = if matches!(call, Call::File { access: Access::Edit, .. }) { memory.clone() } else { None };
         Some(Refusal { is_by_role, obstacle, allowed, memory, span: bounds.span().cloned() })
     })
 }

@@ -38,7 +38,12 @@ impl Actor<'_> {
                 _ => self.by_default(),
             }),
         };
-        self.under_mode(decision)
+        let mut decision = self.under_mode(decision);
+        if decision.verdict == Verdict::Ask && !self.session.launch.can_ask {
+            decision.verdict = Verdict::Deny;
+            decision.grounds.push(Ground { reason: Reason::CannotAsk, span: None });
+        }
+        decision
     }
 
     fn lacks(&self, tool: &str) -> Option<Decision> {
@@ -79,12 +84,13 @@ impl Actor<'_> {
         }
     }
 
-    fn guard_refuses(&self, call: &Call) -> Option<Decision> {
-        let (agent, hook) = (self.agent.as_ref()?, self.session.settings.guard()?);
-        let refusal = bounds::refusal(Some(agent), self.role, call, &self.session.place, &self.session.place.cwd)?;
+    pub(super) fn guard_refuses(&self, call: &Call) -> Option<Decision> {
+        let (agent, place) = (self.agent.as_ref()?, &self.session.place);
+        let guard = agent.guard?;
+        let refusal = bounds::refusal(Some(agent), guard.role, call, place, &place.cwd)?;
         let span = refusal.span.clone();
         let mut decision = Decision::new(Verdict::Deny, Reason::Guard(refusal), span.as_ref());
-        decision.grounds.push(Ground { reason: Reason::GuardInstalled, span: Some(hook.clone()) });
+        decision.grounds.push(Ground { reason: Reason::GuardInstalled, span: Some(guard.hook.clone()) });
         Some(decision)
     }
 

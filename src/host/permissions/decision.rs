@@ -39,6 +39,8 @@ pub enum Reason {
     Mode(&'static str),
     /// Nothing allows it.
     NoRule,
+    /// It needs approval, in a session that nobody watches.
+    CannotAsk,
     Guard(Refusal),
     GuardInstalled,
 

@@ -15,7 +15,7 @@ mod rule_set;
 mod shell;
 
 pub use actor::{Actor, Launches, Mode};
-pub use bounds::{Bounds, Extent, ListBounds, Obstacle, Refusal, refusal};
+pub use bounds::{Bounds, Extent, Obstacle, Parts, Refusal, Roles, refusal};
 pub use call::{Call, CallError, host_of};
 pub use decision::{Decision, Ground, Reason, Verdict};
 pub use pattern::{CommandPattern, PathPattern};

@@ -7,12 +7,21 @@ use crate::source::{Sources, Span};
 use crate::syntax::Entry;
 
 /// From the highest priority to the lowest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
     Managed,
+    /// Claude Code's command line.
+    Flags,
     Local,
     Project,
     User,
+}
+
+impl Layer {
+    /// Whether a repository can bring such a file with it. Claude Code trusts those less.
+    pub fn is_in_project(self) -> bool {
+        matches!(self, Self::Project | Self::Local)
+    }
 }
 
 pub struct SettingsFile {
@@ -39,22 +48,23 @@ pub struct Setting<'a> {
 impl SettingsFile {
     /// `None` if there is no such file.
     pub fn load(sources: &Sources, path: &Path, layer: Layer) -> Option<Self> {
-        let mut settings = Self {
-            path: path.into(),
-            layer,
-            json: None,
-            hooks: Hooks::default(),
-            rules: Vec::new(),
-            problems: Vec::new(),
-            is_void: false,
-        };
-        match JsonFile::read(sources, path)? {
-            Err(_) if sources.read(path).is_ok_and(|file| file.text.trim().is_empty()) => {}
-            Err(problem) => settings.problems.push(problem),
-            Ok(json) => settings.read(json),
-        }
+        Some(match JsonFile::read(sources, path)? {
+            Ok(json) => Self::of_json(json, layer),
+            Err(_) if sources.read(path).is_ok_and(|file| file.text.trim().is_empty()) => Self::empty(path, layer),
+            Err(problem) => Self { is_void: problem.is_fatal(), problems: vec![problem], ..Self::empty(path, layer) },
+        })
+    }
+
+    pub fn of_json(json: JsonFile, layer: Layer) -> Self {
+        let mut settings = Self::empty(&json.file.path, layer);
+        settings.read(json);
         settings.is_void = settings.problems.iter().chain(&settings.hooks.problems).any(Problem::is_fatal);
-        Some(settings)
+        settings
+    }
+
+    fn empty(path: &Path, layer: Layer) -> Self {
+        let (rules, problems) = (Vec::new(), Vec::new());
+        Self { path: path.into(), layer, json: None, hooks: Hooks::default(), rules, problems, is_void: false }
     }
 
     fn read(&mut self, json: JsonFile) {
@@ -72,8 +82,7 @@ impl SettingsFile {
         }
         // `/x` hangs from the project, or from the folder of any other file.
         let folder = self.path.parent();
-        let source =
-            if matches!(self.layer, Layer::Project | Layer::Local) { folder.and_then(Path::parent) } else { folder };
+        let source = if self.layer.is_in_project() { folder.and_then(Path::parent) } else { folder };
         for list in [List::Allow, List::Ask, List::Deny] {
             let items = json.root.find(&format!("permissions.{list}")).map_or(&[][..], |entry| entry.node.items());
             let entries = items
@@ -86,7 +95,7 @@ impl SettingsFile {
 
     /// A key such as `permissions.deny`, if the file applies.
     pub fn get(&self, key: &str) -> Option<Setting<'_>> {
-        let json = self.json.as_ref().filter(|_| !self.is_void)?;
+        let json = if self.is_void { None } else { self.json.as_ref() }?;
         Some(Setting { json, entry: json.root.find(key)?, layer: self.layer })
     }
 }

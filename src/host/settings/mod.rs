@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 pub use file::{Layer, Setting, SettingsFile};
 
-use crate::host::CATALOG;
+use crate::host::hooks::guard;
 use crate::host::permissions::{List, RuleSet};
+use crate::host::{CATALOG, Launch};
 use crate::source::{Span, Spanned};
 
 /// The settings files of one session merged, with the environment under them.
@@ -19,20 +20,32 @@ pub struct Settings {
     variables: Arc<BTreeMap<String, String>>,
     /// By [`List`].
     rules: [RuleSet; 3],
-    /// `--permission-mode`
-    pub chosen_mode: Option<&'static str>,
+    /// The hook that runs lineup-lint's guard on every call.
+    pub guard: Option<Span>,
 }
 
 impl Settings {
-    pub fn merge(files: Vec<Arc<SettingsFile>>, variables: Arc<BTreeMap<String, String>>) -> Self {
-        let mut settings = Self { files, variables, rules: Default::default(), chosen_mode: None };
+    pub fn merge(files: Vec<Arc<SettingsFile>>, variables: Arc<BTreeMap<String, String>>, launch: &Launch) -> Self {
+        let mut settings = Self { files, variables, rules: Default::default(), guard: None };
         let only_managed = settings.has_managed_rules_only();
-        let counted =
-            settings.files.iter().filter(|file| !file.is_void && (!only_managed || file.layer == Layer::Managed));
-        let rules = counted.flat_map(|file| &file.rules);
-        settings.rules = [List::Allow, List::Ask, List::Deny]
-            .map(|list| rules.clone().filter(|rule| rule.list == list).cloned().collect());
+        let mut rules: [Vec<_>; 3] = Default::default();
+        for file in settings.in_force().filter(|file| !only_managed || file.layer == Layer::Managed) {
+            let may_allow = launch.is_trusted || file.layer != Layer::Project;
+            for rule in file.rules.iter().filter(|rule| may_allow || rule.list != List::Allow) {
+                rules[rule.list as usize].push(Arc::clone(rule));
+            }
+        }
+        settings.rules = rules.map(RuleSet::from_iter);
+        if settings.hooks_disabled().is_none() {
+            let hook = settings.in_force().find_map(|file| guard::installed_in(&file.hooks));
+            settings.guard = hook.cloned();
+        }
         settings
+    }
+
+    /// The files that Claude Code does not drop.
+    pub fn in_force(&self) -> impl Iterator<Item = &Arc<SettingsFile>> {
+        self.files.iter().filter(|file| !file.is_void)
     }
 
     /// The highest file's value for a key such as `permissions.defaultMode`.
@@ -43,8 +56,7 @@ impl Settings {
     /// A variable of `env`, which beats the environment's. The span is its name, never its value.
     pub fn variable(&self, name: &str) -> Option<Spanned<String>> {
         let is_heeded = |layer: Layer| {
-            matches!(layer, Layer::Managed | Layer::User)
-                || !CATALOG.variables.projects_cannot_set.iter().any(|known| known == name)
+            !layer.is_in_project() || !CATALOG.variables.projects_cannot_set.iter().any(|known| known == name)
         };
         let in_files =
             self.files.iter().filter(|file| is_heeded(file.layer)).filter_map(|file| file.get("env")).find_map(|env| {

@@ -2,7 +2,7 @@
 
 use super::{Layer, Setting, Settings};
 use crate::host::CATALOG;
-use crate::host::hooks::guard;
+
 use crate::host::permissions::{List, Mode, RuleSet};
 use crate::source::{Span, Spanned};
 
@@ -27,14 +27,16 @@ impl Settings {
 
     /// The main session's mode.
     pub fn mode(&self) -> Mode {
-        let chosen = self.chosen_mode.map(|name| (Mode { name, span: None }, Layer::User));
-        let written = self.files.iter().filter_map(|file| file.get("permissions.defaultMode")).filter_map(|setting| {
-            let name = CATALOG.permission_modes.canonical(setting.entry.node.text()?)?;
-            Some((Mode { name, span: Some(setting.value_span()) }, setting.layer))
-        });
-        let may_bypass = |layer| matches!(layer, Layer::User | Layer::Managed) && self.bypass_disabled().is_none();
-        let honoured = chosen.into_iter().chain(written).find(|(mode, layer)| !mode.is_bypass() || may_bypass(*layer));
-        honoured.map_or(Mode::DEFAULT, |(mode, _)| mode)
+        for setting in self.files.iter().filter_map(|file| file.get("permissions.defaultMode")) {
+            let Some(name) = setting.entry.node.text().and_then(|name| CATALOG.permission_modes.canonical(name)) else {
+                continue;
+            };
+            let mode = Mode { name, span: Some(setting.value_span()) };
+            if !mode.is_bypass() || (!setting.layer.is_in_project() && self.bypass_disabled().is_none()) {
+                return mode;
+            }
+        }
+        Mode::DEFAULT
     }
 
     pub fn bypass_disabled(&self) -> Option<Span> {
@@ -64,12 +66,6 @@ impl Settings {
     pub fn hooks_disabled(&self) -> Option<Span> {
         let managed_only = self.switch("allowManagedHooksOnly").filter(|setting| setting.layer == Layer::Managed);
         self.switch("disableAllHooks").or(managed_only).map(|setting| setting.key_span())
-    }
-
-    /// The hook that runs lineup-lint's guard on every call.
-    pub fn guard(&self) -> Option<&Span> {
-        let files = self.files.iter().filter(|file| !file.is_void);
-        files.filter_map(|file| guard::installed_in(&file.hooks)).next().filter(|_| self.hooks_disabled().is_none())
     }
 
     fn switch(&self, key: &str) -> Option<Setting<'_>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
 
-use super::matrix::grouped;
+use crate::groups::grouped;
 use crate::host::permissions::{Actor, Launches};
 use crate::host::{Capability, Scope};
 use crate::text::{count, printable, shortened};

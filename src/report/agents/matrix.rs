@@ -1,12 +1,11 @@
 //! `agents --format markdown`: what each actor can do, as a page.
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::io::{self, Write};
 
 use super::{Roster, graph};
+use crate::groups::grouped;
 use crate::host::permissions::{Actor, Call, List, PermissionRule, Verdict, language};
-use crate::host::{CATALOG, Capability, mcp};
+use crate::host::{Capability, mcp};
 use crate::report::markdown;
 use crate::text::count;
 
@@ -30,11 +29,7 @@ impl Roster<'_> {
             .skills()
             .filter(|skill| skill.fork.is_some() || !skill.grants.is_empty())
             .map(|skill| Actor::skill(session, skill));
-        let actors: Vec<_> = std::iter::once(Actor::main(session))
-            .chain(agents)
-            .chain(skills)
-            .map(|actor| self.config.with_role(actor))
-            .collect();
+        let actors: Vec<_> = std::iter::once(Actor::main(session)).chain(agents).chain(skills).collect();
         let parse = |text: &&str| Call::parse(text, &session.place, &session.extensions).ok();
         let plain =
             PLAIN_CALLS.map(|(capability, texts)| (capability, texts.iter().filter_map(parse).collect::<Vec<_>>()));
@@ -47,7 +42,14 @@ impl Roster<'_> {
         let cells = |actor: &Actor| {
             let own = own_calls(actor);
             plain.each_ref().map(|(capability, calls)| {
-                cell(actor, calls, allowed.iter().chain(&own).filter(|call| capability_of(call) == Some(*capability)))
+                cell(
+                    actor,
+                    calls,
+                    allowed
+                        .iter()
+                        .chain(&own)
+                        .filter(|call| session.extensions.capability_of(call.tool()) == Some(*capability)),
+                )
             })
         };
         let groups =
@@ -84,38 +86,17 @@ impl Roster<'_> {
     }
 }
 
-/// In the order of each group's first member.
-pub(super) fn grouped<T, K: Clone + Eq + Hash>(items: &[T], key: impl Fn(&T) -> K) -> Vec<(K, Vec<&T>)> {
-    let (mut groups, mut positions) = (Vec::<(K, Vec<&T>)>::new(), HashMap::new());
-    for item in items {
-        let key = key(item);
-        let at = *positions.entry(key.clone()).or_insert(groups.len());
-        match groups.get_mut(at) {
-            Some((_, members)) => members.push(item),
-            None => groups.push((key, vec![item])),
-        }
-    }
-    groups
-}
-
 /// Calls that the actor's own grants, parts and MCP tools single out.
 fn own_calls(actor: &Actor) -> Vec<Call> {
-    let parts = actor.guarded_parts();
+    let parts = actor.agent.iter().flat_map(|agent| agent.parts().0.values().flatten());
     let granted = actor.skill.iter().flat_map(|skill| skill.grants.iter());
     let tools =
         actor.agent.iter().flat_map(|agent| agent.tools.granted.keys()).filter(|tool| tool.starts_with(mcp::PREFIX));
     // One that an allow rule names is tried anyway, so a few stand for the rest.
     let tools: Vec<_> =
         tools.take(SAMPLED_TOOLS).map(|tool| PermissionRule::made_up(tool.to_string(), List::Allow)).collect();
-    let rules = granted.chain(parts.values().flatten()).chain(&tools);
+    let rules = granted.chain(parts).chain(&tools);
     rules.flat_map(|rule| language::samples(rule, &actor.session.place)).collect()
-}
-
-fn capability_of(call: &Call) -> Option<Capability> {
-    CATALOG
-        .tool(call.tool())
-        .map(|(_, tool)| tool.can)
-        .or(call.tool().starts_with(mcp::PREFIX).then_some(Capability::Mcp))
 }
 
 fn cell<'a>(actor: &Actor, plain: &[Call], singled_out: impl Iterator<Item = &'a Call>) -> &'static str {

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::{Places, explanation, write_pretty, write_table};
-use crate::config::Config;
+
 use crate::host::permissions::{Actor, Launches};
 use crate::host::{Agent, Capability, Definition, Scope, Session, UnreadReason};
 use crate::lineup::{Complexity, LINEUP, LineupRole, Setup};
@@ -20,7 +20,6 @@ use crate::text::{masked, printable, shortened};
 
 /// The agents that `agents` reports on.
 pub struct Roster<'a> {
-    pub config: &'a Config,
     pub session: &'a Session,
     pub agents: Vec<Agent<'a>>,
     pub lineup: Option<&'a Setup>,
@@ -59,7 +58,8 @@ impl Roster<'_> {
         let definition = agent.definition;
         let actor = Actor::subagent(self.session, definition);
         let path = |definition: &Definition| definition.path().map(|path| self.places.raw(path));
-        let place = |span| self.places.json(Some(span).filter(|_| definition.scope() != Scope::BuiltIn));
+        let place =
+            |span| if definition.scope() == Scope::BuiltIn { Value::Null } else { self.places.json(Some(span)) };
         let grants = agent.tools.granted.iter().map(
             |(name, grant)| json!({"tool": name, "cause": grant.cause.to_string(), "location": place(grant.span)}),
         );
@@ -83,7 +83,7 @@ impl Roster<'_> {
             Launches::Any => vec!["*".to_owned()],
             Launches::Listed(ids) => ids,
         },
-        "guarded": actor.guarded_parts().iter().map(|(tool, rules)| (tool.to_string(), rules.iter().map(|rule| masked(&rule.text).into_owned()).collect())).collect::<Map<_, _>>(),
+        "guarded": agent.parts().0.iter().map(|(tool, rules)| (tool.to_string(), rules.iter().map(|rule| masked(&rule.text).into_owned()).collect())).collect::<Map<_, _>>(),
                     "shadows": self.shadows(agent).map(|hidden| json!({"scope": hidden.scope(), "path": path(hidden)})).collect::<Vec<_>>(),
                     "lineup": self.role(agent).map(|(setup, role)| self.lineup_json(setup, role)),
                 })

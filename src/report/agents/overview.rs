@@ -96,14 +96,13 @@ impl Roster<'_> {
                 .map(|events| format!("hooks {}", all_of(events))),
         );
         notes.extend(self.shadows(agent).next().map(|hidden| format!("shadows {}", hidden.scope())));
-        let cells =
-            [agent.id().to_owned(), agent.definition.scope().to_string(), model, launches, capabilities(agent, &actor)];
+        let cells = [agent.id().to_owned(), agent.definition.scope().to_string(), model, launches, capabilities(agent)];
         Row { cells: cells.iter().map(|cell| printable(cell).into_owned()).collect(), notes }
     }
 }
 
-fn capabilities(agent: &Agent, actor: &Actor) -> String {
-    let parts = actor.guarded_parts();
+fn capabilities(agent: &Agent) -> String {
+    let parts = &agent.parts().0;
     if parts.is_empty() {
         return super::capabilities(agent);
     }

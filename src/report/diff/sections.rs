@@ -1,10 +1,9 @@
 //! A comparison as titled lists, with widenings first and each cause told once.
 
-use std::collections::HashMap;
-
 use super::Diff;
 use super::wording::{self, tool_cause};
 use crate::compare::{ActorChange, Change, Comparison, Status, ToolCause, ToolChange};
+use crate::groups::grouped;
 use crate::source::{Position, Span};
 use crate::text::{all_of, code};
 
@@ -58,26 +57,16 @@ impl Diff<'_> {
 
     /// Actors with the very same lines, whose cause is therefore in another file, share a section.
     fn actor_sections(&self, kind: &str, actors: &[ActorChange]) -> Vec<Section> {
-        let (mut groups, mut positions) = (Vec::<(Vec<&ActorChange>, Vec<Line>)>::new(), HashMap::new());
-        for actor in actors {
-            let lines = self.actor_lines(actor);
-            if lines.is_empty() && actor.status == Status::Changed {
-                continue;
-            }
-            let key = (&actor.project, actor.status.to_string(), lines.clone());
-            let at = *positions.entry(key).or_insert(groups.len());
-            match groups.get_mut(at) {
-                Some((members, _)) => members.push(actor),
-                None => groups.push((vec![actor], lines)),
-            }
-        }
-        let sections = groups.into_iter().filter_map(|(members, lines)| {
-            let first = members.first()?;
+        let told = actors.iter().map(|actor| (actor, self.actor_lines(actor)));
+        let told = told.filter(|(actor, lines)| !lines.is_empty() || actor.status != Status::Changed);
+        let groups = grouped(told, |(actor, lines)| (&actor.project, actor.status.to_string(), lines.clone()));
+        let sections = groups.into_iter().filter_map(|((.., lines), members)| {
+            let (first, _) = members.first()?;
             let elsewhere = first.project.as_ref().filter(|project| *project != self.places.cwd);
             let elsewhere =
                 elsewhere.map(|project| format!(" in {}", code(&self.places.path(project)))).unwrap_or_default();
             let (plural, names) =
-                (if members.len() > 1 { "s" } else { "" }, all_of(members.iter().map(|actor| code(&actor.id))));
+                (if members.len() > 1 { "s" } else { "" }, all_of(members.iter().map(|(actor, _)| code(&actor.id))));
             Some(Section { title: format!("{kind}{plural} {names}{elsewhere}: {}", first.status), lines })
         });
         sections.collect()
@@ -111,8 +100,11 @@ impl Diff<'_> {
                     ..Line::default()
                 });
             }
-            let listed = own.into_iter().filter(|_| actor.status != Status::Removed);
-            let mut tools: Vec<_> = listed
+            if actor.status == Status::Removed {
+                continue;
+            }
+            let mut tools: Vec<_> = own
+                .into_iter()
                 .map(|change| ((tool_cause(change.cause, is_gain), self.places.line(&change.span)), change))
                 .collect();
             tools.sort_by(|a, b| a.0.cmp(&b.0));

@@ -1,5 +1,5 @@
 use super::Reason;
-use crate::host::permissions::ListBounds;
+
 use crate::host::{Agent, Cause, Fate, Session, mcp};
 use crate::rules::wording::Worded;
 use crate::text::{masked, printable};
@@ -30,9 +30,9 @@ pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
     if granted.is_empty() {
         add("Tools", "none", "", definition.tools.as_ref().map(|list| &list.key));
     }
-    let parts = session.settings.guard().map(|_| ListBounds::new(agent).parts).unwrap_or_default();
+
     for (name, grant) in granted {
-        if let Some(rules) = parts.get(name) {
+        if let Some(rules) = agent.parts().get(name) {
             for rule in rules {
                 add(
                     "Tools",

@@ -8,8 +8,8 @@ declare_rule! {
     checks: [Agent(check)],
 }
 
-fn check(agent: &Agent, context: &Context) -> Option<Finding> {
-    let memory = agent.memory.filter(|_| context.session.settings.guard().is_none())?;
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
+    let (Some(memory), None) = (agent.memory, agent.guard) else { return None };
     let added = agent
         .tools
         .granted

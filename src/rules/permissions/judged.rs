@@ -28,8 +28,8 @@ impl<'a> RuleFile<'a> {
     /// A list that is misread has a finding of its own, and its entries are not the author's.
     pub fn of_skill(skill: &'a Skill, context: &'a Context) -> Self {
         let is_misread = skill.frontmatter.misreads.iter().any(|misread| misread.key.ends_with("tools"));
-        let rules = skill.grants.iter().chain(skill.denials.iter()).filter(|_| !is_misread);
-        Self { rules: rules.collect(), skill: Some(skill), is_personal: false, context }
+        let rules = if is_misread { Vec::new() } else { skill.grants.iter().chain(skill.denials.iter()).collect() };
+        Self { rules, skill: Some(skill), is_personal: false, context }
     }
 
     pub fn list(&self, list: List) -> impl Iterator<Item = &'a Arc<PermissionRule>> {
@@ -48,7 +48,7 @@ impl<'a> RuleFile<'a> {
     /// One that has every tool which the rules could be about.
     pub fn actor(&self) -> Actor<'a> {
         let session = &self.context.session;
-        self.skill.map_or_else(|| Actor { agent: None, ..Actor::main(session) }, |skill| Actor::skill(session, skill))
+        self.skill.map_or_else(|| Actor::unbound(session), |skill| Actor::skill(session, skill))
     }
 }
 

@@ -13,7 +13,7 @@ declare_rule! {
 fn check(workspace: &Workspace) -> Vec<Finding> {
     let Some(session) = &workspace.policy_session else { return Vec::new() };
     let config = workspace.selection.config;
-    let actors: Vec<_> = Actor::all(session).map(|actor| config.with_role(actor)).collect();
+    let actors: Vec<_> = Actor::all(session).collect();
     let mut findings = Vec::new();
     for expectation in &config.expectations {
         for pattern in

@@ -31,7 +31,7 @@ fn check(context: &Context) -> Option<Finding> {
     let mut handlers = shared.files.iter().flat_map(|file| file.hooks.handlers());
     let attempt = handlers
         .find(|(_, handler)| handler.command.as_ref().is_some_and(|command| command.value.contains(guard::PROGRAM)));
-    let finding = match (&switch, shared.guard()) {
+    let finding = match (&switch, &shared.guard) {
         (Some(switch), _) => Finding::new(&RULE, requirement, "the guard does not run, since hooks are switched off")
             .related([switch], "by this")
             .help("remove that setting"),

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use crate::host::permissions::Actor;
 use crate::host::permissions::{Bounds, Extent};
 use crate::host::{Cause, mcp};
 use crate::policy::Role;
@@ -16,21 +17,20 @@ declare_rule! {
 }
 
 fn check(definition: &Definition, context: &Context) -> Vec<Finding> {
-    let Some(role) = context.config().role_of(definition).filter(|_| context.is_shared(definition)) else {
-        return Vec::new();
+    let role = match context.config().role_of(definition) {
+        Some(role) if context.is_shared(definition) => role,
+        _ => return Vec::new(),
     };
-    let agent = context.shared_session().resolve(definition);
-    let breaches = role.breaches(&agent, context.shared_session(), context);
-    by_cause(&breaches).iter().filter_map(|alike| finding(definition, Some(&agent), role, alike)).collect()
+    let actor = Actor::subagent(context.shared_session(), definition);
+    let breaches = role.breaches(&actor, &context.shared_reaches);
+    by_cause(&breaches).iter().filter_map(|alike| finding(definition, actor.agent.as_ref(), role, alike)).collect()
 }
 
 fn check_skill(skill: &Skill, context: &Context) -> Vec<Finding> {
-    let Some(role) =
-        context.config().role_of(skill).filter(|_| matches!(skill.scope(), Scope::Project | Scope::Plugin))
-    else {
+    let (Some(role), Scope::Project | Scope::Plugin) = (context.config().role_of(skill), skill.scope()) else {
         return Vec::new();
     };
-    let breaches = role.skill_breaches(skill, context.shared_session(), context);
+    let breaches = role.skill_breaches(skill, context.shared_session(), &context.shared_reaches);
     let (own, forked): (Vec<_>, Vec<_>) = breaches.iter().partition(|held| held.source == Source::Written);
     let mut findings: Vec<_> = own.into_iter().filter_map(|held| finding(skill, None, role, &[held])).collect();
     if let (Some(first), Some(fork)) = (forked.first(), &skill.fork) {

@@ -1,4 +1,3 @@
-use crate::host::permissions::ListBounds;
 use crate::host::{Cause, Grant};
 use crate::rules::prelude::*;
 use crate::syntax::prose;
@@ -11,7 +10,7 @@ declare_rule! {
     superseded_by: [SameFile(super::restriction_ignored::RULE)],
 }
 
-fn check(agent: &Agent, context: &Context) -> Option<Finding> {
+fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
     // An author who removes Write and Edit from the inherited tools has kept the promise for all but notebooks.
     let writes =
@@ -22,9 +21,7 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         });
     let (tools, grants): (Vec<&str>, Vec<&Grant>) = held.unzip();
     let grant = grants.first()?;
-    if context.session.settings.guard().is_some()
-        && tools.iter().all(|tool| ListBounds::new(agent).parts.contains_key(tool))
-    {
+    if tools.iter().all(|tool| agent.parts().get(tool).is_some()) {
         return None;
     }
 

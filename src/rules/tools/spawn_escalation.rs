@@ -1,4 +1,7 @@
-use crate::privilege::Reach;
+use std::borrow::Cow;
+
+use crate::host::permissions::{Actor, Launches};
+
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -15,13 +18,12 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     if lacking.is_empty() || (has_list && context.session.main_agent().is_some_and(|main| main.id == agent.id())) {
         return None;
     }
-    let gives_all =
-        |reach: &&Reach| lacking.iter().all(|lacked| reach.0.values().any(|reached| reached.capability == *lacked));
-    let listed = context.session.settings.guard().and_then(|_| Reach::of_list(agent, &context.session));
-    let reach =
-        listed.as_ref().or_else(|| Some(context.built_in_reach()).filter(gives_all)).unwrap_or_else(|| context.reach());
+    let actor = Actor::subagent(&context.session, agent.definition);
     // Under the guard, the author has chosen whom it launches.
-    let is_chosen = listed.is_some();
+    let is_chosen = actor.launches() != Launches::Any;
+    let built_in = context.reaches.by_built_ins(&context.session);
+    let gives_all = lacking.iter().all(|lacked| built_in.0.values().any(|reached| reached.capability == *lacked));
+    let reach = if gives_all && !is_chosen { Cow::Borrowed(built_in) } else { context.reaches.by_launching(&actor) };
     let gained: Vec<_> = reach.0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
     let (through, tools) = (&gained.first()?.1.through, gained.iter().map(|(name, _)| *name));
     let message = format!(
@@ -46,8 +48,8 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
 }
 
 fn check_forks(agent: &Agent, context: &Context) -> Option<Finding> {
-    let grant = agent.tools.granted.get("Skill").filter(|_| agent.tools.spawning().is_none())?;
-    let (reach, lacking) = (context.fork_reach(), lacking(agent));
+    let (Some(grant), None) = (agent.tools.granted.get("Skill"), agent.tools.spawning()) else { return None };
+    let (reach, lacking) = (context.reaches.by_forking(&context.session), lacking(agent));
     let gained: Vec<_> = reach.0.iter().filter(|(_, reached)| lacking.contains(&reached.capability)).collect();
     let (first, tools) = (gained.first()?.1, gained.iter().map(|(name, _)| *name));
     let message = format!(

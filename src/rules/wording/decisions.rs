@@ -18,6 +18,7 @@ impl Worded for Reason {
             Self::Mode("plan") => "the `plan` mode approves no change",
             Self::Mode(mode) => return format!("the `{mode}` mode allows it"),
             Self::NoRule => "no rule allows it",
+            Self::CannotAsk => "nobody can be asked in this session",
             Self::Guard(refusal) => return format!("the guard refuses it: {}", refusal.what()),
             Self::GuardInstalled => "the guard is installed here",
             Self::LacksTool => "it does not have this tool",

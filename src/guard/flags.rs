@@ -6,7 +6,7 @@ use crate::host::{CATALOG, Environment};
 use crate::source::{File, Sources, paths};
 
 #[derive(Default)]
-pub(super) struct Launch {
+pub(super) struct HostFlags {
     /// It is a teammate in a pane of its own, which otherwise looks like a main agent.
     pub is_teammate: bool,
     agents: Option<String>,
@@ -14,7 +14,7 @@ pub(super) struct Launch {
     add_dirs: Vec<PathBuf>,
 }
 
-impl Launch {
+impl HostFlags {
     pub fn of(environment: &Environment) -> Self {
         let process = environment.variables.get(&CATALOG.variables.process).and_then(|id| id.parse::<u32>().ok());
         let arguments = process.and_then(|id| std::fs::read(format!("/proc/{id}/cmdline")).ok()).unwrap_or_default();
@@ -22,7 +22,7 @@ impl Launch {
     }
 
     fn parse<'a>(arguments: impl Iterator<Item = &'a str>) -> Self {
-        let (mut launch, mut flag) = (Self::default(), "");
+        let (mut flags, mut flag) = (Self::default(), "");
         for mut argument in arguments.take_while(|argument| *argument != "--") {
             if argument.starts_with('-') {
                 let Some(joined) = argument.split_once('=') else {
@@ -32,16 +32,16 @@ impl Launch {
                 (flag, argument) = joined;
             }
             match flag {
-                "--agent-id" => launch.is_teammate = true,
-                "--agents" => launch.agents = Some(argument.to_owned()),
-                "--plugin-dir" => launch.plugin_dirs.push(argument.into()),
-                "--add-dir" => launch.add_dirs.push(argument.into()),
+                "--agent-id" => flags.is_teammate = true,
+                "--agents" => flags.agents = Some(argument.to_owned()),
+                "--plugin-dir" => flags.plugin_dirs.push(argument.into()),
+                "--add-dir" => flags.add_dirs.push(argument.into()),
                 _ => {}
             }
             // Only this one takes several values.
             flag = if flag == "--add-dir" { flag } else { "" };
         }
-        launch
+        flags
     }
 
     pub fn apply(self, mut environment: Environment) -> Environment {
@@ -62,10 +62,10 @@ mod tests {
 
     #[test]
     fn flags_are_read_in_both_spellings_and_a_prompt_is_not_one() {
-        let launch = Launch::parse(
+        let flags = HostFlags::parse(
             "claude --plugin-dir a go --add-dir b c --plugin-dir=d --agent-id x -- --agents y".split(' '),
         );
-        assert_eq!((launch.plugin_dirs, launch.add_dirs), (vec!["a".into(), "d".into()], vec!["b".into(), "c".into()]));
-        assert_eq!((launch.is_teammate, launch.agents), (true, None));
+        assert_eq!((flags.plugin_dirs, flags.add_dirs), (vec!["a".into(), "d".into()], vec!["b".into(), "c".into()]));
+        assert_eq!((flags.is_teammate, flags.agents), (true, None));
     }
 }
