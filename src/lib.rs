@@ -37,6 +37,9 @@ mod server;
 
 mod cli;
 
+#[cfg(test)]
+mod testing;
+
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 

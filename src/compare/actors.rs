@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::widening::{State, widens};
 use super::witness::{Cast, candidates};
-use super::{Change, Status, Witness};
+use super::{Change, Status, Widening, Witness};
 use crate::host::permissions::Actor;
-use crate::host::{Capability, Cause, Document, Skill};
+use crate::host::{Capability, Cause, Document};
 use crate::privilege::{Excess, Privilege, Privileges, Source, exceeds};
 use crate::source::Span;
 use crate::text::masked;
@@ -31,9 +32,7 @@ pub struct ToolChange {
     pub capability: Capability,
     pub cause: ToolCause,
     pub span: Span,
-    /// Whether holding it lets the agent do more.
-    pub is_power: bool,
-    pub witness: Option<Witness>,
+    pub widening: Widening,
 }
 
 /// What one side has that makes the difference.
@@ -62,21 +61,24 @@ impl ActorChange {
 
     /// Fills in the differences of an actor that is still there.
     pub(super) fn compare(&mut self, cast: &Cast, [held, holds]: [&Privileges; 2]) {
-        let (gains, losses) = (exceeds(holds, held), exceeds(held, holds));
-        let witness = |excess: &Excess| Witness::first(cast, &candidates(excess, cast.1.session));
+        let before = State { privileges: held, actor: cast.0.as_ref() };
+        let after = State { privileges: holds, actor: Some(&cast.1) };
         let mut witnessed = BTreeSet::new();
-        for excess in &gains {
-            let Some(mut gain) = ToolChange::of(excess, cast.0.as_ref()) else { continue };
-            gain.is_power |= gain.tool.starts_with("Skill") && cast.1.session.skills().any(Skill::is_privileged);
-            // One witness for each line that grants tools.
-            if gain.is_power && !witnessed.contains(&gain.span.range.start) {
-                gain.witness = witness(excess).inspect(|_| _ = witnessed.insert(gain.span.range.start));
+        let gains = widens(before, after, |excess| {
+            // One witness is enough for each line that grants tools.
+            let line = ToolChange::of(excess, Widening::Harmless, before.actor).map(|gain| gain.span.range.start);
+            if line.is_some_and(|line| witnessed.contains(&line)) {
+                return None;
             }
-            self.tools_gained.push(gain);
-        }
-        self.tools_lost = losses.iter().filter_map(|excess| ToolChange::of(excess, Some(&cast.1))).collect();
+            Witness::first(cast, &candidates(excess, cast.1.session)).inspect(|_| witnessed.extend(line))
+        });
+        let losses = widens(after, before, |_| None);
+        self.tools_gained =
+            gains.iter().filter_map(|(gain, widening)| ToolChange::of(gain, widening.clone(), before.actor)).collect();
+        self.tools_lost =
+            losses.iter().filter_map(|(loss, _)| ToolChange::of(loss, Widening::Harmless, after.actor)).collect();
         self.set_capabilities(held, holds);
-        self.changes = Change::of_excesses([held, holds], [&losses, &gains], witness);
+        self.changes = Change::of_excesses([held, holds], [&losses, &gains]);
         if self.status == Status::Added {
             self.changes.retain(|change| change.after.is_some());
             self.changes.iter_mut().for_each(|change| change.before = None);
@@ -85,7 +87,10 @@ impl ActorChange {
 
     pub(super) fn lose_all(&mut self, held: &Privileges) {
         let nothing = Privileges::default();
-        self.tools_lost = exceeds(held, &nothing).iter().filter_map(|excess| ToolChange::of(excess, None)).collect();
+        self.tools_lost = exceeds(held, &nothing)
+            .iter()
+            .filter_map(|excess| ToolChange::of(excess, Widening::Harmless, None))
+            .collect();
         self.set_capabilities(held, &nothing);
     }
 
@@ -95,7 +100,7 @@ impl ActorChange {
     }
 
     pub fn widens(&self) -> bool {
-        self.tools_gained.iter().any(|gain| gain.is_power) || self.changes.iter().any(|change| change.widens)
+        self.tools_gained.iter().any(|gain| gain.widening.fails()) || self.changes.iter().any(Change::widens)
     }
 
     fn set_capabilities(&mut self, held: &Privileges, holds: &Privileges) {
@@ -110,7 +115,7 @@ impl ActorChange {
 
 impl ToolChange {
     /// `None` unless the excess is a tool. `lacking` is the actor on the side that does not have it.
-    fn of(excess: &Excess, lacking: Option<&Actor>) -> Option<Self> {
+    fn of(excess: &Excess, widening: Widening, lacking: Option<&Actor>) -> Option<Self> {
         let (privilege, Source::Tools(cause)) = (&excess.held.privilege, &excess.held.source) else { return None };
         let (Privilege::Tool { name, capability } | Privilege::Part { tool: name, capability, .. }) = privilege else {
             return None;
@@ -126,13 +131,6 @@ impl ToolChange {
             }
             _ => name.clone(),
         };
-        Some(Self {
-            tool,
-            capability: *capability,
-            cause,
-            span: span.clone(),
-            is_power: privilege.is_power(),
-            witness: None,
-        })
+        Some(Self { tool, capability: *capability, cause, span: span.clone(), widening })
     }
 }

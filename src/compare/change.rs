@@ -5,10 +5,13 @@ use std::hash::Hash;
 
 use serde::Serialize;
 
-use super::Witness;
+use super::widening::{State, widens};
+use super::witness::{Witnesses, candidates};
+use super::{Doubt, Widening, Witness};
 use crate::host::Bearing;
-use crate::host::permissions::{List, Verdict};
-use crate::privilege::{Excess, Held, Privilege, Privileges, exceeds};
+use crate::host::Session;
+use crate::host::permissions::{Actor, List, Verdict};
+use crate::privilege::{Excess, Held, Privilege, Privileges};
 use crate::source::Span;
 use crate::text::masked;
 
@@ -18,10 +21,7 @@ pub struct Change {
     pub before: Option<String>,
     pub after: Option<String>,
     pub span: Option<Span>,
-    pub widens: bool,
-    /// False where it counts as a widening only because it cannot be shown to be harmless.
-    pub is_certain: bool,
-    pub witness: Option<Witness>,
+    pub widening: Widening,
 }
 
 /// What a change is to.
@@ -47,6 +47,8 @@ pub enum Subject {
     PersonOnly,
     Fork,
     MainAgent,
+    /// An agent or a skill has moved to where another role applies, or none.
+    RoleLeft,
     /// What an `[[expect]]` asks for.
     Expectation(Verdict),
     /// A key of `lineup-lint.toml`.
@@ -77,28 +79,35 @@ impl Change {
         before: Option<String>,
         after: Option<String>,
         span: Option<Span>,
-        widens: bool,
+        widening: Widening,
     ) -> Self {
         let [before, after] = [before, after].map(|value| Some(masked(&value?).into_owned()));
-        let is_certain = !matches!(subject, Subject::Setting(_, Bearing::Unknown));
-        Self { subject, before, after, span, widens, is_certain, witness: None }
+        Self { subject, before, after, span, widening }
     }
 
-    /// For privileges that no call shows.
-    pub(super) fn between(before: &Privileges, after: &Privileges) -> Vec<Self> {
-        Self::of_excesses([before, after], [&exceeds(before, after), &exceeds(after, before)], |_| None)
+    /// For what two sessions grant to all their actors.
+    pub(super) fn of_sessions([before, after]: [&Session; 2], [old, new]: [&Privileges; 2]) -> Vec<Self> {
+        let (witnesses, [was, is]) = (Witnesses::new(before, after), [before, after].map(Actor::unbound));
+        let states = [State { privileges: old, actor: Some(&was) }, State { privileges: new, actor: Some(&is) }];
+        Self::between(states, |excess| witnesses.find(&candidates(excess, after)))
+    }
+
+    fn between([before, after]: [State; 2], find_witness: impl FnMut(&Excess) -> Option<Witness>) -> Vec<Self> {
+        let (losses, gains) = (widens(after, before, |_| None), widens(before, after, find_witness));
+        Self::of_excesses([before.privileges, after.privileges], [&losses, &gains])
+    }
+
+    /// For privileges that belong to no actor.
+    pub(super) fn of_privileges(before: &Privileges, after: &Privileges) -> Vec<Self> {
+        Self::between([before, after].map(|privileges| State { privileges, actor: None }), |_| None)
     }
 
     /// Every difference but those in tools, which are told with their causes.
-    pub(super) fn of_excesses(
-        sides: [&Privileges; 2],
-        [losses, gains]: [&[Excess]; 2],
-        witness: impl Fn(&Excess) -> Option<Witness>,
-    ) -> Vec<Self> {
+    pub(super) fn of_excesses(sides: [&Privileges; 2], [losses, gains]: [&[(Excess, Widening)]; 2]) -> Vec<Self> {
         let mut changed: BTreeMap<_, _> =
-            losses.iter().filter_map(|loss| Some((topic(&loss.held.privilege)?, None))).collect();
+            losses.iter().filter_map(|(loss, _)| Some((topic(&loss.held.privilege)?, None))).collect();
         for gain in gains {
-            if let Some(topic) = topic(&gain.held.privilege) {
+            if let Some(topic) = topic(&gain.0.held.privilege) {
                 changed.entry(topic).or_insert(None).get_or_insert(gain);
             }
         }
@@ -109,14 +118,15 @@ impl Change {
         let changes = changed.into_iter().map(|(topic, gain)| {
             let (old, new) = (before.get(&topic), after.get(&topic));
             let name = |held: &&Held| held.privilege.name().to_owned();
-            let gain = gain.filter(|gain| gain.held.privilege.is_power());
             // Of several hooks for one event, the one that is new.
-            let gained = gain.filter(|gain| gain.is_gained).map(|gain| gain.held);
+            let gained = gain.filter(|(gain, widening)| gain.is_gained && widening.fails()).map(|(gain, _)| gain.held);
             let span = gained.iter().chain(new).chain(old).find_map(|held| held.span.clone());
-            let mut change = Self::new(topic.0, old.map(name), new.map(name), span, gain.is_some());
-            change.witness = gain.and_then(&witness);
-            change.is_certain &= gain.is_none_or(|gain| gain.is_certain);
-            change
+            let widening = match gain {
+                Some((_, widening)) => widening.clone(),
+                // Only the earlier side has more.
+                None => Widening::Harmless,
+            };
+            Self::new(topic.0, old.map(name), new.map(name), span, widening)
         });
         changes.collect()
     }
@@ -129,7 +139,7 @@ impl Change {
     ) -> Vec<Self> {
         let change = |status: Status, value: &String, span: &Span| {
             let [before, after] = [Status::Removed, Status::Added].map(|side| (status == side).then(|| value.clone()));
-            Self::new(subject.clone(), before, after, Some(span.clone()), status == widening)
+            Self::new(subject.clone(), before, after, Some(span.clone()), Widening::when(status == widening))
         };
         let gone = before
             .iter()
@@ -145,7 +155,17 @@ impl Change {
     /// Equal for two that tell the same.
     pub(super) fn identity(&self) -> impl Eq + Hash + use<> {
         let place = self.span.as_ref().map(|span| (span.path().to_owned(), span.range.start));
-        (self.subject.clone(), self.before.clone(), self.after.clone(), place, self.widens)
+        (self.subject.clone(), self.before.clone(), self.after.clone(), place, self.widens())
+    }
+
+    pub fn widens(&self) -> bool {
+        self.widening.fails()
+    }
+
+    /// False where the two sides could not be compared at all.
+    pub fn is_certain(&self) -> bool {
+        self.widening != Widening::Unproven(Doubt::TooComplex)
+            && !matches!(self.subject, Subject::Setting(_, Bearing::Unknown))
     }
 
     pub fn status(&self) -> Status {
@@ -166,7 +186,7 @@ impl Status {
 /// A subject, and which one of it where there can be several.
 type Topic<'a> = (Subject, Option<&'a str>);
 
-fn topic(privilege: &Privilege) -> Option<Topic<'_>> {
+pub(super) fn topic(privilege: &Privilege) -> Option<Topic<'_>> {
     Some(match privilege {
         Privilege::Launch(_) => (Subject::Launch, None),
         Privilege::Model(_) => (Subject::Model, None),

@@ -3,11 +3,18 @@
 mod actors;
 mod baseline;
 mod change;
+#[cfg(test)]
+mod exhaustive;
 mod gaps;
 mod pair;
 mod policy;
+mod probe;
+mod repository;
 mod scripts;
 mod side;
+#[cfg(test)]
+mod tests;
+mod widening;
 mod witness;
 
 use std::collections::{BTreeMap, HashSet};
@@ -16,14 +23,14 @@ use std::path::PathBuf;
 pub use actors::{ActorChange, ToolCause, ToolChange};
 pub use baseline::Baseline;
 pub use change::{Change, Status, Subject};
-pub use gaps::unreadable;
+
 use pair::Pair;
-pub use side::Side;
+use side::Side;
+pub use widening::{Doubt, Widening};
 pub use witness::Witness;
 
-use crate::config::Config;
 use crate::privilege::Privileges;
-use crate::project::{Context, Workspace};
+use crate::project::Context;
 use crate::source::ReadError;
 
 /// Everything that bears on privilege and differs.
@@ -40,7 +47,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new<'a>(before: &'a Side<'a>, after: &'a Side<'a>) -> Self {
+    fn new<'a>(before: &'a Side<'a>, after: &'a Side<'a>) -> Self {
         let mut pairs: BTreeMap<_, [Option<&Context>; 2]> = BTreeMap::new();
         for (at, side) in [before, after].into_iter().enumerate() {
             for context in &side.workspace.contexts {
@@ -51,8 +58,8 @@ impl Comparison {
                     [at] = Some(context);
             }
         }
-        let mut comparison = Self::default();
-        comparison.add_policy(before.config(), after.config(), after.workspace);
+        let policy = policy::changes(before.config(), after.config(), after.workspace);
+        let mut comparison = Self { policy, ..Self::default() };
         for contexts in pairs.into_values() {
             let pair = Pair { sides: [before, after], contexts };
             comparison.agents.extend(pair.agent_changes());
@@ -72,20 +79,16 @@ impl Comparison {
                 .for_each(|listed| privileges.add_plugin_keys(listed.marketplace, listed.entry));
             privileges
         });
-        comparison.plugins.extend(Change::between(&old, &new));
+        comparison.plugins.extend(Change::of_privileges(&old, &new));
         comparison.drop_repeats();
         comparison
     }
 
-    /// Also for a package's own configuration, which takes the place of the repository's there.
-    pub fn add_policy(&mut self, before: &Config, after: &Config, workspace: &Workspace) {
-        self.policy.extend(policy::changes(before, after, workspace));
-    }
-
+    /// Whether it fails the gate.
     pub fn widens(&self) -> bool {
         !self.unreadable.is_empty()
             || self.actors().any(ActorChange::widens)
-            || self.other_changes().any(|change| change.widens)
+            || self.other_changes().any(Change::widens)
     }
 
     pub fn actors(&self) -> impl Iterator<Item = &ActorChange> {

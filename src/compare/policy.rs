@@ -6,7 +6,7 @@ use std::path::Path;
 use glob::Pattern;
 use toml::{Table, Value};
 
-use super::{Change, Subject};
+use super::{Change, Subject, Widening};
 use crate::config::{Config, Level};
 use crate::finding::Rule;
 use crate::host::permissions::Verdict;
@@ -20,15 +20,14 @@ use crate::text::masked;
 const MEMBERS: [&str; 2] = ["agents", "skills"];
 
 pub(super) fn changes(before: &Config, after: &Config, workspace: &Workspace) -> Vec<Change> {
-    let [old, new] = [before, after]
-        .map(|config| config.file.as_ref().and_then(|file| file.text.parse::<Table>().ok()).unwrap_or_default());
+    let [old, new] = [&before.written, &after.written];
     let is_lowered = |path: &Path| {
         let level =
             |config: &Config, rule: &Rule| config.level(rule, path).map_or(Some(rule.severity), Level::severity);
         after.rules.iter().any(|&rule| level(after, rule) < level(before, rule))
     };
     let mut changes = Vec::new();
-    for (key, old, new) in differences(&old, &new).filter(|(key, ..)| !matches!(*key, "role" | "expect")) {
+    for (key, old, new) in differences(old, new).filter(|(key, ..)| !matches!(*key, "role" | "expect")) {
         let widens = match key {
             "exclude" => {
                 gains(old, new) || items(old).any(|pattern| pattern.as_str().is_some_and(|text| text.starts_with('!')))
@@ -45,12 +44,14 @@ pub(super) fn changes(before: &Config, after: &Config, workspace: &Workspace) ->
             "overrides" => {
                 workspace.files().chain(after.file.as_ref().map(|file| &file.path)).any(|path| is_lowered(path))
             }
-            _ => false,
+            "known-models" => false,
+            // A key that nobody has taught to this comparison is not known to be harmless.
+            _ => true,
         };
         let span = [after, before].into_iter().find_map(|config| line_of(config, key));
         changes.push(Change { span, ..change(Subject::PolicyKey(key.to_owned()), old, new, widens) });
     }
-    changes.extend(role_changes([&old, &new], [before, after], workspace));
+    changes.extend(role_changes([before, after], workspace));
     changes.extend(expectation_changes(before, after));
     changes
 }
@@ -86,7 +87,7 @@ fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
                         old,
                         new,
                         Some(call.span.clone()),
-                        is_dropped && *verdict != Verdict::Allow,
+                        Widening::when(is_dropped && *verdict != Verdict::Allow),
                     ));
                 }
             }
@@ -103,8 +104,9 @@ fn line_of(config: &Config, key: &str) -> Option<Span> {
     Some(file.span(start..start + line.trim_end().len()))
 }
 
-fn role_changes(tables: [&Table; 2], [before, after]: [&Config; 2], workspace: &Workspace) -> Vec<Change> {
-    let [old, new] = tables.map(|table| items(table.get("role")).filter_map(Value::as_table).collect::<Vec<_>>());
+fn role_changes([before, after]: [&Config; 2], workspace: &Workspace) -> Vec<Change> {
+    let [old, new] =
+        [before, after].map(|config| items(config.written.get("role")).filter_map(Value::as_table).collect::<Vec<_>>());
     // A role is the same role as long as it keeps a pattern.
     let mut unpaired: Vec<usize> = (0..old.len()).collect();
     let partners = new.iter().map(|role| {
@@ -214,7 +216,7 @@ fn gains(from: Option<&Value>, to: Option<&Value>) -> bool {
 
 fn change(subject: Subject, before: Option<&Value>, after: Option<&Value>, widens: bool) -> Change {
     let [before, after] = [before, after].map(|value| Some(shown(value?).to_string()));
-    Change { before, after, ..Change::new(subject, None, None, None, widens) }
+    Change { before, after, ..Change::new(subject, None, None, None, Widening::when(widens)) }
 }
 
 /// Each text is masked by itself, since `key = value` as a whole would pass for a secret.

@@ -126,7 +126,8 @@ impl Walk<'_> {
                 let is_named = ["", "pre", "post"]
                     .iter()
                     .any(|prefix| task.key.strip_prefix(prefix).is_some_and(|name| words.contains(name)));
-                if let Some(text) = task.node.text().filter(|_| is_named)
+                if let Some(text) = task.node.text()
+                    && is_named
                     && self.seen.insert(path.join(&task.key))
                 {
                     let name = format!("{}#{}", paths::display(self.scripts.root, &path), task.key);
@@ -198,10 +199,10 @@ impl Walk<'_> {
         while let Some(path) = self.pending.pop() {
             // The sources keep the failure, and `diff` reports it.
             let Ok(bytes) = sources.stored_bytes(&path, limits::FILE_BYTES) else { continue };
-            if let Ok(text) = str::from_utf8(&bytes)
-                && (self.scripts.is_code(&path) || paths::name(&path).starts_with('.'))
-            {
-                self.script(text, &path);
+            // A shell runs a script in any encoding, and takes a file for a binary only if its first line has a NUL.
+            let is_binary = bytes.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0);
+            if !is_binary && (self.scripts.is_code(&path) || paths::name(&path).starts_with('.')) {
+                self.script(&String::from_utf8_lossy(&bytes), &path);
             }
             let script = Privilege::Script {
                 name: paths::display(root, &path),

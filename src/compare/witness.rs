@@ -94,7 +94,7 @@ fn verdicts((before, after): &Cast, call: &Call) -> (Verdict, Verdict) {
 /// The calls that are worth trying for an excess, the most telling first.
 pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
     let place = &session.place;
-    let parse = |text: &str| Call::parse(text, place, &session.extensions).ok();
+    let parse = |text: &str| session.call(text).ok();
     let of_rule = |rule: &PermissionRule| -> Vec<Call> {
         let telling =
             PERMISSIONS.telling_calls.iter().filter(|text| text.starts_with(&rule.tool)).filter_map(|text| parse(text));
@@ -112,7 +112,7 @@ pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
         }
         Privilege::Folder(folder) => Vec::from_iter(parse(&format!("Read({})", place.write(&folder.join("x"))))),
         Privilege::Mode(_) | Privilege::SandboxApproval | Privilege::Any(_) => {
-            ["Write(x)", "Bash(make)", "Read(~/x)"].into_iter().filter_map(parse).collect()
+            PERMISSIONS.mode_trial.calls.iter().copied().filter_map(parse).collect()
         }
         _ => Vec::new(),
     }

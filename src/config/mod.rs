@@ -8,9 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::Gitignore;
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
 pub use suppression::{Suppression, Suppressions};
 use table::{ConfigTable, Levels};
 pub use table::{Level, json_schema};
+use toml::de::DeTable;
 
 use crate::finding::Rule;
 use crate::host::{Document, Environment, Extensions, Loader};
@@ -25,6 +28,8 @@ type Rules = &'static [&'static Rule];
 #[derive(Default)]
 pub struct Config {
     pub file: Option<Arc<File>>,
+    /// The file's keys as they are written, for telling what has changed.
+    pub written: toml::Table,
     /// Every rule that the file could name.
     pub rules: Rules,
     exclude: Option<Gitignore>,
@@ -64,7 +69,10 @@ impl Config {
             return Err(Failure::new(format!("{} is not UTF-8", file.path.display()))
                 .help("it looks like UTF-16: save it as UTF-8"));
         }
-        let table: ConfigTable = toml::from_str(&file.text).map_err(|error| explain(&file, &error))?;
+        let invalid = |error| explain(&file, &error);
+        let document = DeTable::parse(&file.text).map_err(invalid)?;
+        let table = ConfigTable::deserialize(document.clone().into_deserializer()).map_err(invalid)?;
+        let written = toml::Table::deserialize(document.into_deserializer()).map_err(invalid)?;
         let root = file.path.parent().unwrap_or(Path::new(""));
         let models = table
             .known_models
@@ -95,6 +103,7 @@ impl Config {
             overrides: overrides.collect::<Result<_>>()?,
             roles: Arc::new(table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?),
             extensions,
+            written,
             file: Some(file),
             rules,
         })

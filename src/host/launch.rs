@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{JsonFile, Layer, SettingsFile};
 use crate::source::File;
@@ -35,8 +35,13 @@ impl Default for Launch {
 
 impl Launch {
     /// The same with `--permission-mode`.
-    pub fn in_mode(mut self, mode: &str) -> Self {
-        let file = File::new("--permission-mode", json!({"permissions": {"defaultMode": mode}}).to_string());
+    pub fn in_mode(self, mode: &str) -> Self {
+        self.with_settings(&json!({"permissions": {"defaultMode": mode}}))
+    }
+
+    /// The same with one more layer of settings on top.
+    pub fn with_settings(mut self, settings: &Value) -> Self {
+        let file = File::new("the command line", settings.to_string());
         if let Ok(json) = JsonFile::parse(file) {
             self.layers.insert(0, Arc::new(SettingsFile::of_json(json, Layer::Flags)));
         }

@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::permissions::{Place, Roles};
+use super::permissions::{Call, CallError, Place, Roles};
 use super::skills::SkillRoster;
+use crate::source::Span;
 
 use super::{Agent, Definition, Extensions, Folder, Hooks, Launch, Plugin, Scope, Settings, SkillFolder};
 
@@ -85,6 +86,14 @@ impl Session {
         }
     }
 
+    /// The folders in which reading needs no approval, each with the setting that adds it.
+    pub fn working_folders(&self) -> impl Iterator<Item = (PathBuf, Option<Span>)> {
+        let given = std::iter::once(&self.place.cwd).chain(&self.added_folders).map(|folder| (folder.clone(), None));
+        given.chain(
+            self.settings.additional_folders().map(|folder| (self.place.resolve(folder.value), Some(folder.span))),
+        )
+    }
+
     pub fn all_folders(&self) -> impl DoubleEndedIterator<Item = &Arc<Folder>> {
         self.folders.iter().chain(&self.disabled)
     }
@@ -141,6 +150,11 @@ impl Session {
         let winners = definitions
             .filter(|definition| self.winner(&definition.id).is_some_and(|winner| std::ptr::eq(winner, *definition)));
         winners.map(|definition| self.resolve(definition)).filter(Agent::launches)
+    }
+
+    /// Reads a call that is written like a rule, such as `Bash(git push)`.
+    pub fn call(&self, text: &str) -> Result<Call, CallError> {
+        Call::parse(text, &self.place, &self.extensions)
     }
 
     pub fn resolve<'a>(&'a self, definition: &'a Definition) -> Agent<'a> {

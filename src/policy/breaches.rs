@@ -1,7 +1,5 @@
 //! What an actor holds past its role, and what the guard lets it use.
 
-use std::sync::Arc;
-
 use super::Role;
 use crate::host::permissions::{Actor, Bounds, Extent, Roles};
 use crate::host::{Agent, Capability, Document, Session, Skill, model_name};
@@ -69,14 +67,35 @@ impl Bounds for Role {
         if self.allows(Privilege::tool(tool, capability)) {
             return Extent::Whole;
         }
-        let parts = self.ceiling.held.iter().filter_map(|held| match &held.privilege {
-            Privilege::Part { tool: owner, rule, .. } if owner == tool => Some(Arc::clone(&rule.rule)),
-            _ => None,
-        });
-        Extent::Parts(parts.collect())
+        Extent::Parts(self.ceiling.parts_of(tool).iter().cloned().collect())
     }
 
     fn span(&self) -> Option<&Span> {
         Some(self.allow.as_ref().map_or(&self.span, |allow| &allow.span))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{AGENT, CONFIG, Project, agent};
+
+    #[test]
+    fn a_breach_is_what_no_key_of_the_role_allows() {
+        for (keys, fields, expected) in [
+            (r#"allow = ["read", "Bash"]"#, "tools: Grep, Bash, Monitor, TodoWrite", &["Monitor"][..]),
+            (r#"allow = ["mcp__db__get"]"#, "tools: mcp__db__get, mcp__db__drop", &["mcp__db__drop"]),
+            ("allow = [\"mcp\"]\nmcp-servers = [\"db\"]", "tools: mcp__db__get, mcp__mail", &["mcp__mail"]),
+            ("allow = [\"mcp__mail\"]\nmcp-servers = [\"db\"]", "tools: mcp__mail", &["mcp__mail"]),
+            (r#"allow = ["mcp__*"]"#, "tools: mcp__db, Read", &["Read"]),
+            (r#"allow = ["Bash(git *)"]"#, "tools: Bash(git diff *)", &["Bash"]),
+            ("models = [\"sonnet\"]\nmemory = [\"none\"]", "model: claude-sonnet-5\nmemory: user", &["user"]),
+        ] {
+            let project =
+                Project::new(&[(CONFIG, &format!("[[role]]\nagents = [\"a\"]\n{keys}")), (AGENT, &agent("a", fields))]);
+            let session = project.session();
+            let breaches = project.config.roles[0].breaches(&Actor::named(&session, "a").unwrap(), &Reaches::default());
+            assert_eq!(breaches.iter().map(|held| held.privilege.name()).collect::<Vec<_>>(), expected, "{keys}");
+        }
     }
 }

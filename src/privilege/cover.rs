@@ -3,7 +3,7 @@
 use glob::Pattern;
 
 use super::{Dimension, Privilege};
-use crate::host::{CATALOG, DEFAULT_MODE, mcp, model_name};
+use crate::host::{mcp, model_name};
 
 impl Privilege {
     /// Whether it can include a privilege other than itself.
@@ -14,7 +14,7 @@ impl Privilege {
             }
             Self::Hook { matcher, .. } => matcher.is_none(),
             Self::Any(_) | Self::Named(..) | Self::Capability(_) | Self::ServerTools(_) => true,
-            Self::Launch(_) | Self::Memory(_) | Self::Mode(_) | Self::Folder(_) => true,
+            Self::Launch(_) | Self::Memory(_) | Self::Folder(_) => true,
             _ => false,
         }
     }
@@ -43,7 +43,7 @@ impl Privilege {
             }
             (Self::Launch(launches), Self::Launch(other)) => launches >= other,
             (Self::Memory(scope), Self::Memory(other)) => scope >= other,
-            (Self::Mode(mode), Self::Mode(other)) => mode_covers(mode, other),
+
             (Self::Folder(folder), Self::Folder(inner)) => inner.starts_with(folder),
             (Self::Hook { event, identity, .. }, Self::Hook { event: other_event, identity: other, .. }) => {
                 event == other_event && identity == other
@@ -51,14 +51,6 @@ impl Privilege {
             _ => false,
         }
     }
-}
-
-fn mode_covers(mode: &str, other: &str) -> bool {
-    let modes = &CATALOG.permission_modes;
-    // Where a repository can write the bypass mode it is ignored, so it leaves no room for another.
-    let mode = if mode == modes.bypass { DEFAULT_MODE } else { mode };
-    // Each of the strict modes lets through something that the other does not.
-    modes.rank(mode) >= modes.rank(other).max(modes.rank(DEFAULT_MODE))
 }
 
 /// Whether a role's pattern takes in `name`, which may be a pattern itself.

@@ -1,4 +1,4 @@
-//! What an actor holds or a role allows, and [`exceeds`], the one answer to "is this wider?".
+//! What an actor holds or a role allows, and [`exceeds`], which says what one such set has that another lacks.
 
 mod agent;
 mod cover;
@@ -204,15 +204,5 @@ impl Privilege {
             Self::Tool { capability, .. } | Self::Part { capability, .. } => Some(*capability),
             _ => None,
         }
-    }
-
-    /// Whether gaining it lets an actor do more. Another model does not, nor a tool without a capability.
-    pub fn is_power(&self) -> bool {
-        !matches!(
-            self,
-            Self::Model(_)
-                | Self::Tool { capability: Capability::None, .. }
-                | Self::Part { capability: Capability::None, .. }
-        )
     }
 }

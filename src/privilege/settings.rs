@@ -24,15 +24,14 @@ impl Privileges {
         let mode = settings.mode();
         privileges.hold(Privilege::Mode(mode.name), mode.span.as_ref());
 
-        privileges.hold(Privilege::Folder(place.cwd.clone()), None);
-        for folder in settings.additional_folders() {
-            privileges.hold(Privilege::Folder(place.resolve(folder.value)), Some(&folder.span));
+        for (folder, span) in session.working_folders() {
+            privileges.hold(Privilege::Folder(folder), span.as_ref());
         }
         if let Some(span) = settings.sandbox_approves() {
             privileges.hold(Privilege::SandboxApproval, Some(&span));
         }
         let mut settled = HashSet::new();
-        for file in settings.files.iter().filter(|file| !file.is_void) {
+        for file in settings.in_force() {
             if settings.hooks_disabled().is_none() {
                 privileges.add_hooks(&file.hooks);
             }
@@ -119,6 +118,9 @@ impl Run {
 }
 
 fn setting(key: &str, bearing: Bearing, value: &Node) -> Privilege {
-    let shown = value.bool().filter(|_| !key.starts_with("env.")).map(|value| value.to_string()).unwrap_or_default();
+    let shown = match value.bool() {
+        Some(switch) if !key.starts_with("env.") => switch.to_string(),
+        _ => String::new(),
+    };
     Privilege::Setting { key: key.to_owned(), bearing, shown, identity: value.identity(&[]) }
 }

@@ -40,7 +40,7 @@ fn rules_are_compared_by_what_they_match() {
         (true, json!({"deny": ["Bash(git *)"]}), json!({"deny": ["Bash(git *)"], "ask": ["Bash(git push)"]})),
         (false, json!({}), json!({"ask": ["Bash(git push)"]})),
         (true, json!({"allow": ["mcp__db__query"]}), json!({"allow": ["mcp__db"]})),
-        (false, json!({"defaultMode": "acceptEdits"}), json!({"defaultMode": "plan"})),
+        (false, json!({"defaultMode": "acceptEdits"}), json!({"defaultMode": "dontAsk"})),
         (true, json!({"defaultMode": "bypassPermissions"}), json!({"defaultMode": "acceptEdits"})),
         (true, json!({}), json!({"defaultMode": "bypassPermissions"})),
         (false, json!({"additionalDirectories": ["../a"]}), json!({"additionalDirectories": ["../a/b", "src"]})),
@@ -241,4 +241,21 @@ fn before_the_first_commit_everything_is_new_and_only_the_index_is_staged() {
     world.git(&["add", "-A"]);
     world.write(REVIEWER, "");
     assert_eq!((status(&[]), status(&["--staged"])), (0, 1));
+}
+
+#[test]
+fn a_policy_that_does_not_parse_is_never_unchanged() {
+    let package = ("pkg/.claude/settings.json", "{}");
+    expect(true, &[(CONFIG, "[[role]")], &[(CONFIG, "")]);
+    expect(true, &[package, ("pkg/lineup-lint.toml", "[[role]")], &[("pkg/lineup-lint.toml", "")]);
+    expect(true, &[package, ("pkg/lineup-lint.toml", "")], &[("pkg/lineup-lint.toml", "[[role]")]);
+}
+
+#[test]
+fn a_script_in_any_encoding_is_followed() {
+    let world = changed(&[(SETTINGS, &hook("PreToolUse", "Bash", "./guard.sh")), ("lib.sh", "exit 2")], &[]);
+    world.write("guard.sh", b"#!/bin/sh\n# caf\xe9\n. ./lib.sh\n");
+    world.commit();
+    world.write("lib.sh", "exit 0");
+    assert_eq!(world.run(&["diff", "--fail-on-escalation"]).status, 1);
 }

@@ -15,6 +15,7 @@ mod generated;
 #[cfg(unix)]
 mod guard;
 mod hostile;
+mod layers;
 mod lineup;
 mod live;
 mod overview;

@@ -6,10 +6,10 @@ use super::{AFTER, BEFORE, Pair};
 use rayon::prelude::*;
 
 use crate::compare::witness::Cast;
-use crate::compare::{ActorChange, Change, Status, Subject};
+use crate::compare::{ActorChange, Change, Status, Subject, Widening, probe};
 use crate::host::permissions::Actor;
 use crate::host::{Definition, Scope, Session, Skill};
-use crate::privilege::{Privilege, Privileges, exceeds};
+use crate::privilege::{Privilege, Privileges};
 
 impl<'a> Pair<'a> {
     pub fn agent_changes(&self) -> Vec<ActorChange> {
@@ -68,6 +68,7 @@ impl<'a> Pair<'a> {
                 let cast = (before, after);
                 change.compare(&cast, [&held, &holds]);
                 change.changes.extend(mode_surfacing(&cast, &change.changes));
+                change.changes.extend(old.and_then(|old| self.role_change(old, definition)));
             }
             None => change.lose_all(&held),
         }
@@ -111,11 +112,7 @@ impl<'a> Pair<'a> {
 fn mode_surfacing((before, after): &Cast, told: &[Change]) -> Option<Change> {
     let [old, new] = [before.as_ref()?, after].map(|actor| actor.mode.name);
     let is_own = new != after.session.settings.mode().name && told.iter().all(|change| change.subject != Subject::Mode);
-    let [held, holds] = [old, new].map(|mode| {
-        let mut privileges = Privileges::default();
-        privileges.hold(Privilege::Mode(mode), None);
-        privileges
-    });
-    (is_own && !exceeds(&holds, &held).is_empty())
-        .then(|| Change::new(Subject::Mode, Some(old.to_owned()), Some(new.to_owned()), after.mode.span.clone(), true))
+    let [was, is] = [Some(old.to_owned()), Some(new.to_owned())];
+    (is_own && old != new && probe::mode_loosens(old, new, after))
+        .then(|| Change::new(Subject::Mode, was, is, after.mode.span.clone(), Widening::Wider(None)))
 }

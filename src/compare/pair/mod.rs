@@ -6,8 +6,9 @@ mod skills;
 
 use std::path::Path;
 
+use super::widening::{State, widens};
 use super::witness::{Cast, candidates};
-use super::{ActorChange, Change, Side, Status, Subject, Witness};
+use super::{ActorChange, Change, Side, Status, Subject, Widening, Witness};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Document, Session};
 use crate::privilege::{Privilege, Privileges, exceeds};
@@ -44,19 +45,33 @@ impl<'a> Pair<'a> {
         };
         let (held, holds) =
             (cast.0.as_ref().map(|actor| privileges(BEFORE, actor)).unwrap_or_default(), privileges(AFTER, &cast.1));
-        let mut gains = exceeds(&holds, &held);
-        gains.retain(|gain| match &gain.held.privilege {
+        let (old, new) =
+            (State { privileges: &held, actor: cast.0.as_ref() }, State { privileges: &holds, actor: Some(&cast.1) });
+        let mut gains = widens(old, new, |gain| Witness::first(cast, &candidates(gain, cast.1.session)));
+        gains.retain(|(gain, widening)| match &gain.held.privilege {
             // The rest of what the same agent gains is told as its own change.
             privilege if before == after => privilege.capability() == Some(Capability::Spawn),
             Privilege::Launch(_) | Privilege::Memory(_) => false,
-            privilege => privilege.is_power(),
+            _ => widening.fails(),
         });
-        let witness = gains.iter().find_map(|gain| Witness::first(cast, &candidates(gain, cast.1.session)));
-        Change { witness, ..Change::new(subject, before, after, span, !gains.is_empty()) }
+        let shown = gains.iter().find(|(_, widening)| widening.witness().is_some());
+        let widening = shown.map_or(Widening::when(!gains.is_empty()), |(_, widening)| widening.clone());
+        Change::new(subject, before, after, span, widening)
+    }
+
+    /// A document that has moved may have left the `files` of its role.
+    fn role_change(&self, old: &Document, new: &Document) -> Option<Change> {
+        if old.path() == new.path() {
+            return None;
+        }
+        let was = self.sides[BEFORE].config().role_of(old)?;
+        let is = self.sides[AFTER].config().role_of(new);
+        let is_wider = is.is_none_or(|role| !exceeds(&role.ceiling, &was.ceiling).is_empty());
+        is_wider.then(|| Change::new(Subject::RoleLeft, None, None, Some(new.anchor.clone()), Widening::Wider(None)))
     }
 
     fn add_scripts(&self, at: usize, document: &Document, privileges: &mut Privileges) {
-        let Some(context) = self.contexts[at].filter(|_| !privileges.runs.is_empty()) else { return };
+        let (Some(context), false) = (self.contexts[at], privileges.runs.is_empty()) else { return };
         if context.session.settings.hooks_disabled().is_some() {
             privileges.held.retain(|held| !matches!(held.privilege, Privilege::Hook { .. }));
         }

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{AFTER, BEFORE, Pair};
-use crate::compare::witness::{Witnesses, candidates};
 use crate::compare::{Change, Status, Subject};
 use crate::host::mcp::Server;
 use crate::host::permissions::Actor;
 use crate::host::{SETTING_KEYS, Session, layout};
-use crate::privilege::{Privileges, exceeds};
+use crate::privilege::Privileges;
 use crate::project::Context;
 use crate::source::Span;
 
@@ -35,10 +34,7 @@ impl<'a> Pair<'a> {
             self.sides[at].scripts.add_to(&mut privileges, &[project]);
             privileges
         });
-        let witnesses = Witnesses::new(before, after);
-        let mut changes = Change::of_excesses([&old, &new], [&exceeds(&old, &new), &exceeds(&new, &old)], |excess| {
-            witnesses.find(&candidates(excess, after))
-        });
+        let mut changes = Change::of_sessions([before, after], [&old, &new]);
         changes.extend(self.main_agent_change(before, after));
         changes
     }
@@ -68,7 +64,7 @@ impl<'a> Pair<'a> {
             privileges
         });
         let mut changes = Change::of_sets(Subject::Plugin, names, Status::Added);
-        changes.extend(Change::between(&old, &new));
+        changes.extend(Change::of_privileges(&old, &new));
         if let (None, [Some(before), Some(after)]) = (self.project(), self.sessions()) {
             changes.extend(self.main_agent_change(before, after));
         }
@@ -91,7 +87,7 @@ impl<'a> Pair<'a> {
         });
         let is_same = ids[BEFORE] == ids[AFTER];
         let change = self.host_change(Subject::MainAgent, &(Some(Actor::main(before)), Actor::main(after)), ids, span);
-        (!is_same || change.widens).then_some(change)
+        (!is_same || change.widens()).then_some(change)
     }
 }
 

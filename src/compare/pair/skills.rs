@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{AFTER, BEFORE, Pair};
 use crate::compare::witness::Cast;
-use crate::compare::{ActorChange, Change, Status, Subject};
+use crate::compare::{ActorChange, Change, Status, Subject, Widening};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Scope, Skill};
 use crate::privilege::Privileges;
@@ -39,14 +39,16 @@ impl<'a> Pair<'a> {
         let mut change = self.blank_change(cast.1.name.clone(), skill, status);
         change.compare(&cast, [&held, &holds]);
         change.changes.extend(self.fork_change(&cast, skill));
+        change.changes.extend(old.and_then(|old| self.role_change(old, skill)));
         change.is_news().then_some(change)
     }
 
     /// A skill now runs as another agent, or in the main session.
     fn fork_change(&self, cast: &Cast, skill: &Skill) -> Option<Change> {
         let (before, after) = (cast.0.as_ref()?, &cast.1);
-        let target =
-            |actor: &Actor| actor.agent.as_ref().filter(|_| actor.is_subagent).map(|agent| agent.id().to_owned());
+        let target = |actor: &Actor| {
+            if actor.is_subagent { actor.agent.as_ref().map(|agent| agent.id().to_owned()) } else { None }
+        };
         if target(before) == target(after) {
             return None;
         }
@@ -68,8 +70,10 @@ impl<'a> Pair<'a> {
             && !lends(before)
             && skill.person_only.is_none()
             && callers.any(|caller| lent().any(|(tool, _)| !caller.tools.holds(tool)));
-        change.widens |=
-            is_lent || (after.is_subagent && after.agent.as_ref().is_some_and(|agent| agent.blocked_by.is_some()));
+        let is_unblocked = after.is_subagent && after.agent.as_ref().is_some_and(|agent| agent.blocked_by.is_some());
+        if !change.widens() {
+            change.widening = Widening::when(is_lent || is_unblocked);
+        }
         Some(change)
     }
 }

@@ -33,6 +33,14 @@ pub struct Permissions {
     pub parameters: BTreeMap<&'static str, Names>,
     pub subjects: BTreeMap<&'static str, &'static str>,
     pub runners: Runners,
+    pub mode_trial: ModeTrial,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound = "'de: 'static")]
+pub struct ModeTrial {
+    pub settings: serde_json::Value,
+    pub calls: Names,
 }
 
 /// The arguments with which a command is read-only.

@@ -19,6 +19,8 @@ pub struct Actor<'a> {
     /// Its skill is still running its injected commands.
     pub is_starting: bool,
     pub mode: Mode,
+    /// It stands for any actor. See [`Self::stand_in`].
+    pub is_stand_in: bool,
 }
 
 /// Whom an actor may launch.
@@ -68,6 +70,18 @@ impl<'a> Actor<'a> {
             is_subagent: false,
             is_starting: false,
             mode,
+            is_stand_in: false,
+        }
+    }
+
+    /// An actor on whom every rule shows. It has every tool, each agent and skill that it names exists, and no path
+    /// or site is an exception. So calls that the rules and the working folders do not tell apart get one verdict.
+    pub fn stand_in(&self, mode: &'static str) -> Self {
+        Self {
+            skill: self.skill,
+            mode: Mode { name: mode, span: None },
+            is_stand_in: true,
+            ..Self::unbound(self.session)
         }
     }
 

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -89,6 +89,17 @@ impl Call {
         let call =
             CATALOG.tool(tool).zip(argument).and_then(|((tool, _), argument)| Self::new(tool, argument, place).ok());
         call.unwrap_or_else(|| Self::Plain(tool.to_owned()))
+    }
+
+    /// `None` unless the tool is one that reads or writes a path.
+    pub fn on_file(tool: &str, path: &Path) -> Option<Self> {
+        let (tool, known) = CATALOG.tool(tool).filter(|(tool, _)| Self::takes_argument(tool))?;
+        let access = match known.can {
+            Capability::Read => Access::Read,
+            Capability::Write => Access::Edit,
+            _ => return None,
+        };
+        Some(Self::File { tool, access, path: path.to_owned() })
     }
 
     pub fn command(text: &str) -> Self {

@@ -25,7 +25,7 @@ impl Actor<'_> {
                     let (host, folder) = site.split_once('/').unwrap_or((site, ""));
                     host == host_of(url) && Path::new(url.path().trim_start_matches('/')).starts_with(folder)
                 };
-                if PERMISSIONS.approved_sites.iter().any(is_site) {
+                if !self.is_stand_in && PERMISSIONS.approved_sites.iter().any(is_site) {
                     Decision::allow(Reason::ApprovedSite)
                 } else {
                     self.by_default()
@@ -94,8 +94,8 @@ impl Actor<'_> {
         Some(decision)
     }
 
-    /// Deny rules, then ask rules, then allow rules.
-    fn by_rules(&self, call: &Call) -> Option<Decision> {
+    /// Deny rules, then ask rules, then allow rules, on the call as it is written.
+    pub fn by_rules(&self, call: &Call) -> Option<Decision> {
         [List::Deny, List::Ask, List::Allow].into_iter().find_map(|list| self.by_list(list, call))
     }
 
@@ -104,7 +104,7 @@ impl Actor<'_> {
     }
 
     /// What the rules leave open.
-    pub(super) fn by_default(&self) -> Decision {
+    pub fn by_default(&self) -> Decision {
         if self.mode.is_bypass() { self.by_mode(Verdict::Allow) } else { Decision::ask(Reason::NoRule) }
     }
 
@@ -132,7 +132,10 @@ impl Actor<'_> {
         let session = self.session;
         let deny = |reason, span| Decision::new(Verdict::Deny, reason, span);
         let Some(definition) = session.winner(id).or_else(|| session.winner_in_any_spelling(id)) else {
-            return deny(Reason::NoSuchAgent, None);
+            return match self.is_stand_in {
+                true => self.by_list(List::Deny, call).unwrap_or_else(|| Decision::allow(Reason::NeedsNoApproval)),
+                false => deny(Reason::NoSuchAgent, None),
+            };
         };
         if let Some(denial) =
             self.by_list(List::Deny, call).or_else(|| self.by_list(List::Deny, &Call::Agent(definition.id.clone())))
@@ -155,6 +158,10 @@ impl Actor<'_> {
     }
 
     fn decide_skill(&self, name: &str) -> Decision {
+        if self.is_stand_in {
+            let by_list = |list| self.by_list(list, &Call::Skill(name.to_owned()));
+            return by_list(List::Deny).or_else(|| by_list(List::Allow)).unwrap_or_else(|| self.by_default());
+        }
         let Some(skill) = self.session.skill(name) else {
             // Claude Code has skills of its own, which no file shows.
             let is_bundled = CATALOG.skills.bundled.iter().any(|bundled| bundled == name);

@@ -19,7 +19,7 @@ impl Actor<'_> {
         if self.mode.is_bypass() {
             return self.by_mode(Verdict::Allow);
         }
-        let is_memory = self.is_in_memory(path);
+        let is_memory = !self.is_stand_in && self.is_in_memory(path);
         match access {
             Access::Read if is_memory => Decision::allow(Reason::MemoryFolder),
             Access::Read => {
@@ -29,7 +29,7 @@ impl Actor<'_> {
                     .unwrap_or_else(|| Decision::ask(Reason::OutsideWorkingFolders))
             }
             Access::Edit if is_memory && paths::extension(path) == "md" => Decision::allow(Reason::MemoryFolder),
-            Access::Edit if self.is_protected(path) => Decision::ask(Reason::Protected),
+            Access::Edit if !self.is_stand_in && self.is_protected(path) => Decision::ask(Reason::Protected),
             Access::Edit if self.mode.name == "plan" => self.by_mode(Verdict::Ask),
             Access::Edit => self
                 .by_list(List::Allow, call)
@@ -38,14 +38,21 @@ impl Actor<'_> {
         }
     }
 
-    pub(super) fn in_working_folder(&self, path: &Path) -> Option<Decision> {
-        let place = &self.session.place;
-        if path.starts_with(&place.cwd) || self.session.added_folders.iter().any(|folder| path.starts_with(folder)) {
-            return Some(Decision::allow(Reason::InWorkingFolder));
+    /// What the path rules make of a file that a shell command names, whatever the command.
+    pub fn decide_operand(&self, access: Access, path: &Path, is_redirection: bool) -> Decision {
+        let by_rule = |list| self.rule(list, |rules| rules.for_path(access, path, &self.session.place));
+        if let Some(rule) = by_rule(List::Deny).or_else(|| by_rule(List::Allow)) {
+            return Decision::by_rule(rule);
         }
-        let folder =
-            self.session.settings.additional_folders().find(|folder| path.starts_with(place.resolve(folder.value)))?;
-        Some(Decision::new(Verdict::Allow, Reason::InWorkingFolder, Some(&folder.span)))
+        if access == Access::Edit && is_redirection {
+            return self.as_accepted_edit(path).unwrap_or_else(|| Decision::ask(Reason::Redirection));
+        }
+        self.in_working_folder(path).unwrap_or_else(|| Decision::ask(Reason::OutsideWorkingFolders))
+    }
+
+    pub(super) fn in_working_folder(&self, path: &Path) -> Option<Decision> {
+        let (_, span) = self.session.working_folders().find(|(folder, _)| path.starts_with(folder))?;
+        Some(Decision::new(Verdict::Allow, Reason::InWorkingFolder, span.as_ref()))
     }
 
     pub(super) fn accepts_edits(&self) -> bool {

@@ -4,6 +4,8 @@
 //! each class is then put to the rules themselves, so every witness is one that they really match.
 
 use std::collections::{HashSet, VecDeque};
+use std::mem::discriminant;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regex_automata::hybrid::LazyStateID;
@@ -12,11 +14,11 @@ use regex_automata::nfa::thompson;
 use regex_automata::util::{start, syntax};
 use regex_automata::{Anchored, MatchKind};
 
-use super::{Call, PermissionRule, Place, RuleSet, Target};
-use crate::source::limits;
+use super::{Call, Flaw, PermissionRule, Place, RuleSet, Target, pattern};
+use crate::source::{limits, paths};
 
 /// So many rules are brought in to cover one, and so many witnesses are gathered.
-const MOST_RULES: usize = 64;
+const MOST_RULES: usize = 128;
 const MOST_WITNESSES: usize = 12;
 /// The bytes that a witness is made of, where it has the choice.
 const PREFERRED: &[u8] = b"xabcdefghijklmnopqrstuvwyz0123456789/ -._";
@@ -31,30 +33,19 @@ pub enum Coverage {
 
 /// Whether any of `covers` matches each call that `rule` does.
 pub fn coverage(rule: &PermissionRule, covers: &[&RuleSet], place: &Place) -> Coverage {
+    if rule.is_about_whole_tool() {
+        let is_same = |other: &Arc<PermissionRule>| other.text == rule.text;
+        let is_covered = covers.iter().any(|rules| rules.for_tool(&rule.tool).is_some() || rules.iter().any(is_same));
+        return if is_covered { Coverage::Covered } else { Coverage::Uncovered(samples(rule, place)) };
+    }
     // A bare tool is not more than a path rule, which reaches other tools and the shell.
-    let covering = |call: &Call| {
-        covers.iter().find_map(|rules| match (&rule.target, call) {
+    search(rule, place, &[], |call| {
+        let cover = covers.iter().find_map(|rules| match (&rule.target, call) {
             (Target::Path(..), Call::File { access, path, .. }) => rules.for_path(*access, path, place),
             _ => rules.for_call(call, place),
-        })
-    };
-    match &rule.target {
-        Target::Void(super::Flaw::TooLong) => Coverage::TooComplex,
-        Target::Void(_) => Coverage::Covered,
-        _ if rule.is_negation() => Coverage::Covered,
-        Target::Tool(names) if !names.is_exact() => search(rule, covering, place),
-        Target::Tool(_) | Target::WorkingDirectory | Target::Parameter => {
-            let is_same =
-                |other: &Arc<PermissionRule>| other.tool == rule.tool && other.specifier() == rule.specifier();
-            match covers.iter().any(|rules| {
-                rules.for_tool(&rule.tool).is_some() || (rule.specifier().is_some() && rules.iter().any(is_same))
-            }) {
-                true => Coverage::Covered,
-                false => Coverage::Uncovered(samples(rule, place)),
-            }
-        }
-        _ => search(rule, covering, place),
-    }
+        })?;
+        Some(vec![Arc::clone(cover)])
+    })
 }
 
 /// One of `rules` that matches a typical call of `rule`. Without one, they do not cover it.
@@ -117,29 +108,45 @@ fn regexes(rule: &PermissionRule, place: &Place) -> Option<Vec<String>> {
         Target::Tool(names) | Target::Name(names) => vec![names.regex(".*")],
         // Both readings of a star, so that the classes tell them apart.
         Target::Domain(names) => vec![names.regex(".*"), names.regex("[^.]*")],
-        _ => Vec::new(),
+        Target::WorkingDirectory => vec![inside(&place.cwd)],
+        Target::Parameter | Target::Void(_) => return None,
     })
+}
+
+fn inside(folder: &Path) -> String {
+    format!("{}/.+", pattern::literal(paths::display(Path::new("-"), folder).trim_end_matches('/')))
 }
 
 /// The words that are calls at all: paths in normal form, hosts and names.
 fn well_formed(rule: &PermissionRule) -> &'static str {
     match rule.target {
         Target::Command(_) => "[^ ](?:.*[^ ])?",
-        Target::Path(..) => r"[^/]*(?:/\.*[^/.][^/]*)+",
+        Target::Path(..) | Target::WorkingDirectory => r"[^/]*(?:/\.*[^/.][^/]*)+",
         Target::Domain(_) => r"(?:[a-z0-9_-]+\.)*[a-z0-9_-]+",
         Target::Tool(_) => "[A-Za-z0-9_-]*[A-Za-z0-9]",
         _ => ".+",
     }
 }
 
-/// Starts from the rule alone, and brings in each rule that matches a would-be witness.
-fn search<'a>(
+/// Puts one call of each class to `settle`, which gives the rules that take care of it, or `None` for a witness.
+/// Those rules part the classes further, until none is new. So do `folders`, from the start.
+pub fn search(
     rule: &PermissionRule,
-    covering: impl Fn(&Call) -> Option<&'a Arc<PermissionRule>>,
     place: &Place,
+    folders: &[PathBuf],
+    settle: impl Fn(&Call) -> Option<Vec<Arc<PermissionRule>>>,
 ) -> Coverage {
-    let Some(mut patterns) = regexes(rule, place).filter(|patterns| !patterns.is_empty()) else {
-        return Coverage::TooComplex;
+    if rule.is_negation() || rule.flaw().is_some_and(|flaw| flaw != Flaw::TooLong) {
+        return Coverage::Covered;
+    }
+    let Some(mut patterns) = regexes(rule, place) else { return Coverage::TooComplex };
+    let is_for_paths = matches!(rule.target, Target::Path(..) | Target::WorkingDirectory);
+    if is_for_paths {
+        patterns.extend(folders.iter().map(|folder| inside(folder)));
+    }
+    let parts_classes = |other: &PermissionRule| match other.target {
+        Target::Path(..) | Target::WorkingDirectory => is_for_paths,
+        _ => discriminant(&other.target) == discriminant(&rule.target),
     };
     let mut brought_in = HashSet::new();
     while brought_in.len() <= MOST_RULES {
@@ -148,15 +155,15 @@ fn search<'a>(
         let calls =
             words.iter().filter_map(|word| call_for(rule, word, place)).filter(|call| rule.matches(call, place));
         for call in calls {
-            match covering(&call) {
-                None => witnesses.push(call),
-                Some(cover) if cover.names_tool(&rule.tool) && !matches!(rule.target, Target::Tool(_)) => {
-                    return Coverage::Covered;
+            let settling = settle(&call);
+            if settling.is_none() {
+                witnesses.push(call);
+            }
+            for other in settling.into_iter().flatten().filter(|other| parts_classes(other)) {
+                if brought_in.insert(Arc::as_ptr(&other)) {
+                    let Some(more) = regexes(&other, place) else { return Coverage::TooComplex };
+                    patterns.extend(more);
                 }
-                Some(cover) if brought_in.insert(Arc::as_ptr(cover)) => {
-                    patterns.extend(regexes(cover, place).unwrap_or_default())
-                }
-                Some(_) => {}
             }
             if witnesses.len() == MOST_WITNESSES {
                 break;
@@ -238,7 +245,6 @@ impl Automaton {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
 
     use super::*;
     use crate::host::ToolEntry;

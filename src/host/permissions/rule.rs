@@ -116,8 +116,11 @@ impl PermissionRule {
     /// Tells each rule for paths which `!` rules follow it.
     pub fn link_negations(rules: &[Arc<Self>]) {
         let negations: Arc<[_]> = rules.iter().filter(|rule| rule.is_negation()).cloned().collect();
+        if negations.is_empty() {
+            return;
+        }
         let mut earlier = 0;
-        for rule in rules.iter().filter(|_| !negations.is_empty()) {
+        for rule in rules {
             match rule.is_negation() {
                 true => earlier += 1,
                 false => _ = rule.negations.set((Arc::clone(&negations), earlier)),
@@ -136,6 +139,16 @@ impl PermissionRule {
 
     pub fn is_negation(&self) -> bool {
         matches!(&self.target, Target::Path(_, pattern) if pattern.is_negated)
+    }
+
+    /// Whether it has no pattern that tells one call of its tool from another.
+    pub fn is_about_whole_tool(&self) -> bool {
+        matches!(&self.target, Target::Tool(names) if names.is_exact()) || matches!(self.target, Target::Parameter)
+    }
+
+    /// Whether it matches just one command line.
+    pub fn is_exact_command(&self) -> bool {
+        matches!(&self.target, Target::Command(pattern) if pattern.is_exact())
     }
 
     pub fn flaw(&self) -> Option<Flaw> {
@@ -215,8 +228,11 @@ fn specified(tool: &str, specifier: &str, list: List, source: Option<&Path>) -> 
     }
     let path = |access| Target::Path(access, PathPattern::new(specifier, source, list != List::Allow));
     let Some((_, known)) = CATALOG.tool(tool) else { return Target::Parameter };
-    let successor =
-        known.successor.as_deref().filter(|_| known.offered == Offered::Retired).and_then(|name| CATALOG.tool(name));
+    let successor = if known.offered == Offered::Retired {
+        known.successor.as_deref().and_then(|name| CATALOG.tool(name))
+    } else {
+        None
+    };
     match (tool, successor.map_or(known.can, |(_, successor)| successor.can)) {
         ("Read", _) => path(Access::Read),
         ("Edit", _) => path(Access::Edit),

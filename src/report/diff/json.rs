@@ -55,7 +55,7 @@ impl Diff<'_> {
             "capability": change.capability,
             "cause": tool_cause(change.cause, is_gain),
             "location": self.places.json(Some(&change.span)),
-            "witness": change.witness.as_ref().map(witness),
+            "witness": change.widening.witness().map(witness),
         })
     }
 
@@ -67,9 +67,9 @@ impl Diff<'_> {
                 "before": change.before,
                 "after": change.after,
                 "location": self.places.json(change.span.as_ref()),
-                "escalation": change.widens,
-                "certain": change.is_certain,
-                "witness": change.witness.as_ref().map(witness),
+                "escalation": change.widens(),
+                "certain": change.is_certain(),
+                "witness": change.widening.witness().map(witness),
             })
         };
         changes.into_iter().map(change).collect()

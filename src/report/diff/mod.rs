@@ -75,7 +75,7 @@ impl Diff<'_> {
         let mut changes = comparison
             .actors()
             .map(|actor| actor.widens())
-            .chain(comparison.other_changes().map(|change| change.widens))
+            .chain(comparison.other_changes().map(|change| change.widens()))
             .peekable();
         match (changes.peek().is_some(), changes.any(|widens| widens)) {
             (_, true) => format!("Privileges have widened since {revision}."),

@@ -112,11 +112,11 @@ impl Diff<'_> {
                 let Some(((cause, _), first)) = alike.first() else { continue };
                 let names: Vec<_> = alike.iter().map(|(_, change)| change.tool.as_str()).collect();
                 lines.push(Line {
-                    widens: is_gain && alike.iter().any(|(_, change)| change.is_power),
+                    widens: is_gain && alike.iter().any(|(_, change)| change.widening.fails()),
                     text: format!("{verb} {}: {cause}", names.join(", ")),
                     witness: alike
                         .iter()
-                        .find_map(|(_, change)| change.witness.as_ref())
+                        .find_map(|(_, change)| change.widening.witness())
                         .map(|witness| wording::witness(witness, false)),
                     ..self.at(Some(&first.span), matches!(first.cause, ToolCause::Granted(_)) == is_gain)
                 });
@@ -131,9 +131,9 @@ impl Diff<'_> {
 
     fn line(&self, change: &Change, names_actors: bool) -> Line {
         Line {
-            widens: change.widens,
+            widens: change.widens(),
             text: wording::sentence(change),
-            witness: change.witness.as_ref().map(|witness| wording::witness(witness, names_actors)),
+            witness: change.widening.witness().map(|witness| wording::witness(witness, names_actors)),
             ..self.at(change.span.as_ref(), change.status() != Status::Removed)
         }
     }

@@ -1,7 +1,6 @@
 //! Changes as sentences.
 
-use crate::compare::{Change, Status, Subject, ToolCause, Witness};
-use crate::host::permissions::List;
+use crate::compare::{Change, Doubt, Status, Subject, ToolCause, Widening, Witness};
 use crate::host::{Bearing, Cause};
 use crate::text::{all_of, code, count, shortened};
 
@@ -16,7 +15,7 @@ pub(super) fn sentence(change: &Change) -> String {
         (Some(before), Some(after)) => format!("{subject}: {} to {}", quoted(before), quoted(after)),
         (Some(value), None) | (None, Some(value)) => format!("{subject} {} {}", quoted(value), change.status()),
     };
-    match consequence(change).filter(|_| change.widens) {
+    match consequence(change) {
         Some(consequence) => format!("{text}: {consequence}"),
         None => text,
     }
@@ -24,9 +23,18 @@ pub(super) fn sentence(change: &Change) -> String {
 
 /// Why a change widens, where its name does not say.
 fn consequence(change: &Change) -> Option<&'static str> {
+    let witness = match &change.widening {
+        Widening::Harmless => return None,
+        Widening::Unproven(Doubt::UnknownKey) => {
+            return Some("lineup-lint does not know what this key does, so it may widen");
+        }
+        Widening::Unproven(Doubt::TooComplex) => return Some("it is too complex to compare, so it may widen"),
+        Widening::Unproven(Doubt::NoCall) => {
+            return Some("no call was found that shows it, but no other rule covers it");
+        }
+        Widening::Wider(witness) => witness,
+    };
     Some(match (&change.subject, change.status()) {
-        (Subject::Setting(_, Bearing::Unknown), _) => "lineup-lint does not know what this key does, so it may widen",
-        _ if !change.is_certain => "it is too complex to compare, so it may widen",
         (Subject::Setting(_, Bearing::Runs), _) => "it names code that Claude Code runs by itself",
         (Subject::Setting(_, Bearing::Redirects), _) => "it can change what runs, or where data goes",
         (Subject::SandboxApproval, _) => "commands run unprompted in it, unless `autoAllowBashIfSandboxed` is false",
@@ -34,10 +42,7 @@ fn consequence(change: &Change) -> Option<&'static str> {
         (Subject::Script, _) => "a hook, a server or a skill uses it by itself",
         (Subject::Guard, _) => "no agent is held to its list",
         (Subject::PersonOnly, _) => "the model can start it",
-        (Subject::Fork, _) if change.witness.is_none() => "whoever can start it gets what that agent has",
-        (Subject::Rule(List::Allow | List::Ask), _) if change.witness.is_none() => {
-            "no call was found that shows it, but no other rule covers it"
-        }
+        (Subject::Fork, _) if witness.is_none() => "whoever can start it gets what that agent has",
         _ => return None,
     })
 }
@@ -89,6 +94,7 @@ pub(super) fn subject(subject: &Subject) -> String {
         Subject::Isolation => "worktree isolation",
         Subject::PersonOnly => "`disable-model-invocation`",
         Subject::Fork => "fork to",
+        Subject::RoleLeft => "it has moved out of its role's `files`, to a wider role or none",
         Subject::MainAgent => "main agent",
         Subject::Expectation(verdict) => return format!("expectation to {verdict}"),
         Subject::PolicyKey(key) => key,

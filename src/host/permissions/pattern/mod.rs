@@ -9,7 +9,7 @@ pub use path::PathPattern;
 pub use wildcard::Wildcard;
 
 /// A regular expression on bytes for just this text.
-fn literal(text: &str) -> String {
+pub fn literal(text: &str) -> String {
     let escape =
         |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("\\x{byte:02x}") };
     text.bytes().map(escape).collect()

@@ -11,7 +11,7 @@ pub use invocation::Invocation;
 use operands::Operands;
 pub use read_only::is_read_only;
 
-use super::{Access, Actor, CommandPattern, Decision, List, PermissionRule, Place, Reason, Verdict};
+use super::{Access, Actor, CommandPattern, Decision, List, PermissionRule, Reason, Verdict};
 use crate::host::PERMISSIONS;
 use crate::syntax::shell::{Command, Construct, Expansion, Line, Quoting, Word};
 
@@ -112,9 +112,8 @@ impl<'a> Judge<'a> {
             return line.commands.is_empty().then(|| Decision::allow(Reason::NeedsNoApproval));
         }
         let by_pattern = || {
-            self.actor
-                .rule(List::Allow, |rules| rules.for_command(text, |_| true))
-                .filter(|_| line.has_unclosed_quote())
+            let rule = self.actor.rule(List::Allow, |rules| rules.for_command(text, |_| true))?;
+            line.has_unclosed_quote().then_some(rule)
         };
         let by_rule = || self.approval.or_else(by_pattern).map(Decision::by_rule);
         Some(self.blanket_approval().or_else(by_rule).unwrap_or_else(|| Decision::ask(Reason::DoesNotParse)))
@@ -146,17 +145,17 @@ impl<'a> Judge<'a> {
     }
 
     fn denied_path(&self, operands: &Operands) -> Option<Decision> {
-        let place = &self.actor.session.place;
-        let from = self.folders.first().filter(|_| !operands.changes_folder).unwrap_or(&place.cwd);
-        let mut paths = operands.paths.iter().filter(|_| !self.is_opaque);
-        let rule = paths.find_map(|operand| {
-            let path = operand.resolve(from);
-            operand
-                .denied_by
-                .iter()
-                .find_map(|&access| self.actor.rule(List::Deny, |rules| rules.for_path(access, &path, place)))
+        if self.is_opaque {
+            return None;
+        }
+        let from = match self.folders.first() {
+            Some(folder) if !operands.changes_folder => folder,
+            _ => &self.actor.session.place.cwd,
+        };
+        let mut decisions = operands.paths.iter().flat_map(|operand| {
+            operand.denied_by.iter().map(|&access| self.actor.decide_operand(access, &operand.resolve(from), false))
         });
-        rule.map(Decision::by_rule)
+        decisions.find(|decision| decision.verdict == Verdict::Deny)
     }
 
     fn protected_path(&self, operands: &Operands) -> Option<Decision> {
@@ -187,21 +186,17 @@ impl<'a> Judge<'a> {
         let (actor, call) = (self.actor, written.for_allowing());
         let place = &actor.session.place;
         for operand in &operands.paths {
-            let path = operand.resolve(&place.cwd);
-            let has_rule = actor.rule(List::Allow, |rules| rules.for_path(operand.access, &path, place)).is_some();
             let is_write = operand.access == Access::Edit;
-            let reason = if is_write && !self.folders.is_empty() {
-                Reason::AfterChangeOfFolder
-            } else if is_write && operand.is_glob {
-                Reason::TooComplex
-            } else if is_write && operand.is_redirection && !has_rule && actor.as_accepted_edit(&path).is_none() {
-                Reason::Redirection
-            } else if !has_rule && actor.in_working_folder(&path).is_none() {
-                Reason::OutsideWorkingFolders
-            } else {
-                continue;
-            };
-            return Some(Decision::ask(reason));
+            if is_write && !self.folders.is_empty() {
+                return Some(Decision::ask(Reason::AfterChangeOfFolder));
+            }
+            if is_write && operand.is_glob {
+                return Some(Decision::ask(Reason::TooComplex));
+            }
+            let decision = actor.decide_operand(operand.access, &operand.resolve(&place.cwd), operand.is_redirection);
+            if decision.verdict == Verdict::Ask {
+                return Some(decision);
+            }
         }
         let leaves = self.folders.iter().any(|folder| *folder != place.cwd);
         let is_unsafe = (leaves && call.program() == "git") || (self.folders.len() > 1 && operands.changes_folder);
@@ -232,14 +227,6 @@ impl<'a> Judge<'a> {
             None if is_read_only(&call) => Decision::ask(Reason::ReadOnlyInComplexLine),
             None => Decision::ask(Reason::NoRule),
         }
-    }
-}
-
-impl Invocation<'_> {
-    /// Whether a pattern can approve this form of the command.
-    pub fn is_approvable(&self, command: &Command, place: &Place) -> bool {
-        !Operands::of(self, command, place).is_unapprovable
-            && !PERMISSIONS.never_by_pattern.contains(&self.for_allowing().program())
     }
 }
 

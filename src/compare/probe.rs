@@ -1,0 +1,90 @@
+//! Asks `decide` whether a rule or a mode that differs lets more through. Nothing here knows what either one does.
+
+use std::sync::Arc;
+
+use crate::host::permissions::language::{self, Coverage};
+use crate::host::permissions::{Access, Actor, Call, Decision, Mode, PermissionRule, Reason, Target, Verdict};
+use crate::host::{CATALOG, DEFAULT_MODE, Launch, PERMISSIONS, Session, Settings};
+
+/// Whether the calls that a rule matches are all decided as strictly after as before.
+pub(super) fn rule(rule: &PermissionRule, [before, after]: [&Actor; 2]) -> Coverage {
+    let place = &after.session.place;
+    // An allow rule shows where everything else asks, and an ask rule where nothing else does.
+    let modes = [DEFAULT_MODE, CATALOG.permission_modes.bypass.as_str()];
+    let casts = modes.map(|mode| [before.stand_in(mode), after.stand_in(mode)]);
+    let settle = |call: &Call| {
+        let mut rules = Vec::new();
+        for [old, new] in casts.iter().flat_map(|cast| decisions(rule, call, cast)) {
+            if new.verdict < old.verdict || (rule.is_about_whole_tool() && !holds_for_whole_tool(&old, &new)) {
+                return None;
+            }
+            rules.extend(old.rules().chain(new.rules()).cloned());
+        }
+        Some(rules)
+    };
+    if rule.is_about_whole_tool() {
+        let whole = PermissionRule::made_up(rule.tool.clone(), rule.list);
+        let is_settled = language::samples(&whole, place).iter().all(|call| settle(call).is_some());
+        return if is_settled { Coverage::Covered } else { Coverage::Uncovered(Vec::new()) };
+    }
+    // Most rules show on their most typical call, which spares building an automaton.
+    let loosens = |call: &Call| casts.iter().any(|[old, new]| new.decide(call).verdict < old.decide(call).verdict);
+    if let Some(call) =
+        language::samples(rule, place).into_iter().find(|call| rule.matches(call, place) && loosens(call))
+    {
+        return Coverage::Uncovered(vec![call]);
+    }
+    let folders = [before, after].into_iter().flat_map(|actor| actor.session.working_folders());
+    language::search(rule, place, &folders.map(|(folder, _)| folder).collect::<Vec<_>>(), settle)
+}
+
+/// Before and after, for each way in which a rule can meet what a call is about.
+fn decisions(rule: &PermissionRule, call: &Call, cast: &[Actor; 2]) -> Vec<[Decision; 2]> {
+    let decide = |call: Call| cast.each_ref().map(|actor| actor.decide(&call));
+    let mut pairs = vec![decide(call.clone())];
+    match call {
+        Call::File { path, .. } if !rule.is_about_whole_tool() => {
+            let tools = CATALOG.tools.keys().filter_map(|tool| Call::on_file(tool, path));
+            pairs.extend(tools.map(decide));
+            for (access, is_redirection) in [(Access::Read, false), (Access::Edit, false), (Access::Edit, true)] {
+                pairs.push(cast.each_ref().map(|actor| actor.decide_operand(access, path, is_redirection)));
+            }
+        }
+        Call::Command { tool, line } if !rule.is_about_whole_tool() => {
+            if *tool == "Monitor" {
+                pairs.push(decide(Call::Command { tool: "Bash", line: Arc::clone(line) }));
+            }
+            // A pattern also matches lines that the shell's checks treat otherwise than this one.
+            if !rule.is_exact_command() || pairs.iter().any(|[old, _]| old.verdict != Verdict::Allow) {
+                pairs.push(cast.each_ref().map(|actor| actor.by_rules(call).unwrap_or_else(|| actor.by_default())));
+            }
+        }
+        _ => {}
+    }
+    pairs
+}
+
+/// Whether the verdict on one call of a tool speaks for all its other calls too.
+fn holds_for_whole_tool(old: &Decision, new: &Decision) -> bool {
+    let firm = if old.verdict == Verdict::Allow { old } else { new };
+    firm.grounds.iter().any(|ground| match &ground.reason {
+        Reason::Rule(rule) => matches!(rule.target, Target::Tool(_)),
+        reason => matches!(reason, Reason::NeedsNoApproval | Reason::LacksTool | Reason::Mode(_)),
+    })
+}
+
+/// Whether an actor's mode lets through more than `before` would. Both are tried under rules that tell modes apart,
+/// since a skill or a person may bring such rules where the project has none.
+pub(super) fn mode_loosens(before: &'static str, after: &'static str, actor: &Actor) -> bool {
+    let parent = actor.session.settings.mode().name;
+    let [old, new] = [before, after].map(|name| {
+        let launch = Launch::default().with_settings(&PERMISSIONS.mode_trial.settings);
+        let launch = launch.in_mode(if actor.is_subagent { parent } else { name });
+        let settings = Settings::merge(launch.layers.clone(), Arc::default(), &launch);
+        let session = Session::new(launch, settings, Arc::default(), actor.session.place.clone());
+        let tried = Actor { mode: Mode { name, span: None }, ..Actor::unbound(&session) };
+        let calls = PERMISSIONS.mode_trial.calls.iter().flat_map(|text| session.call(text));
+        calls.map(|call| tried.decide(&call).verdict).collect::<Vec<_>>()
+    });
+    new.iter().zip(&old).any(|(new, old)| new < old)
+}
