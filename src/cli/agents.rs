@@ -1,5 +1,6 @@
 use super::Status;
 use super::here::Here;
+use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output;
 
@@ -22,6 +23,8 @@ pub struct Agents {
     #[arg(long)]
     complexity: Option<Complexity>,
     #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
     options: Options,
 }
 
@@ -35,7 +38,8 @@ enum Format {
 
 impl Agents {
     pub fn run(self) -> Result<Status> {
-        let Here { environment, session, lineup, .. } = Here::load(&self.options)?.with_local_plugins();
+        let Here { environment, session, lineup, .. } =
+            Here::load(&self.options)?.with_local_plugins().launched(&self.launch)?;
         let places = Places { cwd: &environment.cwd };
         let definitions = match &self.id {
             Some(id) => vec![session.winner(id).ok_or_else(|| unknown(id, &session, places))?],

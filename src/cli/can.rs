@@ -1,13 +1,14 @@
 use super::Status;
 use super::here::Here;
+use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output::{self, PlainFormat};
-use crate::host::permissions::{Actor, Call, CallError};
-use crate::host::{CATALOG, Launch};
+use crate::host::permissions::{Actor, CallError};
+use crate::host::{CATALOG, SessionId};
 use crate::report::Places;
 use crate::report::can::Answers;
 use crate::source::{Failure, Result, limits};
-use crate::text::{code, command, did_you_mean, nearest, one_of};
+use crate::text::{code, command, did_you_mean, nearest};
 
 const EXAMPLES: &str =
     "a call is written like a rule: `Bash(git push)`, `Read(.env)`, `WebFetch(https://a.example/b)` or `WebSearch`";
@@ -21,12 +22,14 @@ pub struct Can {
     /// Answer for every actor
     #[arg(long)]
     all: bool,
-    /// The session's mode, as for Claude Code
-    #[arg(long, value_name = "MODE", value_parser = mode)]
-    permission_mode: Option<&'static str>,
+    /// The commands ask to run outside the sandbox
+    #[arg(long)]
+    unsandboxed: bool,
     /// How to print the answers
     #[arg(long, default_value = "human")]
     format: PlainFormat,
+    #[command(flatten)]
+    launch: LaunchFlags,
     #[command(flatten)]
     options: Options,
 }
@@ -39,34 +42,36 @@ impl Can {
                 Failure::new("`can` needs an actor and a call").help("try `lineup-lint can main 'Bash(git push)'`")
             );
         }
-        let launch = self.permission_mode.iter().fold(Launch::default(), |launch, mode| launch.in_mode(mode));
-        let mut here = Here::launched(&self.options, launch)?;
+        let mut here = Here::load(&self.options)?;
         if name.first().is_none_or(|name| Actor::named(&here.session, name).is_none()) {
             here = here.with_local_plugins();
         }
 
+        let here = here.launched(&self.launch)?;
         let session = &here.session;
+        let auto = if session.launch.id == SessionId::Terminal { session.in_auto_mode() } else { None };
         let actors = match name.first() {
             Some(name) => vec![here.actor(name)?],
             None => Actor::all(session).collect(),
         };
         let read = |text: &String| {
-            Call::parse(text, &session.place, &session.extensions).map_err(|error| explain(text, error))
+            let call = session.call(text).map_err(|error| explain(text, error))?;
+            Ok(if self.unsandboxed { call.unsandboxed() } else { call })
         };
         let calls = texts.iter().map(|text| Ok((text.as_str(), read(text)?))).collect::<Result<_>>()?;
-        let answers =
-            Answers { actors, calls, places: Places { cwd: &here.environment.cwd }, has_color: output::has_color() };
+        let answers = Answers {
+            auto: auto.as_ref(),
+            actors,
+            calls,
+            places: Places { cwd: &here.environment.cwd },
+            has_color: output::has_color(),
+        };
         output::print(|out| match (self.format, self.all) {
             (PlainFormat::Human, false) => answers.write_details(out),
             (PlainFormat::Human, true) => answers.write_table(out),
             (PlainFormat::Json, is_for_all) => answers.write_json(is_for_all, out),
         })
     }
-}
-
-fn mode(name: &str) -> std::result::Result<&'static str, String> {
-    let modes = &CATALOG.permission_modes;
-    modes.canonical(name).ok_or_else(|| format!("use {}", one_of(&modes.order)))
 }
 
 fn explain(text: &str, error: CallError) -> Failure {

@@ -1,7 +1,8 @@
+use super::launch::LaunchFlags;
 use super::options::Options;
 use crate::config::Config;
 use crate::host::permissions::Actor;
-use crate::host::{Environment, Launch, Scope, Session, layout};
+use crate::host::{Environment, Scope, Session, layout};
 use crate::lineup::{self, Setup};
 use crate::project::LocalPlugins;
 use crate::rules::wording::Worded;
@@ -18,11 +19,7 @@ pub(super) struct Here {
 
 impl Here {
     pub fn load(options: &Options) -> Result<Self> {
-        Self::launched(options, Launch::default())
-    }
-
-    pub fn launched(options: &Options, launch: Launch) -> Result<Self> {
-        let environment = Environment { launch, ..options.environment()? };
+        let environment = options.environment()?;
         let sources = Sources::work_tree(&environment.cwd)?;
         let config = options.config(&sources, &environment.cwd, &environment.cwd)?;
         let loader = config.loader(&sources, &environment);
@@ -49,6 +46,27 @@ impl Here {
             self.session.add_plugin(plugin);
         }
         self
+    }
+
+    /// The session that the flags choose takes the place of the terminal's.
+    pub fn launched(mut self, flags: &LaunchFlags) -> Result<Self> {
+        if let Some(id) = flags.session.as_ref().filter(|id| **id != self.session.launch.id.to_string()) {
+            let mut others = self.other_sessions();
+            let Some(at) = others.iter().position(|session| session.launch.id.to_string() == *id) else {
+                let ids =
+                    std::iter::once(&self.session).chain(&others).map(|session| code(&session.launch.id.to_string()));
+                let help = format!("the sessions here are {}", ids.collect::<Vec<_>>().join(", "));
+                return Err(Failure::new(format!("no session here is called {}", code(id))).help(help));
+            };
+            self.session = others.swap_remove(at);
+        }
+        self.session = flags.apply(self.session)?;
+        Ok(self)
+    }
+
+    /// Every session but the terminal's.
+    pub fn other_sessions(&self) -> Vec<Session> {
+        Vec::from_iter(self.session.in_auto_mode())
     }
 
     pub fn actor(&self, name: &str) -> Result<Actor<'_>> {

@@ -8,6 +8,7 @@ mod guard;
 mod here;
 mod init;
 mod input;
+mod launch;
 mod options;
 mod output;
 mod rules;

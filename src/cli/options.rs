@@ -10,7 +10,7 @@ use crate::source::{Failure, File, Result, Sources, paths};
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Scopes")]
 pub struct Options {
-    /// Read no managed or user files, no settings.local.json and none of Claude Code's variables
+    /// Read no managed or user files, no untracked settings.local.json and none of Claude Code's variables
     #[arg(long)]
     pub isolated: bool,
     /// Agents given on the command line, as for Claude Code
@@ -52,7 +52,7 @@ impl Options {
         let variables =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         // The working directory has its links resolved, so on Unix the home folder must too, to be found above it.
-        let home = std::env::home_dir().map(|home| home.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or(home));
+        let home = std::env::home_dir().map(|home| if cfg!(unix) { home.canonicalize().unwrap_or(home) } else { home });
         Ok(Environment {
             home: home.map(|home| paths::absolute(&cwd, home)),
             variables: Arc::new(variables.collect()),

@@ -1,5 +1,6 @@
 use super::Status;
 use super::here::Here;
+use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output::{self, PlainFormat};
 use crate::report::Places;
@@ -14,12 +15,14 @@ pub struct Skills {
     #[arg(long, default_value = "human")]
     format: PlainFormat,
     #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
     options: Options,
 }
 
 impl Skills {
     pub fn run(self) -> Result<Status> {
-        let here = Here::load(&self.options)?.with_local_plugins();
+        let here = Here::load(&self.options)?.with_local_plugins().launched(&self.launch)?;
         let session = &here.session;
         let mut skills: Vec<_> = match &self.id {
             Some(id) => Vec::from_iter(here.actor(&format!("/{}", id.trim_start_matches('/')))?.skill),

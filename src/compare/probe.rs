@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
+
 use crate::host::permissions::language::{self, Coverage};
-use crate::host::permissions::{Access, Actor, Call, Decision, Mode, PermissionRule, Reason, Target, Verdict};
-use crate::host::{CATALOG, DEFAULT_MODE, Launch, PERMISSIONS, Session, Settings};
+use crate::host::permissions::{Access, Actor, Call, Decision, List, Mode, PermissionRule, Reason, Target, Verdict};
+use crate::host::{CATALOG, DEFAULT_MODE, GivenSettings, Launch, Layer, PERMISSIONS, Session, Settings};
+use crate::source::Located;
 
 /// Whether the calls that a rule matches are all decided as strictly after as before.
 pub(super) fn rule(rule: &PermissionRule, [before, after]: [&Actor; 2]) -> Coverage {
     let place = &after.session.place;
     // An allow rule shows where everything else asks, and an ask rule where nothing else does.
-    let modes = [DEFAULT_MODE, CATALOG.permission_modes.bypass.as_str()];
+    // Auto mode drops some allow rules, so there another may be the first to allow a call.
+    let modes = [DEFAULT_MODE, &CATALOG.permission_modes.bypass, &CATALOG.permission_modes.auto];
     let casts = modes.map(|mode| [before.stand_in(mode), after.stand_in(mode)]);
     let settle = |call: &Call| {
         let mut rules = Vec::new();
@@ -50,10 +54,14 @@ fn decisions(rule: &PermissionRule, call: &Call, cast: &[Actor; 2]) -> Vec<[Deci
                 pairs.push(cast.each_ref().map(|actor| actor.decide_operand(access, path, is_redirection)));
             }
         }
-        Call::Command { tool, line } if !rule.is_about_whole_tool() => {
+        Call::Command { tool, line, .. } if !rule.is_about_whole_tool() => {
             if *tool == "Monitor" {
-                pairs.push(decide(Call::Command { tool: "Bash", line: Arc::clone(line) }));
+                pairs.push(decide(Call::command(&line.text)));
             }
+            if cast.iter().any(|actor| actor.session.sandbox().is_some()) {
+                pairs.push(decide(call.clone().unsandboxed()));
+            }
+            pairs.extend(wrapped(rule, call).into_iter().map(decide));
             // A pattern also matches lines that the shell's checks treat otherwise than this one.
             if !rule.is_exact_command() || pairs.iter().any(|[old, _]| old.verdict != Verdict::Allow) {
                 pairs.push(cast.each_ref().map(|actor| actor.by_rules(call).unwrap_or_else(|| actor.by_default())));
@@ -64,26 +72,42 @@ fn decisions(rule: &PermissionRule, call: &Call, cast: &[Actor; 2]) -> Vec<[Deci
     pairs
 }
 
+/// An exact ask rule also beats a pattern that denies a wrapper of its command, such as `sudo *`.
+pub(super) fn wrapped(rule: &PermissionRule, call: &Call) -> Vec<Call> {
+    match call {
+        Call::Command { line, .. } if rule.list == List::Ask && rule.is_exact_command() => {
+            PERMISSIONS.wrappers.keys().map(|wrapper| Call::command(&format!("{wrapper} {}", line.text))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// Whether the verdict on one call of a tool speaks for all its other calls too.
 fn holds_for_whole_tool(old: &Decision, new: &Decision) -> bool {
     let firm = if old.verdict == Verdict::Allow { old } else { new };
     firm.grounds.iter().any(|ground| match &ground.reason {
         Reason::Rule(rule) => matches!(rule.target, Target::Tool(_)),
-        reason => matches!(reason, Reason::NeedsNoApproval | Reason::LacksTool | Reason::Mode(_)),
+        reason => {
+            matches!(reason, Reason::NeedsNoApproval | Reason::LacksTool | Reason::Mode(_) | Reason::Classifier(_))
+        }
     })
 }
 
 /// Whether an actor's mode lets through more than `before` would. Both are tried under rules that tell modes apart,
 /// since a skill or a person may bring such rules where the project has none.
 pub(super) fn mode_loosens(before: &'static str, after: &'static str, actor: &Actor) -> bool {
-    let parent = actor.session.settings.mode().name;
+    let (parent, trial) = (actor.session.settings.mode().name, &PERMISSIONS.mode_trial);
     let [old, new] = [before, after].map(|name| {
-        let launch = Launch::default().with_settings(&PERMISSIONS.mode_trial.settings);
-        let launch = launch.in_mode(if actor.is_subagent { parent } else { name });
+        let mut launch = Launch::default().in_mode(if actor.is_subagent { parent } else { name });
+        let rules =
+            Located::labelled("", &json!({"permissions": {"allow": [trial.allow], "ask": [trial.ask]}}).to_string());
+        if let Ok(GivenSettings::Inline(json)) = GivenSettings::read(&rules) {
+            launch.add_layer(json, Layer::Given, None);
+        }
         let settings = Settings::merge(launch.layers.clone(), Arc::default(), &launch);
         let session = Session::new(launch, settings, Arc::default(), actor.session.place.clone());
         let tried = Actor { mode: Mode { name, span: None }, ..Actor::unbound(&session) };
-        let calls = PERMISSIONS.mode_trial.calls.iter().flat_map(|text| session.call(text));
+        let calls = trial.calls.iter().flat_map(|text| session.call(text));
         calls.map(|call| tried.decide(&call).verdict).collect::<Vec<_>>()
     });
     new.iter().zip(&old).any(|(new, old)| new < old)

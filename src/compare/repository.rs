@@ -52,7 +52,7 @@ impl Comparison {
         let (with_servers, with_policy) = (folders_with(layout::MCP_CONFIG), folders_with(config::FILE_NAME));
         let tracked_locals = tracked.iter().filter(|path| path.ends_with(layout::LOCAL_SETTINGS)).cloned().collect();
         let [old_environment, new_environment] = [named(layout::LOCAL_SETTINGS), tracked_locals]
-            .map(|locals| Environment { shared_locals: Arc::new(locals), ..environment.clone() });
+            .map(|locals| Environment { shared_locals: Some(Arc::new(locals)), ..environment.clone() });
         let old_loader = old_config.loader(&old, &old_environment);
         let new_loader = new_config.loader(&new, &new_environment);
 

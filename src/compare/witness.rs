@@ -46,16 +46,18 @@ impl<'a> Witnesses<'a> {
         let found = found.or_else(|| {
             calls.iter().find_map(|call| Some((call, agents.iter().find_map(|cast| Witness::of(cast, call))?)))
         });
-        let Some((call, witness)) = found else { return self.in_bypass(calls) };
+        let Some((call, witness)) = found else {
+            let modes = &CATALOG.permission_modes;
+            return self.in_mode(&modes.bypass, calls).or_else(|| self.in_mode(&modes.auto, calls));
+        };
         let alike = casts().filter(|cast| verdicts(cast, call) == (witness.before, witness.after));
         Some(Witness { actors: alike.map(|(_, actor)| actor.name.clone()).collect(), ..witness })
     }
 
-    /// An ask rule for what asks anyway still holds where nothing else does.
-    fn in_bypass(&self, calls: &[Call]) -> Option<Witness> {
-        let name = CATALOG.permission_modes.bypass.as_str();
-        let bypassing = |actor: &Actor<'a>| Actor { mode: Mode { name, span: None }, ..Actor::main(actor.session) };
-        let cast = (self.main.0.as_ref().map(bypassing), bypassing(&self.main.1));
+    /// A rule that changes nothing in the settings' own mode may still do so in another.
+    fn in_mode(&self, name: &'static str, calls: &[Call]) -> Option<Witness> {
+        let switched = |actor: &Actor<'a>| Actor { mode: Mode { name, span: None }, ..Actor::main(actor.session) };
+        let cast = (self.main.0.as_ref().map(switched), switched(&self.main.1));
         Some(Witness { mode: Some(name), ..Witness::first(&cast, calls)? })
     }
 
@@ -103,7 +105,8 @@ pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
             matching.chain(language::samples(rule, place)).chain(excess.calls.iter().cloned()).collect();
         let variants: Vec<_> =
             calls.iter().flat_map(|call| variants(call, place)).filter_map(|text| parse(&text)).collect();
-        [calls, variants].concat()
+        let wrapped = calls.first().map(|call| super::probe::wrapped(rule, call)).unwrap_or_default();
+        [calls, variants, wrapped].concat()
     };
     match &excess.held.privilege {
         Privilege::Rule(rule) | Privilege::Part { rule, .. } => of_rule(rule),

@@ -1,10 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{CATALOG, Launch};
+use super::CATALOG;
 use crate::host::layout;
-use crate::source::{File, paths};
+use crate::source::{File, git, paths};
 
 /// How Claude Code would be started: the machine, and the flags.
 #[derive(Clone, Default)]
@@ -12,20 +12,27 @@ pub struct Environment {
     pub cwd: PathBuf,
     pub home: Option<PathBuf>,
     pub variables: Arc<BTreeMap<String, String>>,
-    /// Read nothing personal: no managed or user files, no `settings.local.json` and no variables.
+    /// Read nothing personal: no managed or user files, no untracked `settings.local.json` and no variables.
     pub isolated: bool,
     pub managed_dir: Option<PathBuf>,
     pub agents: Option<Arc<File>>,
     pub plugin_dirs: Vec<PathBuf>,
     pub add_dirs: Vec<PathBuf>,
-    pub launch: Launch,
-    /// The `settings.local.json` files that are read even in isolation, since git tracks them.
-    pub shared_locals: Arc<BTreeSet<PathBuf>>,
+
+    /// The `settings.local.json` files that git tracks, if they are known. Those are read even in isolation.
+    pub shared_locals: Option<Arc<BTreeSet<PathBuf>>>,
 }
 
 impl Environment {
     pub fn isolate(&self) -> Self {
         Self { isolated: true, ..self.clone() }
+    }
+
+    pub fn is_shared(&self, local_settings: &Path) -> bool {
+        match &self.shared_locals {
+            Some(shared) => shared.contains(local_settings),
+            None => local_settings.is_file() && git::tracks(local_settings),
+        }
     }
 
     pub fn personal_home(&self) -> Option<&PathBuf> {

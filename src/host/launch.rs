@@ -1,50 +1,131 @@
 //! A way of starting Claude Code.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
-use super::{JsonFile, Layer, SettingsFile};
-use crate::source::File;
+use super::{JsonFile, Layer, SettingsFile, tool_list};
+use crate::source::{Located, Span, Spanned};
+use crate::syntax::{Node, SyntaxError, Value, json};
 
 /// Tells apart the sessions of one folder.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 pub enum SessionId {
-    #[default]
     #[strum(to_string = "terminal")]
     Terminal,
+    #[strum(to_string = "auto")]
+    Auto,
+    /// A step of a workflow, as `STEM:JOB`.
+    #[strum(to_string = "ci:{0}")]
+    Ci(String),
 }
 
 /// How a session is started. The default is a person at a terminal, in a folder that they have trusted.
 #[derive(Clone)]
 pub struct Launch {
     pub id: SessionId,
-    /// What its flags say, as layers of settings, the highest first.
+    /// What its flags say, as layers of settings. Of two in one [`Layer`], the later wins.
     pub layers: Vec<Arc<SettingsFile>>,
-    /// In a folder that nobody has trusted, the project's allow rules are dropped.
+    /// `--setting-sources`: of the user's, the project's and the local files, those that are read.
+    pub sources: Option<Vec<Layer>>,
+    /// In a folder that nobody has trusted, the project's allow rules and further folders are dropped.
     pub is_trusted: bool,
     /// Where nobody can be asked, a call that needs approval is denied.
     pub can_ask: bool,
+    /// What files cannot tell about it, if anything.
+    pub doubt: Option<Spanned<Doubt>>,
+    /// In doubt, the loosest and the strictest launch that it may turn out to be.
+    pub extremes: Vec<Launch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    /// A workflow's `${{ … }}` decides a flag.
+    Expression,
+    /// It names settings that are not in the repository.
+    MissingSettings,
+    /// The action scrubs the environment, which makes Claude Code ignore the mode unless an earlier step opts out.
+    Scrubbing,
+}
+
+/// The flags of Claude Code that set one value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flag {
+    Mode,
+    Allowed,
+    Disallowed,
+    Tools,
+    Agent,
+    Folder,
+    Sources,
 }
 
 impl Default for Launch {
     fn default() -> Self {
-        Self { id: SessionId::Terminal, layers: Vec::new(), is_trusted: true, can_ask: true }
+        let (layers, extremes) = (Vec::new(), Vec::new());
+        Self { id: SessionId::Terminal, layers, sources: None, is_trusted: true, can_ask: true, doubt: None, extremes }
     }
 }
 
 impl Launch {
-    /// The same with `--permission-mode`.
-    pub fn in_mode(self, mode: &str) -> Self {
-        self.with_settings(&json!({"permissions": {"defaultMode": mode}}))
+    /// The key under which `--tools` is kept. No settings file has it.
+    pub const TOOLS: &str = "--tools";
+
+    pub fn in_mode(mut self, mode: &str) -> Self {
+        self.add_flag(Flag::Mode, &Located::labelled("--permission-mode", mode));
+        self
     }
 
-    /// The same with one more layer of settings on top.
-    pub fn with_settings(mut self, settings: &Value) -> Self {
-        let file = File::new("the command line", settings.to_string());
-        if let Ok(json) = JsonFile::parse(file) {
-            self.layers.insert(0, Arc::new(SettingsFile::of_json(json, Layer::Flags)));
+    pub fn add_flag(&mut self, flag: Flag, value: &Located) {
+        let text = |value: &Located| Node::of_text(&value.text, value.span().range);
+        let list = |items: Vec<Node>| Node { value: Value::List(items), range: value.span().range };
+        let names = || list(tool_list::split(&value.text).map(|name| text(&value.part(name))).collect());
+        let root = match flag {
+            Flag::Mode => text(value).under("permissions.defaultMode"),
+            Flag::Allowed => names().under("permissions.allow"),
+            Flag::Disallowed => names().under("permissions.deny"),
+            Flag::Tools => names().under(Self::TOOLS),
+            Flag::Agent => text(value).under("agent"),
+            Flag::Folder => list(vec![text(value)]).under("permissions.additionalDirectories"),
+            Flag::Sources => {
+                self.sources = Some(value.text.split(',').filter_map(|name| Layer::of_source(name.trim())).collect());
+                return;
+            }
+        };
+        self.add_layer(JsonFile { file: Arc::clone(&value.file), root }, Layer::Flags, None);
+    }
+
+    /// `source` is the folder that a rule's `/x` hangs from, if not the working directory.
+    pub fn add_layer(&mut self, json: JsonFile, layer: Layer, source: Option<&Path>) {
+        let file = Arc::new(SettingsFile::of_json(json, layer, source));
+        self.extremes.iter_mut().for_each(|extreme| extreme.layers.push(Arc::clone(&file)));
+        self.layers.push(file);
+    }
+
+    pub fn reads(&self, layer: Layer) -> bool {
+        let is_optional = matches!(layer, Layer::User | Layer::Project | Layer::Local);
+        !is_optional || self.sources.as_ref().is_none_or(|sources| sources.contains(&layer))
+    }
+
+    /// Whether it runs on a machine of its own, which has nobody's personal files.
+    pub fn is_remote(&self) -> bool {
+        matches!(self.id, SessionId::Ci(_))
+    }
+}
+
+/// The value of `--settings`, or of the action's `settings`.
+pub enum GivenSettings {
+    Inline(JsonFile),
+    Path(PathBuf),
+}
+
+impl GivenSettings {
+    pub fn read(value: &Located) -> Result<Self, Spanned<SyntaxError>> {
+        if !value.text.trim_start().starts_with('{') {
+            return Ok(Self::Path(value.text.trim().into()));
         }
-        self
+        let place = |offset| -> Span { value.file.span(value.offset(offset)..value.offset(offset)) };
+        let mut root = json::parse(&value.text).map_err(|error| Spanned { span: place(error.offset), value: error })?;
+        root.move_offsets(&|offset| value.offset(offset));
+        Ok(Self::Inline(JsonFile { file: Arc::clone(&value.file), root }))
     }
 }

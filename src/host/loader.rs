@@ -10,7 +10,8 @@ use super::permissions::{Place, Roles};
 use super::plugins::Installed;
 use super::skills::{SkillFolder, SkillPaths};
 use super::{
-    Environment, Extensions, FlagAgents, Folder, Layer, Parsed, Plugin, Reader, Scope, Session, Settings, SettingsFile,
+    Environment, Extensions, FlagAgents, Folder, Launch, Layer, Parsed, Plugin, Reader, Scope, Session, Settings,
+    SettingsFile,
 };
 use crate::host::layout;
 use crate::source::{Sources, paths};
@@ -100,7 +101,8 @@ impl<'a> Loader<'a> {
             }
         }
         let place = Place::new(project.unwrap_or(&environment.cwd), environment.home.as_deref(), user_dir.clone());
-        let mut session = Session::new(environment.launch.clone(), settings, Arc::clone(&self.extensions), place);
+        let mut session = Session::new(Launch::default(), settings, Arc::clone(&self.extensions), place);
+        session.is_isolated = environment.isolated;
         session.roles.clone_from(&self.roles);
         session.added_folders.clone_from(&environment.add_dirs);
         let managed = environment.managed_folder().map(|managed| (layout::config_folder(&managed), Scope::Managed));
@@ -187,7 +189,7 @@ impl<'a> Loader<'a> {
                 .map(|folder| folder.join(layout::LOCAL_SETTINGS));
             layers.extend(
                 locals
-                    .filter(|path| !environment.isolated || environment.shared_locals.contains(path))
+                    .filter(|path| !environment.isolated || environment.is_shared(path))
                     .map(|path| (path, Layer::Local)),
             );
             layers.push((folder.join(layout::SETTINGS), Layer::Project));
@@ -196,9 +198,7 @@ impl<'a> Loader<'a> {
         let files = layers.into_iter().filter_map(|(path, layer)| {
             self.settings.get(path.clone(), || SettingsFile::load(self.sources, &path, layer).map(Arc::new))
         });
-        let mut files: Vec<_> = environment.launch.layers.iter().cloned().chain(files).collect();
-        files.sort_by_key(|file| file.layer);
-        Settings::merge(files, environment.session_variables(), &environment.launch)
+        Settings::merge(files.collect(), environment.session_variables(), &Launch::default())
     }
 
     /// Highest first: a later drop-in beats an earlier one, and all beat the main file.

@@ -3,10 +3,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::permissions::{Call, CallError, Place, Roles};
+use super::permissions::{List, PermissionRule, RuleSet};
+use super::sandbox::Sandbox;
 use super::skills::SkillRoster;
-use crate::source::Span;
+use crate::source::{Span, Spanned, git, paths};
 
-use super::{Agent, Definition, Extensions, Folder, Hooks, Launch, Plugin, Scope, Settings, SkillFolder};
+use super::{
+    Agent, CATALOG, Definition, Extensions, Folder, Hooks, Launch, Layer, Plugin, Scope, SessionId, Settings, Skill,
+    SkillFolder,
+};
 
 /// What Claude Code has loaded once it has started in one folder, in one way.
 pub struct Session {
@@ -25,6 +30,12 @@ pub struct Session {
     pub place: Place,
     /// `--add-dir`
     pub added_folders: Vec<PathBuf>,
+    /// Nothing personal has been read.
+    pub is_isolated: bool,
+    /// The same session under each of its launch's extremes.
+    pub extremes: Vec<Session>,
+    sandbox: OnceLock<Option<Sandbox>>,
+    open_grants: OnceLock<RuleSet>,
 }
 
 impl Session {
@@ -41,7 +52,75 @@ impl Session {
             skill_roster: OnceLock::new(),
             place,
             added_folders: Vec::new(),
+            is_isolated: false,
+            extremes: Vec::new(),
+            sandbox: OnceLock::new(),
+            open_grants: OnceLock::new(),
         }
+    }
+
+    /// The session that another launch gives in the same folder. It shares all that this one has loaded.
+    pub fn relaunched(&self, launch: Launch) -> Self {
+        let is_remote = launch.is_remote();
+        let settings = self.settings.relaunched(&launch, |file| match file.layer {
+            _ if self.launch.layers.iter().any(|layer| Arc::ptr_eq(layer, file)) => false,
+            Layer::Project => true,
+            Layer::Local => !is_remote || self.is_isolated || git::tracks(&file.path),
+            Layer::Flags | Layer::Managed | Layer::Given | Layer::User => !is_remote,
+        });
+        let is_kept = |scope: Scope| match scope {
+            Scope::BuiltIn => true,
+            Scope::Project => launch.reads(Layer::Project),
+            Scope::User => launch.reads(Layer::User) && !is_remote,
+            Scope::Managed | Scope::Flag | Scope::Plugin => !is_remote,
+        };
+        Self {
+            roles: self.roles.clone(),
+            folders: self.folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
+            disabled: self.disabled.clone(),
+            plugins: if is_remote { Vec::new() } else { self.plugins.clone() },
+            skill_folders: self.skill_folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
+            added_folders: if is_remote { Vec::new() } else { self.added_folders.clone() },
+            is_isolated: self.is_isolated,
+            extremes: launch.extremes.iter().map(|extreme| self.relaunched(extreme.clone())).collect(),
+            ..Self::new(launch, settings, Arc::clone(&self.extensions), self.place.clone())
+        }
+    }
+
+    /// The same in auto mode, unless the settings fix another mode or disable that one.
+    pub fn in_auto_mode(&self) -> Option<Self> {
+        let launch = || Launch { id: SessionId::Auto, ..self.launch.clone() }.in_mode(&CATALOG.permission_modes.auto);
+        self.settings.may_start_in_auto().then(|| self.relaunched(launch()))
+    }
+
+    pub fn sandbox(&self) -> Option<&Sandbox> {
+        self.sandbox.get_or_init(|| Sandbox::of(&self.settings)).as_ref()
+    }
+
+    /// The grants of the skills that an allow rule lets the model start, and that do not fork.
+    pub fn open_grants(&self) -> &RuleSet {
+        self.open_grants.get_or_init(|| {
+            if self.settings.rules(List::Allow).iter().all(|rule| rule.tool != "Skill") {
+                return RuleSet::default();
+            }
+            let is_in = |list, skill: &Skill| {
+                let rules = self.settings.rules(list);
+                [&skill.name, &skill.id]
+                    .into_iter()
+                    .any(|name| rules.for_call(&Call::Skill(name.clone()), &self.place).is_some())
+            };
+            let inline = self.skills().filter(|skill| skill.fork.is_none() && skill.person_only.is_none());
+            let open = inline.filter(|skill| is_in(List::Allow, skill) && !is_in(List::Deny, skill));
+            open.flat_map(|skill| skill.grants.iter().cloned()).collect()
+        })
+    }
+
+    /// The skill whose grant this is, if it is one of [`Self::open_grants`].
+    pub fn lender_of(&self, rule: &PermissionRule) -> Option<&Skill> {
+        if self.open_grants().is_empty() || rule.list != List::Allow || paths::extension(rule.span.path()) != "md" {
+            return None;
+        }
+        self.skills().find(|skill| Arc::ptr_eq(&skill.file, &rule.span.file))
     }
 
     /// Adds a folder below the others of its scope.
@@ -61,6 +140,7 @@ impl Session {
         if !folder.is_empty() && !self.skill_folders.iter().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
             self.skill_folders.push(folder);
             self.skill_roster.take();
+            self.open_grants.take();
         }
     }
 
@@ -83,15 +163,21 @@ impl Session {
             self.folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.agents));
             self.skill_folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.skills));
             self.skill_roster.take();
+            self.open_grants.take();
         }
     }
 
     /// The folders in which reading needs no approval, each with the setting that adds it.
     pub fn working_folders(&self) -> impl Iterator<Item = (PathBuf, Option<Span>)> {
         let given = std::iter::once(&self.place.cwd).chain(&self.added_folders).map(|folder| (folder.clone(), None));
-        given.chain(
-            self.settings.additional_folders().map(|folder| (self.place.resolve(folder.value), Some(folder.span))),
-        )
+        let added = self.settings.additional_folders().flat_map(|Spanned { value, span }| {
+            let folder = self.place.resolve(value);
+            [self.place.through_links(&folder), Some(folder)]
+                .into_iter()
+                .flatten()
+                .map(move |folder| (folder, Some(span.clone())))
+        });
+        given.chain(added)
     }
 
     pub fn all_folders(&self) -> impl DoubleEndedIterator<Item = &Arc<Folder>> {

@@ -27,8 +27,8 @@ impl Privileges {
         for (folder, span) in session.working_folders() {
             privileges.hold(Privilege::Folder(folder), span.as_ref());
         }
-        if let Some(span) = settings.sandbox_approves() {
-            privileges.hold(Privilege::SandboxApproval, Some(&span));
+        if let Some(sandbox) = session.sandbox().filter(|sandbox| sandbox.approval.is_some()) {
+            privileges.hold(Privilege::SandboxApproval, Some(&sandbox.span));
         }
         let mut settled = HashSet::new();
         for file in settings.in_force() {

@@ -10,8 +10,8 @@ use super::{KnownServer, LocalPlugins};
 use crate::config::Config;
 use crate::host::layout;
 use crate::host::{
-    Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Session, Settings,
-    SettingsFile, Skill, SkillFolder,
+    Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Session, SettingsFile,
+    Skill, SkillFolder,
 };
 use crate::lineup::{self, Tactics};
 use crate::privilege::Reaches;
@@ -45,8 +45,7 @@ pub struct Context<'a> {
     pub misplaced_files: Vec<(Span, &'static str)>,
     /// The project's `settings.local.json`, unless git tracks it.
     pub personal_settings: Vec<PathBuf>,
-    /// `disableAllHooks` in a `settings.local.json` that git tracks, which counts against `require-guard` even in isolation.
-    pub local_hook_switch: Option<Span>,
+
     /// The names at the top of the project, if a rule starts with one slash.
     pub top_folders: HashSet<String>,
     pub memory: MemoryFolders,
@@ -80,7 +79,7 @@ impl<'a> Context<'a> {
             mcp_config: None,
             misplaced_files: Vec::new(),
             personal_settings: Vec::new(),
-            local_hook_switch: None,
+
             top_folders: HashSet::new(),
             skill_folders: Vec::new(),
             memory: MemoryFolders::default(),
@@ -157,15 +156,6 @@ impl<'a> Context<'a> {
         if has_rooted_rule || !self.skill_folders.is_empty() {
             self.top_folders =
                 sources.entries(project).unwrap_or_default().iter().map(|entry| paths::name(&entry.path)).collect();
-        }
-        let local = layout::config_folder(project).join(layout::LOCAL_SETTINGS);
-        if self.config().require_guard.is_some()
-            && let Some(file) = SettingsFile::load(sources, &local, Layer::Local)
-        {
-            let switch = Settings::merge(vec![Arc::new(file)], Arc::default(), &self.session.launch).hooks_disabled();
-            if switch.is_some() && git::tracks(&local) {
-                self.local_hook_switch = switch;
-            }
         }
         let locals = self.settings_files.iter().filter(|file| file.layer == Layer::Local && !file.rules.is_empty());
         self.personal_settings = locals.map(|file| file.path.clone()).filter(|path| !git::tracks(path)).collect();

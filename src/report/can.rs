@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::excerpt::Excerpts;
 use super::{Places, write_pretty, write_table};
 use crate::host::hooks::guard;
-use crate::host::permissions::{Actor, Call, Decision, Ground};
+use crate::host::permissions::{Actor, Call, Decision, Ground, Verdict};
+use crate::host::{Session, SessionId};
 use crate::rules::wording::Worded;
 use crate::source::Span;
 use crate::text::{masked, printable, shortened};
@@ -15,6 +16,8 @@ use crate::text::{masked, printable, shortened};
 /// The verdicts of some actors on some calls.
 pub struct Answers<'a> {
     pub actors: Vec<Actor<'a>>,
+    /// The actors' session in auto mode, if it is the terminal's and can start so.
+    pub auto: Option<&'a Session>,
     /// Each as it was given.
     pub calls: Vec<(&'a str, Call)>,
     pub places: Places<'a>,
@@ -27,7 +30,10 @@ impl Answers<'_> {
             self.actors.iter().flat_map(|actor| self.calls.iter().map(move |call| (actor, call)))
         {
             let decision = actor.decide(call);
-            writeln!(out, "{}: {} for {}", decision.verdict, printable(&masked(text)), printable(&actor.name))?;
+            let (name, id) = (printable(&actor.name), &actor.session.launch.id);
+            let session =
+                if *id == SessionId::Terminal { String::new() } else { format!(" in {}", printable(&id.to_string())) };
+            writeln!(out, "{}: {} for {name}{session}", decision.verdict, printable(&masked(text)))?;
             let rows = decision.parts.iter().map(|(part, decision)| {
                 vec![decision.verdict.to_string(), shortened(&masked(part), 46).into_owned(), reasons(decision)]
             });
@@ -46,6 +52,23 @@ impl Answers<'_> {
                     }
                     _ => {}
                 }
+            }
+            if decision.verdict != Verdict::Deny
+                && actor.session.sandbox().is_some()
+                && matches!(call, Call::Command { .. })
+            {
+                writeln!(
+                    out,
+                    "  it would run {} the sandbox",
+                    if actor.is_sandboxed(call) { "inside" } else { "outside" }
+                )?;
+            }
+            if let Some(verdict) = self.looser_in_auto_mode(actor, call, &decision) {
+                writeln!(
+                    out,
+                    "  in auto mode: {verdict}{}",
+                    if verdict == Verdict::Unknown { ", since a classifier decides" } else { "" }
+                )?;
             }
             for (event, span) in hooks(actor, call) {
                 writeln!(
@@ -73,7 +96,14 @@ impl Answers<'_> {
             let rows = decisions.iter().map(|(actor, decision)| {
                 let mut spans = decision.grounds.iter().filter_map(|ground| ground.span.as_ref());
                 let place = spans.find(|span| span.file.real_path().is_some()).map(|span| self.places.line(span));
-                vec![decision.verdict.to_string(), actor.name.clone(), reasons(decision), place.unwrap_or_default()]
+                let in_auto =
+                    self.looser_in_auto_mode(actor, call, decision).map(|verdict| format!("; {verdict} in auto mode"));
+                vec![
+                    decision.verdict.to_string(),
+                    actor.name.clone(),
+                    reasons(decision) + &in_auto.unwrap_or_default(),
+                    place.unwrap_or_default(),
+                ]
             });
             write_table("  ", &rows.collect::<Vec<_>>(), out)?;
         }
@@ -84,11 +114,11 @@ impl Answers<'_> {
         let decisions = |actor: &Actor| -> Vec<Value> {
             self.calls.iter().map(|(text, call)| self.json(actor, text, call)).collect()
         };
-        let report = match self.actors.first().filter(|_| !is_for_all) {
-            Some(actor) => {
+        let mut report = match self.actors.first() {
+            Some(actor) if !is_for_all => {
                 json!({"version": 1, "actor": actor.name, "mode": actor.mode.name, "decisions": decisions(actor)})
             }
-            None => {
+            _ => {
                 let actors = self
                     .actors
                     .iter()
@@ -96,7 +126,16 @@ impl Answers<'_> {
                 json!({"version": 1, "actors": actors.collect::<Vec<_>>()})
             }
         };
+        report["session"] = json!(self.actors.first().map(|actor| actor.session.launch.id.to_string()));
         write_pretty(&report, out)
+    }
+
+    fn in_auto_mode(&self, actor: &Actor, call: &Call) -> Option<Verdict> {
+        Some(actor.in_session(self.auto?).decide(call).verdict)
+    }
+
+    fn looser_in_auto_mode(&self, actor: &Actor, call: &Call, decision: &Decision) -> Option<Verdict> {
+        self.in_auto_mode(actor, call).filter(|verdict| *verdict < decision.verdict)
     }
 
     fn json(&self, actor: &Actor, text: &str, call: &Call) -> Value {
@@ -109,13 +148,20 @@ impl Answers<'_> {
             decision.grounds.iter().map(|ground| located(ground.reason.what(), ground.span.as_ref())).collect()
         };
         let parts = decision.parts.iter().map(|(part, decision)| json!({"command": masked(part), "verdict": decision.verdict, "causes": causes(decision)}));
-        json!({
+        let mut answer = json!({
             "call": text,
             "verdict": decision.verdict,
             "causes": causes(&decision),
             "parts": parts.collect::<Vec<_>>(),
             "hooks": hooks(actor, call).into_iter().map(|(event, span)| located(event.to_owned(), Some(span))).collect::<Vec<_>>(),
-        })
+        });
+        if actor.is_sandboxed(call) {
+            answer["sandboxed"] = true.into();
+        }
+        if let Some(verdict) = self.in_auto_mode(actor, call) {
+            answer["in_auto_mode"] = json!(verdict);
+        }
+        answer
     }
 }
 

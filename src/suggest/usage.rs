@@ -104,7 +104,7 @@ fn needs_of(used: &ToolUse, agent: &Agent, session: &Session, place: &Place) -> 
     let part = |specifier: String| Need { specifier: Some(specifier), ..Need::whole(tool) };
     let parts: Option<BTreeSet<_>> = match &call {
         Call::File { path, .. } if is_memory(path, agent, &session.place) => return BTreeSet::new(),
-        Call::Command { tool: "Bash", line } => {
+        Call::Command { tool: "Bash", line, .. } => {
             let calls = line
                 .commands
                 .iter()

@@ -64,6 +64,17 @@ impl SyntaxError {
 }
 
 impl Node {
+    pub fn of_text(text: &str, range: Range<usize>) -> Self {
+        Self { value: Value::Text(text.to_owned()), range }
+    }
+
+    /// The mappings that hold this node under a path of keys such as `permissions.deny`.
+    pub fn under(self, path: &str) -> Self {
+        path.rsplit('.').fold(self, |node, key| {
+            let range = node.range.clone();
+            Self { value: Value::Map(vec![Entry { key: key.to_owned(), key_range: range.clone(), node }]), range }
+        })
+    }
     pub fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Text(text) => Some(text),
@@ -184,7 +195,7 @@ impl Node {
         }
     }
 
-    pub(super) fn move_offsets(&mut self, to: &impl Fn(usize) -> usize) {
+    pub fn move_offsets(&mut self, to: &impl Fn(usize) -> usize) {
         self.range = to(self.range.start)..to(self.range.end);
         match &mut self.value {
             Value::List(items) => items.iter_mut().for_each(|item| item.move_offsets(to)),

@@ -7,6 +7,18 @@ use serde_json::{Value, json};
 use crate::recorded::stage;
 use crate::world::{SETTINGS, World, column, hook, list, repository_file, strictness};
 
+const UNSANDBOXED: &str = r#" {"dangerouslyDisableSandbox": true}"#;
+
+/// A recorded call may give its input as JSON, after empty parentheses.
+fn as_written(call: &str) -> String {
+    let Some((tool, input)) = call.split_once("() {\"") else { return call.trim_end_matches(UNSANDBOXED).to_owned() };
+    let input: Value = serde_json::from_str(&format!("{{\"{input}")).unwrap();
+    match ["command", "notebook_path"].iter().find_map(|key| input[key].as_str()) {
+        Some(subject) => format!("{tool}({})", subject.trim_start_matches("{ROOT}/project/")),
+        None => tool.to_owned(),
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn no_recorded_call_is_called_safer_than_it_is() {
@@ -20,7 +32,15 @@ fn no_recorded_call_is_called_safer_than_it_is() {
         let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
         for (actor, seen) in expected["decisions"].as_object().unwrap() {
             let seen = seen.as_object().unwrap();
-            for ((call, truth), said) in seen.iter().zip(world.can(actor, &seen.keys().collect::<Vec<_>>(), &flags)) {
+            let (outside, inside): (Vec<_>, Vec<_>) = seen.iter().partition(|(call, _)| call.ends_with(UNSANDBOXED));
+            let mut answers = Vec::new();
+            for (calls, more) in
+                [(inside, None), (outside, Some("--unsandboxed"))].into_iter().filter(|(calls, _)| !calls.is_empty())
+            {
+                let written: Vec<_> = calls.iter().map(|(call, _)| as_written(call)).collect();
+                answers.extend(calls.into_iter().zip(world.can(actor, &written, &[&flags, more.as_slice()].concat())));
+            }
+            for ((call, truth), said) in answers {
                 let truth = truth.as_str().unwrap();
                 assert!(strictness(&said) <= strictness(truth), "{case:?}: {actor} {call} is {truth}, not {said}");
                 if said != truth {
@@ -57,7 +77,7 @@ fn an_answer_shows_the_deciding_lines_part_by_part() {
 #[test]
 fn a_mode_changes_the_answer_and_a_hook_is_named() {
     let world = World::with(&[(SETTINGS, &hook("PreToolUse", "Write", "./check.sh"))]);
-    for (mode, verdict) in [("default", "ask"), ("acceptEdits", "allow"), ("dontAsk", "deny"), ("auto", "unknown")] {
+    for (mode, verdict) in [("default", "ask"), ("acceptEdits", "allow"), ("dontAsk", "deny"), ("auto", "allow")] {
         assert_eq!(world.can("main", &["Write(a)"], &["--permission-mode", mode]), [verdict]);
     }
     let answers = world.json(&["can", "main", "Write(a)", "Read(a)"]);

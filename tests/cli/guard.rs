@@ -204,5 +204,5 @@ fn switching_hooks_off_undoes_the_guard() {
     assert_eq!(world.rules(&[]), ["tool-specifier-ignored", "guard-missing"]);
     assert_eq!(world.rules(&["--isolated"]), [""; 0]);
     world.commit();
-    assert_eq!(world.rules(&["--isolated"]), ["guard-missing"]);
+    assert_eq!(world.rules(&["--isolated"]), ["tool-specifier-ignored", "guard-missing"]);
 }

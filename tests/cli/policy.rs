@@ -165,7 +165,7 @@ fn expectations_are_judged_for_each_actor_without_personal_settings() {
         ("*", "ask = [\"Bash(make)\"]\nallow = [\"Read(a)\"]", "{}", 0),
         ("reviewer", "deny = [\"Bash(make)\"]", "{}", 0),
         ("reviwer", "deny = [\"Bash(make)\"]", "{}", 1),
-        ("main", "ask = [\"Bash(make)\"]\nallow = [\"Bash(make)\"]", r#"{"permissions": {"defaultMode": "auto"}}"#, 2),
+        ("main", "ask = [\"Bash(make)\"]\nallow = [\"Bash(make)\"]", r#"{"permissions": {"defaultMode": "plan"}}"#, 2),
     ] {
         world.write(CONFIG, format!("[[expect]]\nactors = [\"{actors}\"]\n{keys}"));
         world.write(SETTINGS, settings);

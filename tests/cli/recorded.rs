@@ -40,6 +40,12 @@ pub fn stage(case: &Path) -> Option<(World, Vec<String>)> {
         let folders = spec[key].as_array().into_iter().flatten();
         flags.extend(folders.map(|folder| format!("{flag}={}", world.root.join(folder.as_str().unwrap()).display())));
     }
+    flags.extend(spec["flags"].as_array().into_iter().flatten().map(|flag| flag.as_str().unwrap().to_owned()));
+    match spec["session"].as_str() {
+        Some(session) => flags.push(format!("--session={session}")),
+        None if spec["trusted"] == false => flags.push("--untrusted".to_owned()),
+        None => {}
+    }
     (cfg!(unix) || spec.get("symlinks").is_none()).then_some((world, flags))
 }
 

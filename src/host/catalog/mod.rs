@@ -68,6 +68,7 @@ pub struct Loading {
 pub struct Variables {
     pub config_dir: String,
     pub process: String,
+    pub scrub: String,
     pub subagent_model: String,
     pub force_subagent_model: String,
     pub disable_memory: String,
@@ -129,6 +130,8 @@ pub struct Tool {
     pub can: Capability,
     pub offered: Offered,
     pub foreground_only: bool,
+    /// It needs approval, although it has no capability of its own.
+    pub asks: bool,
 
     pub needs: Option<String>,
     pub successor: Option<String>,
@@ -176,6 +179,7 @@ pub struct PermissionModes {
     pub order: Vec<String>,
     synonyms: BTreeMap<String, String>,
     pub bypass: String,
+    pub auto: String,
     /// In a session, these override an agent's own mode.
     pub overriding: Vec<String>,
 }

@@ -34,12 +34,33 @@ pub struct Permissions {
     pub subjects: BTreeMap<&'static str, &'static str>,
     pub runners: Runners,
     pub mode_trial: ModeTrial,
+    pub past_read_rules: Names,
+    pub auto: Auto,
+    pub sandbox: SandboxFacts,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, bound = "'de: 'static")]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
+pub struct Auto {
+    pub runners: Names,
+    pub classified_edits: Names,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct SandboxFacts {
+    pub parameter: &'static str,
+    pub hidden_in_home: Names,
+    pub protected: Names,
+    pub keys: Names,
+    pub not_in_projects: Names,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ModeTrial {
-    pub settings: serde_json::Value,
+    pub allow: &'static str,
+    pub ask: &'static str,
     pub calls: Names,
 }
 

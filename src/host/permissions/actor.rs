@@ -45,6 +45,10 @@ impl Mode {
         self.name == CATALOG.permission_modes.bypass
     }
 
+    pub fn is_auto(&self) -> bool {
+        self.name == CATALOG.permission_modes.auto
+    }
+
     /// The mode of a subagent under a parent in this one.
     pub fn for_subagent(self, definition: &Definition) -> Self {
         let is_overriding = CATALOG.permission_modes.overriding.iter().any(|name| name == self.name);
@@ -121,6 +125,25 @@ impl<'a> Actor<'a> {
             .chain(session.skills().map(|skill| Self::skill(session, skill)))
     }
 
+    /// The same actor, in another session of its folder.
+    pub fn in_session<'b>(&self, session: &'b Session) -> Actor<'b>
+    where
+        'a: 'b,
+    {
+        let host = match &self.agent {
+            Some(agent) if self.is_subagent => Actor::subagent(session, agent.definition),
+            _ => Actor::main(session),
+        };
+        Actor { name: self.name.clone(), skill: self.skill, is_starting: self.is_starting, ..host }
+    }
+
+    /// Whether a classifier decides what the rules leave open. A session in the `plan` mode uses auto mode's.
+    pub fn has_classifier(&self) -> bool {
+        let settings = &self.session.settings;
+        self.mode.is_auto()
+            || (self.mode.name == "plan" && settings.mode().name == "plan" && settings.auto_disabled().is_none())
+    }
+
     /// Whom its list and its role let it launch. Deny rules may still stop some of them.
     pub fn launches(&self) -> Launches {
         let Some(agent) = &self.agent else { return Launches::Any };
@@ -181,11 +204,25 @@ impl<'a> Actor<'a> {
         find: impl Fn(&'a RuleSet) -> Option<&'a Arc<PermissionRule>>,
     ) -> Option<&'a Arc<PermissionRule>> {
         let settings = &self.session.settings;
-        let of_skill = match (self.skill, list) {
-            (Some(skill), List::Allow) if !settings.has_managed_rules_only() => Some(&skill.grants),
-            (Some(skill), List::Deny) if !self.is_starting => Some(&skill.denials),
-            _ => None,
-        };
-        of_skill.and_then(&find).or_else(|| find(settings.rules(list)))
+        match (list, self.skill) {
+            (List::Allow, _) => {
+                let takes_grants = !settings.has_managed_rules_only() && !self.mode.is_auto();
+                let own = self.skill.and_then(|skill| if takes_grants { find(&skill.grants) } else { None });
+                let allowed = if self.has_classifier() { settings.kept_in_auto() } else { settings.rules(list) };
+                own.or_else(|| find(allowed))
+                    .or_else(|| if takes_grants { find(self.grants_in_reach()?) } else { None })
+            }
+            (List::Deny, Some(skill)) if !self.is_starting => {
+                find(&skill.denials).or_else(|| find(settings.rules(list)))
+            }
+            (List::Ask | List::Deny, _) => find(settings.rules(list)),
+        }
+    }
+
+    /// A grant stays with the agent that started its skill. So one that may start the skill unprompted has the grant.
+    fn grants_in_reach(&self) -> Option<&'a RuleSet> {
+        let grants = self.session.open_grants();
+        let may_start = !grants.is_empty() && !self.is_stand_in && !self.is_starting && self.lacks("Skill").is_none();
+        may_start.then_some(grants)
     }
 }

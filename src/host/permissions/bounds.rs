@@ -154,7 +154,7 @@ impl Check<'_> {
         let is_listed = match call {
             _ if allowed.is_empty() => false,
             // Bash's grammar says nothing about PowerShell, so only plain words pass.
-            Call::Command { tool: "PowerShell", line } => {
+            Call::Command { tool: "PowerShell", line, .. } => {
                 line.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -_./:".contains(&byte))
                     && allowed.iter().any(|rule| rule.matches(call, self.place))
             }

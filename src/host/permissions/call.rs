@@ -15,6 +15,8 @@ pub enum Call {
     Command {
         tool: &'static str,
         line: Arc<Line>,
+        /// It sets `dangerouslyDisableSandbox`.
+        is_unsandboxed: bool,
     },
     File {
         tool: &'static str,
@@ -68,7 +70,7 @@ impl Call {
             ("WebSearch", _) => Self::Plain(tool.to_owned()),
             _ if !Self::takes_argument(tool) => return Err(CallError::TakesNoArgument(tool.to_owned())),
             ("Skill", _) => Self::Skill(argument.trim().trim_start_matches('/').to_owned()),
-            (_, Some(Capability::Shell)) => Self::Command { tool, line: Arc::new(Line::parse(argument)) },
+            (_, Some(Capability::Shell)) => Self::on_line(tool, argument),
             (_, Some(Capability::Read)) => file(Access::Read),
             (_, Some(Capability::Write)) => file(Access::Edit),
             (_, Some(Capability::Spawn)) => Self::Agent(argument.trim().to_owned()),
@@ -103,7 +105,19 @@ impl Call {
     }
 
     pub fn command(text: &str) -> Self {
-        Self::Command { tool: "Bash", line: Arc::new(Line::parse(text)) }
+        Self::on_line("Bash", text)
+    }
+
+    pub fn on_line(tool: &'static str, text: &str) -> Self {
+        Self::Command { tool, line: Arc::new(Line::parse(text)), is_unsandboxed: false }
+    }
+
+    /// The same call, asking to run outside the sandbox.
+    pub fn unsandboxed(self) -> Self {
+        match self {
+            Self::Command { tool, line, .. } => Self::Command { tool, line, is_unsandboxed: true },
+            other => other,
+        }
     }
 
     pub fn takes_argument(tool: &str) -> bool {

@@ -1,23 +1,39 @@
 //! The verdict on one call.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::call::host_of;
-use super::{Actor, Call, Decision, Ground, List, Reason, Verdict, bounds};
+use super::{Actor, Call, Decision, Ground, List, PermissionRule, Reason, Verdict, bounds};
 use crate::host::{CATALOG, Capability, Offered, PERMISSIONS, ToolName, tool_name};
 
 impl Actor<'_> {
     /// What happens if every hook but the guard stays silent.
     pub fn decide(&self, call: &Call) -> Decision {
+        let mut decision = self.decide_as_written(call);
+        let lenders: Vec<_> = decision.rules().filter_map(|rule| self.session.lender_of(rule)).collect();
+        for skill in lenders.into_iter().filter(|skill| self.skill.is_none_or(|own| own.name != skill.name)) {
+            decision.grounds.push(Ground { reason: Reason::StartsSkill(skill.name.clone()), span: None });
+        }
+        let differs = |extreme| self.in_session(extreme).decide_as_written(call).verdict != decision.verdict;
+        match &self.session.launch.doubt {
+            Some(doubt) if !self.is_stand_in && self.session.extremes.iter().any(differs) => {
+                Decision::new(Verdict::Unknown, Reason::InDoubt(doubt.value), Some(&doubt.span))
+            }
+            _ => decision,
+        }
+    }
+
+    fn decide_as_written(&self, call: &Call) -> Decision {
         if let Some(denial) = self.lacks(call.tool()).or_else(|| self.guard_refuses(call)) {
             return denial;
         }
         let decision = match call {
-            Call::Command { tool: "PowerShell", .. } => {
-                self.by_rules(call).unwrap_or_else(|| Decision::new(Verdict::Unknown, Reason::Unmodelled, None))
+            Call::Command { tool: "PowerShell", line, .. } => self.decide_powershell(call, &line.text),
+            Call::Command { line, is_unsandboxed, .. } => {
+                self.under_sandbox(call, *is_unsandboxed, self.decide_line(line))
             }
-            Call::Command { line, .. } => self.decide_line(line),
-            Call::File { access, path, .. } => self.decide_file(call, *access, path),
+            Call::File { tool, access, path } => self.decide_through_links(tool, *access, path),
             Call::Agent(id) => self.decide_launch(call, id),
             Call::Skill(name) => self.decide_skill(name),
             Call::Fetch(url) => self.by_rules(call).unwrap_or_else(|| {
@@ -32,7 +48,9 @@ impl Actor<'_> {
                 }
             }),
             Call::Plain(tool) => self.by_rules(call).unwrap_or_else(|| match CATALOG.tool(tool) {
-                Some((_, tool)) if matches!(tool.can, Capability::None | Capability::Read | Capability::Mcp) => {
+                Some((_, tool))
+                    if !tool.asks && matches!(tool.can, Capability::None | Capability::Read | Capability::Mcp) =>
+                {
                     Decision::allow(Reason::NeedsNoApproval)
                 }
                 _ => self.by_default(),
@@ -46,12 +64,48 @@ impl Actor<'_> {
         decision
     }
 
-    fn lacks(&self, tool: &str) -> Option<Decision> {
+    /// Whether a command would run inside the sandbox.
+    pub fn is_sandboxed(&self, call: &Call) -> bool {
+        self.session.sandbox().is_some_and(|sandbox| sandbox.confines(call))
+    }
+
+    /// What the sandbox makes of the rules' verdict on a line.
+    fn under_sandbox(&self, call: &Call, is_unsandboxed: bool, decision: Decision) -> Decision {
+        let is_about_leaving = |rule: &&Arc<PermissionRule>| {
+            rule.tool == call.tool()
+                && rule.specifier().is_some_and(|text| text.starts_with(PERMISSIONS.sandbox.parameter))
+        };
+        for list in [List::Deny, List::Ask] {
+            if is_unsandboxed
+                && decision.verdict != Verdict::Deny
+                && let Some(rule) = self.rule(list, |rules| rules.iter().find(is_about_leaving))
+            {
+                return Decision::by_rule(rule);
+            }
+        }
+        let still_asks = |ground: &Ground| match &ground.reason {
+            Reason::Rule(rule) => !rule.is_about_whole_tool(),
+            reason => matches!(reason, Reason::CriticalRemoval | Reason::DoesNotParse),
+        };
+        let is_open = decision.verdict == Verdict::Ask && !decision.grounds.iter().any(still_asks);
+        match self.session.sandbox().and_then(|sandbox| sandbox.approval.as_ref()) {
+            Some(approval) if is_open && !self.has_classifier() && self.is_sandboxed(call) => {
+                let reason = if approval.value == Verdict::Allow { Reason::Sandbox } else { Reason::SandboxByDefault };
+                Decision::new(approval.value, reason, Some(&approval.span))
+            }
+            _ => decision,
+        }
+    }
+
+    pub(super) fn lacks(&self, tool: &str) -> Option<Decision> {
         let deny = |reason, span| Some(Decision::new(Verdict::Deny, reason, span));
         let known = CATALOG.tool(tool).map(|(_, tool)| tool);
         let mut names = std::iter::once(tool).chain(known.and_then(|tool| tool.needs.as_deref()));
         if let Some(rule) = names.find_map(|name| self.rule(List::Deny, |rules| rules.for_tool(name))) {
             return Some(Decision::by_rule(rule));
+        }
+        if let Some(span) = self.session.settings.left_out(tool) {
+            return deny(Reason::LacksTool, Some(span));
         }
         let offered = known.map_or(Offered::Always, |tool| tool.offered);
         if offered == Offered::Retired {
@@ -115,17 +169,24 @@ impl Actor<'_> {
     /// What a mode makes of a question.
     fn under_mode(&self, mut decision: Decision) -> Decision {
         let is_settled =
-            decision.grounds.iter().any(|ground| matches!(ground.reason, Reason::Rule(_) | Reason::Mode(_)));
-        let verdict = match self.mode.name {
+            decision.grounds.iter().any(|ground| matches!(ground.reason, Reason::Rule(_) | Reason::Planning));
+        let last_word = match self.mode.name {
             _ if decision.verdict != Verdict::Ask => return decision,
-            "dontAsk" => Verdict::Deny,
-            "auto" if !is_settled => Verdict::Unknown,
-            "plan" if !is_settled && self.session.settings.mode().name == "plan" => Verdict::Unknown,
+            "dontAsk" => self.by_mode(Verdict::Deny),
+            _ if !is_settled && self.has_classifier() => self.by_classifier(),
             _ => return decision,
         };
-        decision.verdict = verdict;
-        decision.grounds.extend(self.by_mode(verdict).grounds);
+        decision.verdict = last_word.verdict;
+        decision.grounds.extend(last_word.grounds);
         decision
+    }
+
+    fn by_classifier(&self) -> Decision {
+        Decision::new(Verdict::Unknown, Reason::Classifier(self.mode.name), self.mode.span.as_ref())
+    }
+
+    fn unprompted_launch(&self) -> Decision {
+        if self.has_classifier() { self.by_classifier() } else { Decision::allow(Reason::NeedsNoApproval) }
     }
 
     fn decide_launch(&self, call: &Call, id: &str) -> Decision {
@@ -133,7 +194,7 @@ impl Actor<'_> {
         let deny = |reason, span| Decision::new(Verdict::Deny, reason, span);
         let Some(definition) = session.winner(id).or_else(|| session.winner_in_any_spelling(id)) else {
             return match self.is_stand_in {
-                true => self.by_list(List::Deny, call).unwrap_or_else(|| Decision::allow(Reason::NeedsNoApproval)),
+                true => self.by_list(List::Deny, call).unwrap_or_else(|| self.unprompted_launch()),
                 false => deny(Reason::NoSuchAgent, None),
             };
         };
@@ -152,7 +213,7 @@ impl Actor<'_> {
             return deny(Reason::NotOnMainList, Some(&first.span));
         }
         match session.resolve(definition).launches() {
-            true => Decision::allow(Reason::NeedsNoApproval),
+            true => self.unprompted_launch(),
             false => deny(Reason::CannotLaunch, Some(&definition.anchor)),
         }
     }

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{PermissionRule, Refusal};
+use crate::host::Doubt;
 use crate::source::Span;
 
 /// From the loosest to the strictest.
@@ -37,6 +38,12 @@ pub struct Ground {
 pub enum Reason {
     Rule(Arc<PermissionRule>),
     Mode(&'static str),
+    /// In this mode, a classifier decides.
+    Classifier(&'static str),
+    Planning,
+    /// The rule is a grant of this skill, which the actor can start unprompted.
+    StartsSkill(String),
+    InDoubt(Doubt),
     /// Nothing allows it.
     NoRule,
     /// It needs approval, in a session that nobody watches.
@@ -72,6 +79,8 @@ pub enum Reason {
     AfterChangeOfFolder,
     CriticalRemoval,
     Sandbox,
+    /// The settings do not say whether the sandbox approves commands.
+    SandboxByDefault,
     Unmodelled,
 }
 

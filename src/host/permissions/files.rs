@@ -1,16 +1,34 @@
 //! Reading and writing files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Access, Actor, Call, Decision, List, Reason, Verdict};
 use crate::host::{MemoryScope, PERMISSIONS, layout};
 use crate::source::paths;
 
 impl Actor<'_> {
-    pub(super) fn decide_file(&self, call: &Call, access: Access, path: &Path) -> Decision {
+    /// A deny rule also sees where a link leads, and a link in a working folder is no way out of it.
+    pub(super) fn decide_through_links(&self, tool: &'static str, access: Access, path: &Path) -> Decision {
+        let written = self.decide_file(tool, access, path);
+        let Some(target) = self.link_target(path) else { return written };
+        let real = self.decide_file(tool, access, &target);
+        let counts =
+            real.verdict == Verdict::Deny || (self.in_working_folder(path).is_some() && !self.is_in_memory(path));
+        if counts && real.verdict > written.verdict { real } else { written }
+    }
+
+    /// `None` unless there is a link on the way.
+    pub(super) fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        if self.is_stand_in { None } else { self.session.place.through_links(path) }
+    }
+
+    fn decide_file(&self, tool: &'static str, access: Access, path: &Path) -> Decision {
+        let call = &Call::File { tool, access, path: path.to_owned() };
         let reading = Call::File { tool: "Read", access: Access::Read, path: path.to_owned() };
         // What may not be read may not be edited or searched either.
-        if let Some(denial) = self.by_list(List::Deny, call).or_else(|| self.by_list(List::Deny, &reading)) {
+        let needs_reading = !PERMISSIONS.past_read_rules.contains(&tool);
+        let by_reading = || if needs_reading { self.by_list(List::Deny, &reading) } else { None };
+        if let Some(denial) = self.by_list(List::Deny, call).or_else(by_reading) {
             return denial;
         }
         if let Some(question) = self.by_list(List::Ask, call) {
@@ -23,14 +41,21 @@ impl Actor<'_> {
         match access {
             Access::Read if is_memory => Decision::allow(Reason::MemoryFolder),
             Access::Read => {
-                let allowed = self.in_working_folder(path).or_else(|| self.by_list(List::Allow, call));
-                allowed
+                // What a rule lets an actor edit, it lets it read.
+                let editing =
+                    || self.rule(List::Allow, |rules| rules.for_path(Access::Edit, path, &self.session.place));
+                self.in_working_folder(path)
+                    .or_else(|| self.by_list(List::Allow, call))
                     .or_else(|| self.by_list(List::Allow, &reading))
+                    .or_else(|| editing().map(Decision::by_rule))
+                    .or_else(|| self.has_classifier().then(|| self.by_mode(Verdict::Allow)))
                     .unwrap_or_else(|| Decision::ask(Reason::OutsideWorkingFolders))
             }
             Access::Edit if is_memory && paths::extension(path) == "md" => Decision::allow(Reason::MemoryFolder),
             Access::Edit if !self.is_stand_in && self.is_protected(path) => Decision::ask(Reason::Protected),
-            Access::Edit if self.mode.name == "plan" => self.by_mode(Verdict::Ask),
+            Access::Edit if self.mode.name == "plan" => {
+                Decision::new(Verdict::Ask, Reason::Planning, self.mode.span.as_ref())
+            }
             Access::Edit => self
                 .by_list(List::Allow, call)
                 .or_else(|| self.as_accepted_edit(path))
@@ -56,7 +81,7 @@ impl Actor<'_> {
     }
 
     pub(super) fn accepts_edits(&self) -> bool {
-        self.mode.name == "acceptEdits"
+        self.mode.name == "acceptEdits" || self.mode.is_auto()
     }
 
     pub(super) fn as_accepted_edit(&self, path: &Path) -> Option<Decision> {

@@ -2,6 +2,7 @@
 //! Where Claude Code's verdict is in doubt, the looser one is given.
 
 mod actor;
+pub mod auto;
 mod bounds;
 mod call;
 mod decide;
@@ -10,6 +11,7 @@ mod files;
 pub mod language;
 mod pattern;
 mod place;
+mod powershell;
 mod rule;
 mod rule_set;
 mod shell;

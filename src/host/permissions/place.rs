@@ -24,8 +24,10 @@ impl Place {
         let of_claude_code = || Some(worktrees.join(cwd.strip_prefix(&worktrees).ok()?.iter().next()?));
         let of_git = || {
             let (root, worktree) = (paths::repository_root(&self.cwd)?, paths::repository_root(cwd)?);
-            let is_twin = root != worktree && git::common_folder(root)? == git::common_folder(worktree)?;
-            Some(worktree.join(self.cwd.strip_prefix(root).ok().filter(|_| is_twin)?))
+            if root == worktree || git::common_folder(root)? != git::common_folder(worktree)? {
+                return None;
+            }
+            Some(worktree.join(self.cwd.strip_prefix(root).ok()?))
         };
         Some(Self { cwd: of_git().or_else(of_claude_code)?, ..self.clone() })
     }
@@ -33,6 +35,13 @@ impl Place {
     /// A path as a call or a setting writes it. Links are left alone.
     pub fn resolve(&self, written: &str) -> PathBuf {
         paths::absolute(&self.cwd, self.expand_tilde(written))
+    }
+
+    /// Where a path really leads, if that is elsewhere. A link above the project or the home folder does not count.
+    pub fn through_links(&self, path: &Path) -> Option<PathBuf> {
+        let base = [&self.cwd, &self.home].into_iter().find(|base| path.starts_with(base));
+        let mut levels = path.ancestors().take_while(|level| base.is_none_or(|base| level != base));
+        if levels.any(Path::is_symlink) { paths::real(path) } else { None }
     }
 
     pub fn expand_tilde(&self, written: &str) -> PathBuf {

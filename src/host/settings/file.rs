@@ -3,21 +3,32 @@ use std::sync::Arc;
 
 use crate::host::permissions::{List, PermissionRule};
 use crate::host::{CATALOG, Effect, Fault, Hooks, JsonFile, Problem, ToolEntry};
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, Spanned};
 use crate::syntax::Entry;
 
 /// From the highest priority to the lowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
-    Managed,
-    /// Claude Code's command line.
+    /// A flag such as `--permission-mode`, which beats even a managed default.
     Flags,
+    Managed,
+    /// `--settings`
+    Given,
     Local,
     Project,
     User,
 }
 
 impl Layer {
+    /// By its name in `--setting-sources`.
+    pub fn of_source(name: &str) -> Option<Self> {
+        match name {
+            "user" => Some(Self::User),
+            "project" => Some(Self::Project),
+            "local" => Some(Self::Local),
+            _ => None,
+        }
+    }
     /// Whether a repository can bring such a file with it. Claude Code trusts those less.
     pub fn is_in_project(self) -> bool {
         matches!(self, Self::Project | Self::Local)
@@ -27,6 +38,8 @@ impl Layer {
 pub struct SettingsFile {
     pub path: PathBuf,
     pub layer: Layer,
+    /// The folder that its relative paths hang from, if not the working directory.
+    pub source: Option<PathBuf>,
     /// `None` if it is not a JSON object.
     pub json: Option<JsonFile>,
     pub hooks: Hooks,
@@ -48,15 +61,19 @@ pub struct Setting<'a> {
 impl SettingsFile {
     /// `None` if there is no such file.
     pub fn load(sources: &Sources, path: &Path, layer: Layer) -> Option<Self> {
+        let folder = path.parent();
         Some(match JsonFile::read(sources, path)? {
-            Ok(json) => Self::of_json(json, layer),
+            Ok(json) => {
+                Self::of_json(json, layer, if layer.is_in_project() { folder.and_then(Path::parent) } else { folder })
+            }
             Err(_) if sources.read(path).is_ok_and(|file| file.text.trim().is_empty()) => Self::empty(path, layer),
             Err(problem) => Self { is_void: problem.is_fatal(), problems: vec![problem], ..Self::empty(path, layer) },
         })
     }
 
-    pub fn of_json(json: JsonFile, layer: Layer) -> Self {
-        let mut settings = Self::empty(&json.file.path, layer);
+    /// `source` is the folder that a rule's `/x` hangs from: the project, or the folder of any other file.
+    pub fn of_json(json: JsonFile, layer: Layer, source: Option<&Path>) -> Self {
+        let mut settings = Self { source: source.map(Path::to_owned), ..Self::empty(&json.file.path, layer) };
         settings.read(json);
         settings.is_void = settings.problems.iter().chain(&settings.hooks.problems).any(Problem::is_fatal);
         settings
@@ -64,7 +81,16 @@ impl SettingsFile {
 
     fn empty(path: &Path, layer: Layer) -> Self {
         let (rules, problems) = (Vec::new(), Vec::new());
-        Self { path: path.into(), layer, json: None, hooks: Hooks::default(), rules, problems, is_void: false }
+        Self {
+            path: path.into(),
+            layer,
+            source: None,
+            json: None,
+            hooks: Hooks::default(),
+            rules,
+            problems,
+            is_void: false,
+        }
     }
 
     fn read(&mut self, json: JsonFile) {
@@ -80,15 +106,12 @@ impl SettingsFile {
             let problems = self.problems.iter_mut().chain(&mut self.hooks.problems);
             problems.filter(|problem| problem.is_fatal()).for_each(|problem| problem.effect = Effect::Partial);
         }
-        // `/x` hangs from the project, or from the folder of any other file.
-        let folder = self.path.parent();
-        let source = if self.layer.is_in_project() { folder.and_then(Path::parent) } else { folder };
         for list in [List::Allow, List::Ask, List::Deny] {
             let items = json.root.find(&format!("permissions.{list}")).map_or(&[][..], |entry| entry.node.items());
             let entries = items
                 .iter()
                 .filter_map(|item| Some(ToolEntry { text: item.text()?.to_owned(), span: json.span(item) }));
-            self.rules.extend(PermissionRule::list(entries, list, source));
+            self.rules.extend(PermissionRule::list(entries, list, self.source.as_deref()));
         }
         self.json = Some(json);
     }
@@ -100,7 +123,15 @@ impl SettingsFile {
     }
 }
 
-impl Setting<'_> {
+impl<'a> Setting<'a> {
+    /// The texts of its list.
+    pub fn items(self) -> impl Iterator<Item = Spanned<&'a str>> {
+        self.entry
+            .node
+            .items()
+            .iter()
+            .filter_map(move |item| Some(Spanned { value: item.text()?, span: self.json.span(item) }))
+    }
     pub fn key_span(&self) -> Span {
         self.json.file.span(self.entry.key_range.clone())
     }

@@ -4,7 +4,7 @@ mod file;
 mod permissions;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use file::{Layer, Setting, SettingsFile};
 
@@ -20,17 +20,34 @@ pub struct Settings {
     variables: Arc<BTreeMap<String, String>>,
     /// By [`List`].
     rules: [RuleSet; 3],
+    /// The allow rules that auto mode does not drop.
+    kept_in_auto: OnceLock<RuleSet>,
+    is_trusted: bool,
+    /// `--tools`
+    offered_tools: Option<Spanned<Vec<String>>>,
     /// The hook that runs lineup-lint's guard on every call.
     pub guard: Option<Span>,
 }
 
 impl Settings {
     pub fn merge(files: Vec<Arc<SettingsFile>>, variables: Arc<BTreeMap<String, String>>, launch: &Launch) -> Self {
-        let mut settings = Self { files, variables, rules: Default::default(), guard: None };
+        let (is_trusted, kept_in_auto) = (launch.is_trusted, OnceLock::new());
+        let mut settings = Self {
+            files,
+            variables,
+            rules: Default::default(),
+            kept_in_auto,
+            is_trusted,
+            offered_tools: None,
+            guard: None,
+        };
+        let lists: Vec<_> = settings.each(Launch::TOOLS).filter(|list| list.layer == Layer::Flags).collect();
+        let names = lists.iter().flat_map(|list| list.items()).map(|name| name.value.to_owned()).collect();
+        settings.offered_tools = lists.first().map(|list| Spanned { value: names, span: list.value_span() });
         let only_managed = settings.has_managed_rules_only();
         let mut rules: [Vec<_>; 3] = Default::default();
         for file in settings.in_force().filter(|file| !only_managed || file.layer == Layer::Managed) {
-            let may_allow = launch.is_trusted || file.layer != Layer::Project;
+            let may_allow = settings.may_grant(file.layer);
             for rule in file.rules.iter().filter(|rule| may_allow || rule.list != List::Allow) {
                 rules[rule.list as usize].push(Arc::clone(rule));
             }
@@ -43,6 +60,24 @@ impl Settings {
         settings
     }
 
+    /// The same files under another launch, less those that `is_kept` refuses.
+    pub fn relaunched(&self, launch: &Launch, is_kept: impl Fn(&Arc<SettingsFile>) -> bool) -> Self {
+        let kept = self.files.iter().filter(|file| is_kept(file));
+        let mut files: Vec<_> =
+            launch.layers.iter().rev().chain(kept).filter(|file| launch.reads(file.layer)).cloned().collect();
+        files.sort_by_key(|file| file.layer);
+        Self::merge(files, if launch.is_remote() { Arc::default() } else { Arc::clone(&self.variables) }, launch)
+    }
+
+    fn may_grant(&self, layer: Layer) -> bool {
+        self.is_trusted || layer != Layer::Project
+    }
+
+    /// Each file's value for a key, the highest first.
+    pub fn each<'a>(&'a self, key: &str) -> impl Iterator<Item = Setting<'a>> {
+        self.files.iter().filter_map(move |file| file.get(key))
+    }
+
     /// The files that Claude Code does not drop.
     pub fn in_force(&self) -> impl Iterator<Item = &Arc<SettingsFile>> {
         self.files.iter().filter(|file| !file.is_void)
@@ -50,7 +85,7 @@ impl Settings {
 
     /// The highest file's value for a key such as `permissions.defaultMode`.
     pub fn get(&self, key: &str) -> Option<Setting<'_>> {
-        self.files.iter().find_map(|file| file.get(key))
+        self.each(key).next()
     }
 
     /// A variable of `env`, which beats the environment's. The span is its name, never its value.
@@ -101,7 +136,7 @@ impl Settings {
 
     /// A managed list stands alone, and the others add up.
     pub fn available_models(&self) -> Option<Spanned<Vec<&str>>> {
-        let lists: Vec<_> = self.files.iter().filter_map(|file| file.get("availableModels")).collect();
+        let lists: Vec<_> = self.each("availableModels").collect();
         let first = lists.first().filter(|first| first.entry.node.is_list())?;
         let counted = lists.iter().filter(|list| first.layer != Layer::Managed || list.layer == Layer::Managed);
         let models = counted.flat_map(|list| list.entry.node.items()).filter_map(|model| model.text());

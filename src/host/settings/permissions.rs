@@ -1,9 +1,9 @@
 //! What the merged settings say about calls.
 
 use super::{Layer, Setting, Settings};
-use crate::host::CATALOG;
+use crate::host::{CATALOG, tool_name};
 
-use crate::host::permissions::{List, Mode, RuleSet};
+use crate::host::permissions::{List, Mode, RuleSet, auto};
 use crate::source::{Span, Spanned};
 
 impl Settings {
@@ -16,9 +16,25 @@ impl Settings {
         self.switch("allowManagedPermissionRulesOnly").is_some_and(|setting| setting.layer == Layer::Managed)
     }
 
-    /// The rule that takes this tool from every agent.
+    /// The allow rules that still count where a classifier decides.
+    pub fn kept_in_auto(&self) -> &RuleSet {
+        self.kept_in_auto.get_or_init(|| {
+            let mut switches = self.each("autoMode.classifyAllShell").filter(|setting| !setting.layer.is_in_project());
+            let classifies_shell = switches.any(|setting| setting.entry.node.bool() == Some(true));
+            self.rules(List::Allow).iter().filter(|rule| !auto::drops(rule, classifies_shell)).cloned().collect()
+        })
+    }
+
+    /// The rule or the flag that takes this tool from every agent.
     pub fn denial_of_tool(&self, name: &str) -> Option<&Span> {
-        self.rules(List::Deny).for_tool(name).map(|rule| &rule.span)
+        self.rules(List::Deny).for_tool(name).map(|rule| &rule.span).or_else(|| self.left_out(name))
+    }
+
+    /// The `--tools` that leaves out this tool. It does not reach MCP tools.
+    pub fn left_out(&self, name: &str) -> Option<&Span> {
+        let Spanned { value: offered, span } = self.offered_tools.as_ref()?;
+        let is_offered = offered.iter().any(|tool| tool == "default" || tool_name::canonical(tool) == name);
+        (!is_offered && CATALOG.tool(name).is_some()).then_some(span)
     }
 
     pub fn denial_of_agent(&self, id: &str) -> Option<&Span> {
@@ -27,16 +43,39 @@ impl Settings {
 
     /// The main session's mode.
     pub fn mode(&self) -> Mode {
-        for setting in self.files.iter().filter_map(|file| file.get("permissions.defaultMode")) {
+        if self
+            .variables
+            .get(&CATALOG.variables.scrub)
+            .is_some_and(|value| CATALOG.variables.switch(value) == Some(true))
+        {
+            return Mode { span: Some(Span::whole(format!("${}", CATALOG.variables.scrub))), ..Mode::DEFAULT };
+        }
+        for setting in self.each("permissions.defaultMode") {
             let Some(name) = setting.entry.node.text().and_then(|name| CATALOG.permission_modes.canonical(name)) else {
                 continue;
             };
             let mode = Mode { name, span: Some(setting.value_span()) };
-            if !mode.is_bypass() || (!setting.layer.is_in_project() && self.bypass_disabled().is_none()) {
-                return mode;
+            let is_ignored = (mode.is_bypass() || mode.is_auto()) && setting.layer.is_in_project();
+            if is_ignored || (mode.is_bypass() && self.bypass_disabled().is_some()) {
+                continue;
             }
+            return match self.auto_disabled() {
+                Some(span) if mode.is_auto() => Mode { span: Some(span), ..Mode::DEFAULT },
+                _ => mode,
+            };
         }
         Mode::DEFAULT
+    }
+
+    pub fn auto_disabled(&self) -> Option<Span> {
+        let mut settings = self.each("permissions.disableAutoMode").chain(self.each("disableAutoMode"));
+        settings.find(|setting| setting.entry.node.text() == Some("disable")).map(|setting| setting.key_span())
+    }
+
+    /// Whether a person whose plan starts in auto mode gets that mode here.
+    pub fn may_start_in_auto(&self) -> bool {
+        let mode = self.mode();
+        mode.is_auto() || (mode.span.is_none() && self.auto_disabled().is_none())
     }
 
     pub fn bypass_disabled(&self) -> Option<Span> {
@@ -45,21 +84,9 @@ impl Settings {
     }
 
     pub fn additional_folders(&self) -> impl Iterator<Item = Spanned<&str>> {
-        let lists = self.files.iter().filter_map(|file| file.get("permissions.additionalDirectories"));
-        lists.flat_map(|list| {
-            list.entry
-                .node
-                .items()
-                .iter()
-                .filter_map(move |item| Some(Spanned { value: item.text()?, span: list.json.span(item) }))
-        })
-    }
-
-    /// Where a sandbox is turned on in which commands need no approval. Files cannot tell whether it starts.
-    pub fn sandbox_approves(&self) -> Option<Span> {
-        let approves =
-            self.get("sandbox.autoAllowBashIfSandboxed").is_none_or(|setting| setting.entry.node.is_truthy());
-        self.switch("sandbox.enabled").filter(|_| approves).map(|setting| setting.key_span())
+        self.each("permissions.additionalDirectories")
+            .filter(|list| self.may_grant(list.layer))
+            .flat_map(Setting::items)
     }
 
     /// The key that stops every hook but the managed ones.
@@ -68,7 +95,8 @@ impl Settings {
         self.switch("disableAllHooks").or(managed_only).map(|setting| setting.key_span())
     }
 
-    fn switch(&self, key: &str) -> Option<Setting<'_>> {
+    /// A key whose highest value is `true`.
+    pub fn switch(&self, key: &str) -> Option<Setting<'_>> {
         self.get(key).filter(|setting| setting.entry.node.bool() == Some(true))
     }
 }

@@ -24,10 +24,7 @@ fn check(context: &Context) -> Option<Finding> {
         &context.shared_session().settings,
         paths::display(config.root()?, &layout::config_folder(project).join(layout::SETTINGS)),
     );
-    let switch = shared
-        .hooks_disabled()
-        .or_else(|| context.session.settings.hooks_disabled())
-        .or_else(|| context.local_hook_switch.clone());
+    let switch = shared.hooks_disabled().or_else(|| context.session.settings.hooks_disabled());
     let mut handlers = shared.files.iter().flat_map(|file| file.hooks.handlers());
     let attempt = handlers
         .find(|(_, handler)| handler.command.as_ref().is_some_and(|command| command.value.contains(guard::PROGRAM)));

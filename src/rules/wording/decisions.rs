@@ -1,4 +1,5 @@
 use super::Worded;
+use crate::host::Doubt;
 use crate::host::permissions::{Flaw, List, Obstacle, Reason, Refusal};
 use crate::text::{all_of, code, command};
 
@@ -14,8 +15,16 @@ impl Worded for Reason {
                 return format!("{} {verb}", command(&rule.text));
             }
             Self::Mode("dontAsk") => "the `dontAsk` mode denies what would ask",
-            Self::Mode("auto") => "in the `auto` mode, a classifier decides",
-            Self::Mode("plan") => "the `plan` mode approves no change",
+            Self::Classifier(mode) => return format!("in the `{mode}` mode, a classifier decides"),
+            Self::StartsSkill(name) => {
+                return format!("it can start {} unprompted, and keeps that skill's grants", code(&format!("/{name}")));
+            }
+            Self::InDoubt(Doubt::Expression) => "it depends on an expression, which only the run fills in",
+            Self::InDoubt(Doubt::MissingSettings) => "it depends on settings that cannot be read here",
+            Self::InDoubt(Doubt::Scrubbing) => {
+                "the mode allows it, but Claude Code ignores the mode where the action scrubs the environment"
+            }
+            Self::Planning => "the `plan` mode approves no change",
             Self::Mode(mode) => return format!("the `{mode}` mode allows it"),
             Self::NoRule => "no rule allows it",
             Self::CannotAsk => "nobody can be asked in this session",
@@ -42,7 +51,10 @@ impl Worded for Reason {
             Self::Redirection => "a redirection needs an `Edit(path)` rule for its target",
             Self::AfterChangeOfFolder => "it comes with a change of folder",
             Self::CriticalRemoval => "it removes a folder that Claude Code always asks about",
-            Self::Sandbox => "it runs unprompted wherever the sandbox starts",
+            Self::Sandbox => "it runs in the sandbox, which approves it",
+            Self::SandboxByDefault => {
+                "it runs in the sandbox, which may approve it since `autoAllowBashIfSandboxed` is not set"
+            }
             Self::Unmodelled => "files do not tell what Claude Code does with it",
         };
         reason.to_owned()

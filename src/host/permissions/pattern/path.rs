@@ -17,6 +17,8 @@ pub struct PathPattern {
     /// From the anchor, in globset's syntax.
     glob: String,
     only_folders: bool,
+    /// It matches at any depth, although it does not say `**/`.
+    floats: bool,
     ignores_case: bool,
     matcher: OnceLock<Option<PikeVM>>,
 }
@@ -57,6 +59,7 @@ impl PathPattern {
             is_negated,
             glob: if is_anchored || glob == "**" { glob } else { format!("**/{glob}") },
             only_folders: name != folder,
+            floats: !is_anchored,
             ignores_case: true,
             matcher: OnceLock::new(),
         }
@@ -91,6 +94,17 @@ impl PathPattern {
             let hits = |pattern: &Self| pattern.anchor == self.anchor && pattern.hits(&relative, is_folder);
             hits(self) && !exceptions.clone().any(hits)
         })
+    }
+
+    /// The sandbox reads a pattern without a slash as being about the top of its folder alone.
+    pub fn covers_from_top(&self, path: &Path, place: &Place) -> bool {
+        let top = path.strip_prefix(self.base(place)).ok().and_then(|relative| relative.iter().next());
+        !self.floats || top.is_some_and(|top| self.hits(&top.to_string_lossy(), true))
+    }
+
+    /// How many folders deep it is written.
+    pub fn depth(&self, place: &Place) -> usize {
+        self.base(place).iter().count() + self.glob.split('/').filter(|segment| *segment != "**").count()
     }
 
     /// A segment that every match has, in lower case.

@@ -44,15 +44,7 @@ impl Actor<'_> {
         let verdict = decisions().map(|decision| decision.verdict).max().unwrap_or(Verdict::Allow);
         let grounds =
             decisions().filter(|decision| decision.verdict == verdict).flat_map(|decision| decision.grounds.clone());
-        let mut decision =
-            Decision { verdict, grounds: grounds.collect(), parts: if parts.len() > 1 { parts } else { Vec::new() } };
-        let is_open =
-            verdict == Verdict::Ask && decision.rules().all(|rule| rule.tool != "Bash" || rule.specifier().is_none());
-        if is_open && let Some(span) = self.session.settings.sandbox_approves() {
-            decision.verdict = Verdict::Unknown;
-            decision.grounds.extend(Decision::new(Verdict::Unknown, Reason::Sandbox, Some(&span)).grounds);
-        }
-        decision
+        Decision { verdict, grounds: grounds.collect(), parts: if parts.len() > 1 { parts } else { Vec::new() } }
     }
 }
 
@@ -153,7 +145,11 @@ impl<'a> Judge<'a> {
             _ => &self.actor.session.place.cwd,
         };
         let mut decisions = operands.paths.iter().flat_map(|operand| {
-            operand.denied_by.iter().map(|&access| self.actor.decide_operand(access, &operand.resolve(from), false))
+            let path = operand.resolve(from);
+            let paths = [self.actor.link_target(&path), Some(path)].into_iter().flatten();
+            paths.flat_map(|path| {
+                operand.denied_by.iter().map(move |&access| self.actor.decide_operand(access, &path, false))
+            })
         });
         decisions.find(|decision| decision.verdict == Verdict::Deny)
     }
@@ -165,7 +161,7 @@ impl<'a> Judge<'a> {
             && self.folders.is_empty()
             && !operands.is_unapprovable;
         let cwd = &self.actor.session.place.cwd;
-        let mut written = operands.paths.iter().filter(|operand| operand.access == Access::Edit);
+        let mut written = operands.paths.iter().filter(|operand| operand.access == Access::Edit && !operand.is_glob);
         (is_checked && written.any(|operand| self.actor.is_protected(&operand.resolve(cwd))))
             .then(|| Decision::ask(Reason::Protected))
     }
@@ -219,6 +215,8 @@ impl<'a> Judge<'a> {
             None if self.is_plain
                 && !is_unapprovable
                 && actor.accepts_edits()
+                && !(actor.mode.is_auto()
+                    && PERMISSIONS.auto.classified_edits.iter().any(|form| written.written().starts_with(form)))
                 && PERMISSIONS.edit_commands.contains(&written.program()) =>
             {
                 actor.by_mode(Verdict::Allow)

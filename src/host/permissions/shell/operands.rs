@@ -1,6 +1,6 @@
 //! The files that a command names, as far as Claude Code looks.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::{Invocation, read_only};
 use crate::host::PERMISSIONS;
@@ -32,11 +32,20 @@ pub struct Operand {
 
 impl Operand {
     fn new(word: &Word, access: Access, denied_by: &'static [Access], place: &Place) -> Self {
-        let from_home = word.text.strip_prefix("$HOME").filter(|_| !word.is_literal()).map(|rest| format!("~{rest}"));
-        let path = match (from_home, word.expansions.contains(&Expansion::Tilde)) {
-            (Some(written), _) => place.expand_tilde(&written),
-            (None, true) => place.expand_tilde(&word.text),
-            (None, false) => PathBuf::from(&word.text),
+        let path = match word.text.strip_prefix("$HOME") {
+            Some(rest) if !word.is_literal() => place.expand_tilde(&format!("~{rest}")),
+            _ if word.expansions.contains(&Expansion::Tilde) => place.expand_tilde(&word.text),
+            _ => PathBuf::from(&word.text),
+        };
+        // Claude Code expands no pattern. It checks the folder in front of one that is read, and nothing of one that is written.
+        let is_plain = |part: &Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[']);
+        let is_pattern = !path.components().all(|part| is_plain(&part));
+        let (path, denied_by) = match access {
+            Access::Read if is_pattern && !word.text.contains("..") => {
+                (path.components().take_while(is_plain).collect(), denied_by)
+            }
+            _ if is_pattern => (path, &[][..]),
+            _ => (path, denied_by),
         };
         Self { path, access, denied_by, is_glob: word.expansions.contains(&Expansion::Glob), is_redirection: false }
     }

@@ -9,7 +9,7 @@ use crate::syntax::shell::{Expansion, Word};
 
 /// Its paths are not looked at here.
 pub fn is_read_only(call: &Invocation) -> bool {
-    let Some((program, arguments)) = call.words.split_first().filter(|_| call.assignments.is_empty()) else {
+    let ([], Some((program, arguments))) = (call.assignments, call.words.split_first()) else {
         return false;
     };
     if call.has_hidden_arguments {

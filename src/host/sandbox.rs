@@ -1,0 +1,172 @@
+//! The sandbox, merged over the settings. It confines shell commands and what they start, and nothing else.
+
+use std::path::Path;
+
+use url::Url;
+
+use super::permissions::{
+    Access, Call, Invocation, List, PathPattern, PermissionRule, Place, RuleSet, Target, Verdict,
+};
+use super::{Layer, PERMISSIONS, Setting, Settings, SettingsFile};
+use crate::source::{Span, Spanned};
+
+pub struct Sandbox {
+    /// The key that turns it on.
+    pub span: Span,
+    /// The verdict on a command that runs inside and that no rule decides, unless that is to ask.
+    pub approval: Option<Spanned<Verdict>>,
+    /// Whether a call that asks to run outside is let out.
+    pub lets_out: bool,
+    /// `excludedCommands`, as rules.
+    pub excluded: RuleSet,
+    /// False under `filesystem.disabled`.
+    guards_files: bool,
+    pub hidden: Vec<Spanned<PathPattern>>,
+    shown: Vec<Spanned<PathPattern>>,
+    pub read_only: Vec<Spanned<PathPattern>>,
+    writable: Vec<Spanned<PathPattern>>,
+    open_hosts: RuleSet,
+    closed_hosts: RuleSet,
+}
+
+impl Sandbox {
+    /// `None` unless it is turned on.
+    pub fn of(settings: &Settings) -> Option<Self> {
+        let span = settings.switch("sandbox.enabled")?.key_span();
+        let is_off = |setting: &Setting| setting.entry.node.bool() == Some(false);
+        let exits: Vec<_> = settings.each("sandbox.allowUnsandboxedCommands").collect();
+        // A project cannot open this exit where the user has shut it. Where a policy has, it can loosen nothing.
+        let is_shut =
+            exits.iter().enumerate().any(|(at, exit)| is_off(exit) && (at == 0 || !exit.layer.is_in_project()));
+        let is_locked = exits.iter().any(|exit| is_off(exit) && exit.layer == Layer::Managed);
+        let may_loosen = |layer: Layer| !is_locked || !layer.is_in_project();
+
+        let paths = |key: &str, loosens: bool| -> Vec<_> {
+            let files = settings.in_force().filter(|file| !loosens || may_loosen(file.layer));
+            files
+                .flat_map(|file| file.get(key).into_iter().flat_map(Setting::items).map(|path| pattern(path, file)))
+                .collect()
+        };
+        let as_rules = |key: &str, list: List, write: fn(&str) -> String| -> Vec<_> {
+            let items = settings
+                .each(key)
+                .filter(|items| list == List::Deny || may_loosen(items.layer))
+                .flat_map(Setting::items);
+            let entries = items.map(|item| super::ToolEntry { text: write(item.value), span: item.span });
+            PermissionRule::list(entries, list, None)
+        };
+        let hosts = |key: &str, list: List| -> RuleSet {
+            let by_rule = settings.rules(list).iter().filter(|rule| matches!(rule.target, Target::Domain(_))).cloned();
+            as_rules(key, list, |host| format!("WebFetch(domain:{})", without_port(host)))
+                .into_iter()
+                .chain(by_rule)
+                .collect()
+        };
+        let mut hidden = paths("sandbox.filesystem.denyRead", false);
+        for file in settings.in_force() {
+            let Some(credentials) = file.get("sandbox.credentials.files") else { continue };
+            let denied = credentials
+                .entry
+                .node
+                .items()
+                .iter()
+                .filter(|item| item.get("mode").and_then(|mode| mode.text()) == Some("deny"));
+            let named = denied.filter_map(|item| {
+                Some(Spanned { value: item.get("path")?.text()?, span: credentials.json.span(item) })
+            });
+            hidden.extend(named.map(|path| pattern(path, file)));
+        }
+        let approval = match settings.get("sandbox.autoAllowBashIfSandboxed") {
+            Some(setting) if is_off(&setting) => None,
+            Some(setting) => Some(Spanned { value: Verdict::Allow, span: setting.key_span() }),
+            // The documentation says that it is on by default, and Claude Code was seen to ask.
+            None => Some(Spanned { value: Verdict::Unknown, span: span.clone() }),
+        };
+        let mut disabling =
+            settings.each("sandbox.filesystem.disabled").filter(|setting| !setting.layer.is_in_project());
+        Some(Self {
+            span,
+            approval,
+            lets_out: !is_shut,
+            excluded: as_rules("sandbox.excludedCommands", List::Allow, |command| format!("Bash({command})"))
+                .into_iter()
+                .collect(),
+            guards_files: disabling.next().is_none_or(|setting| is_off(&setting)),
+            hidden,
+            shown: paths("sandbox.filesystem.allowRead", true),
+            read_only: paths("sandbox.filesystem.denyWrite", false),
+            writable: paths("sandbox.filesystem.allowWrite", true),
+            open_hosts: hosts("sandbox.network.allowedDomains", List::Allow),
+            closed_hosts: hosts("sandbox.network.deniedDomains", List::Deny),
+        })
+    }
+
+    /// A line runs outside only if each of its commands is excluded, and none is redirected.
+    pub fn confines(&self, call: &Call) -> bool {
+        let Call::Command { tool, line, is_unsandboxed } = call else { return false };
+        let is_excluded = line.commands.iter().all(|command| {
+            let mut spellings = Invocation::new(line, command).spellings_for_denying().into_iter();
+            let is_named = self.excluded.for_tool("Bash").is_some()
+                || spellings.any(|text| self.excluded.for_command(&text, |_| true).is_some());
+            is_named && command.redirections.is_empty()
+        });
+        *tool != "PowerShell" && !is_excluded && !(*is_unsandboxed && self.lets_out)
+    }
+
+    /// Whether a command inside can read or write a path.
+    pub fn permits(&self, access: Access, path: &Path, session: &super::Session) -> bool {
+        let (settings, place) = (&session.settings, &session.place);
+        if !self.guards_files {
+            return true;
+        }
+        let is_denied = |access| {
+            let rule = settings.rules(List::Deny).for_path(access, path, place);
+            rule.is_some_and(
+                |rule| matches!(&rule.target, Target::Path(_, pattern) if pattern.covers_from_top(path, place)),
+            )
+        };
+        let is_among = |base: &Path, names: &[&str]| names.iter().any(|name| path.starts_with(base.join(name)));
+        // Of two entries that cover the path, the deeper one decides.
+        let is_hidden = deepest(&self.hidden, path, place) > deepest(&self.shown, path, place)
+            || is_denied(Access::Read)
+            || (is_among(&place.home, &PERMISSIONS.sandbox.hidden_in_home)
+                && deepest(&self.shown, path, place).is_none());
+        if access == Access::Read {
+            return !is_hidden;
+        }
+        let is_writable = session.working_folders().any(|(folder, _)| path.starts_with(folder))
+            || deepest(&self.writable, path, place).is_some()
+            || settings.rules(List::Allow).for_path(Access::Edit, path, place).is_some();
+        let is_protected = is_among(&place.cwd, &PERMISSIONS.sandbox.protected) || path.starts_with(&place.user_dir);
+        is_writable && !is_protected && !is_denied(Access::Edit) && deepest(&self.read_only, path, place).is_none()
+    }
+
+    /// Whether a command inside can reach a URL's host without a prompt.
+    pub fn reaches(&self, url: &Url, place: &Place) -> bool {
+        let call = Call::Fetch(url.clone());
+        self.open_hosts.for_call(&call, place).is_some() && self.closed_hosts.for_call(&call, place).is_none()
+    }
+}
+
+/// Here one slash is the file system's root, and a relative path hangs from the file's own folder or project.
+fn pattern(Spanned { value: path, span }: Spanned<&str>, file: &SettingsFile) -> Spanned<PathPattern> {
+    let specifier = match path {
+        "~" => "~/".to_owned(),
+        "." => "/".to_owned(),
+        _ if path.starts_with("~/") || path.starts_with("//") => path.to_owned(),
+        _ => format!("/{}", path.trim_start_matches("./")),
+    };
+    Spanned { value: PathPattern::new(&specifier, file.source.as_deref(), false), span }
+}
+
+fn deepest(patterns: &[Spanned<PathPattern>], path: &Path, place: &Place) -> Option<usize> {
+    let covering = patterns.iter().filter(|pattern| pattern.value.covers(path, place, std::iter::empty()));
+    covering.map(|pattern| pattern.value.depth(place)).max()
+}
+
+fn without_port(host: &str) -> &str {
+    match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() => name,
+        _ => host,
+    }
+}
