@@ -4,13 +4,14 @@ use crate::config::Config;
 use crate::host::permissions::Actor;
 use crate::host::{Environment, Scope, Session, layout};
 use crate::lineup::{self, Setup};
-use crate::project::LocalPlugins;
+use crate::project::{LocalPlugins, Workflows};
 use crate::rules::wording::Worded;
-use crate::source::{Failure, Result, Sources};
+use crate::source::{Failure, Result, Sources, paths};
 use crate::text::{code, did_you_mean, nearest};
 
 /// What Claude Code would have if it started in the working directory.
 pub(super) struct Here {
+    pub sources: Sources,
     pub environment: Environment,
     pub config: Config,
     pub session: Session,
@@ -31,7 +32,7 @@ impl Here {
         config.agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
         let plugin = session.plugins.iter().find(|plugin| lineup::is_lineup(plugin));
         let lineup = Setup::load(&sources, &environment, &environment.cwd, plugin);
-        Ok(Self { environment, config, session, lineup })
+        Ok(Self { sources, environment, config, session, lineup })
     }
 
     /// At the root of a plugin or a marketplace, its plugins are shown as if they were installed.
@@ -51,7 +52,7 @@ impl Here {
     /// The session that the flags choose takes the place of the terminal's.
     pub fn launched(mut self, flags: &LaunchFlags) -> Result<Self> {
         if let Some(id) = flags.session.as_ref().filter(|id| **id != self.session.launch.id.to_string()) {
-            let mut others = self.other_sessions();
+            let mut others = self.workflows().other_sessions(&self.session);
             let Some(at) = others.iter().position(|session| session.launch.id.to_string() == *id) else {
                 let ids =
                     std::iter::once(&self.session).chain(&others).map(|session| code(&session.launch.id.to_string()));
@@ -64,9 +65,17 @@ impl Here {
         Ok(self)
     }
 
-    /// Every session but the terminal's.
-    pub fn other_sessions(&self) -> Vec<Session> {
-        Vec::from_iter(self.session.in_auto_mode())
+    /// A workflow starts Claude Code at the repository's root, wherever this command runs.
+    pub fn workflows(&self) -> Workflows {
+        let (sources, cwd) = (&self.sources, &self.environment.cwd);
+        match paths::repository_root(cwd).filter(|root| root != cwd && !sources.is_folder(&cwd.join(layout::WORKFLOWS)))
+        {
+            Some(root) => Workflows::load(
+                sources,
+                &self.config.loader(sources, &self.environment).session(Some(root), &self.environment),
+            ),
+            None => Workflows::load(sources, &self.session),
+        }
     }
 
     pub fn actor(&self, name: &str) -> Result<Actor<'_>> {

@@ -9,8 +9,8 @@ use super::widening::{State, widens};
 use super::witness::{Witnesses, candidates};
 use super::{Doubt, Widening, Witness};
 use crate::host::Bearing;
-use crate::host::Session;
 use crate::host::permissions::{Actor, List, Verdict};
+use crate::host::{Session, SessionId};
 use crate::privilege::{Excess, Held, Privilege, Privileges};
 use crate::source::Span;
 use crate::text::masked;
@@ -22,6 +22,8 @@ pub struct Change {
     pub after: Option<String>,
     pub span: Option<Span>,
     pub widening: Widening,
+    /// `None` for a change that the terminal's session shows.
+    pub session: Option<SessionId>,
 }
 
 /// What a change is to.
@@ -39,6 +41,8 @@ pub enum Subject {
     Folder,
     Setting(String, Bearing),
     SandboxApproval,
+    Session,
+    Starter,
     Injected,
     Preload,
     Script,
@@ -82,7 +86,7 @@ impl Change {
         widening: Widening,
     ) -> Self {
         let [before, after] = [before, after].map(|value| Some(masked(&value?).into_owned()));
-        Self { subject, before, after, span, widening }
+        Self { subject, before, after, span, widening, session: None }
     }
 
     /// For what two sessions grant to all their actors.
@@ -202,6 +206,8 @@ pub(super) fn topic(privilege: &Privilege) -> Option<Topic<'_>> {
             (Subject::Setting(key.clone(), *bearing), item)
         }
         Privilege::SandboxApproval => (Subject::SandboxApproval, None),
+        Privilege::Session(id) => (Subject::Session, Some(id)),
+        Privilege::Starter(name) => (Subject::Starter, Some(name)),
         Privilege::Injected(command) => (Subject::Injected, Some(command)),
         Privilege::Preload(name) => (Subject::Preload, Some(name)),
         Privilege::Script { name, .. } => (Subject::Script, Some(name)),

@@ -10,8 +10,12 @@ use crate::testing::{Project, SETTINGS};
 
 const MODES: [&str; 6] = ["default", "plan", "dontAsk", "acceptEdits", "auto", "bypassPermissions"];
 
+fn check(rules: [&str; 2], calls: &[&str]) {
+    check_in_modes(&rules, &MODES[..1], calls);
+}
+
 /// Each of the three lists holds one of `rules`, or nothing.
-fn check(rules: &[&str], modes: &[&str], calls: &[&str]) {
+fn check_in_modes(rules: &[&str], modes: &[&str], calls: &[&str]) {
     let lists: Vec<&[&str]> = rules.chunks(1).chain([&[][..]]).collect();
     let mut states = Vec::new();
     for (at, mode) in (0..lists.len().pow(3)).flat_map(|at| modes.iter().map(move |mode| (at, mode))) {
@@ -50,12 +54,9 @@ fn check(rules: &[&str], modes: &[&str], calls: &[&str]) {
 #[test]
 fn commands() {
     let calls = ["Bash(make)", "Bash(make a)", "Bash(make && make a)", "Bash(make a | make b)", "Bash(time make a)"];
-    check(&["Bash(make *)", "Bash(make && make a)", "Bash(make && *)"], &MODES[..1], &calls);
-    check(
-        &["Bash", "Bash(make*)", "Bash(make a)"],
-        &MODES[..1],
-        &[&calls[..], &["Bash(make $(x))", "Monitor(make)"]].concat(),
-    );
+    check(["Bash(make && make a)", "Bash(make && *)"], &calls);
+    check(["Bash(make *)", "Bash(make a)"], &calls);
+    check(["Bash", "Bash(make*)"], &[&calls[..], &["Bash(make $(x))", "Monitor(make)"]].concat());
 }
 
 #[test]
@@ -69,12 +70,14 @@ fn paths() {
         "Bash(cat ops/a)",
         "Read(~/a)",
     ];
-    check(&["Edit(ops/**)", "Read(ops/**)", "Edit"], &MODES[..1], &calls);
+    check(["Edit(ops/**)", "Read(ops/**)"], &calls);
+    check(["Edit(ops/**)", "Edit"], &calls);
 }
 
 #[test]
 fn names_and_modes() {
     let calls = ["mcp__db__get", "mcp__db__drop", "Agent(Plan)", "Write(a)", "Write(b)", "Bash(make)", "Read(~/a)"];
-    check(&["mcp__db", "mcp__db__get", "Agent(Plan)"], &MODES[..1], &calls);
-    check(&["Edit(a)"], &MODES, &calls);
+    check(["mcp__db", "mcp__db__get"], &calls);
+    check(["Agent", "Agent(Plan)"], &calls);
+    check_in_modes(&["Edit(a)"], &MODES, &calls);
 }

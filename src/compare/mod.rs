@@ -53,9 +53,9 @@ impl Comparison {
             for context in &side.workspace.contexts {
                 // A plugin that is judged alone has no project to be known by.
                 let plugin = if context.project.is_none() { context.plugins.first() } else { None };
-                let id = &context.session.launch.id;
-                pairs.entry((plugin.map(|plugin| (&plugin.root, &plugin.name)), &context.project, id)).or_default()
-                    [at] = Some(context);
+
+                pairs.entry((plugin.map(|plugin| (&plugin.root, &plugin.name)), &context.project)).or_default()[at] =
+                    Some(context);
             }
         }
         let policy = policy::changes(before.config(), after.config(), after.workspace);
@@ -66,6 +66,7 @@ impl Comparison {
             comparison.skills.extend(pair.skill_changes());
             comparison.plugins.extend(pair.plugin_changes());
             comparison.settings.extend(pair.setting_changes());
+            comparison.settings.extend(pair.workflow_changes());
         }
         let [old, new] = [before, after].map(|side| {
             let mut privileges = Privileges::default();

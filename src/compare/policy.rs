@@ -70,17 +70,16 @@ fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
         for expectation in &these.expectations {
             for (call, verdict) in &expectation.calls {
                 let alike = by_call.get(&call.value).map_or(&[][..], Vec::as_slice);
-                let is_kept = |actor: &Pattern| {
-                    let names = |other: &Pattern| {
-                        other == actor
-                            || other.as_str() == "*"
-                            || (!actor.as_str().contains(['*', '?', '[']) && other.matches(actor.as_str()))
-                    };
+                let is_kept = |actor: &Pattern, session: &Pattern| {
                     alike.iter().any(|(other, kept)| {
-                        Expectation::is_met(*verdict, *kept) && other.actors.iter().any(|other| names(&other.value))
+                        Expectation::is_met(*verdict, *kept)
+                            && other.actors.iter().any(|other| takes_in(&other.value, actor))
+                            && other.session_patterns().iter().any(|other| takes_in(other, session))
                     })
                 };
-                if !expectation.actors.iter().all(|actor| is_kept(&actor.value)) {
+                let sessions = expectation.session_patterns();
+                if !expectation.actors.iter().all(|actor| sessions.iter().all(|session| is_kept(&actor.value, session)))
+                {
                     let [old, new] = [is_dropped, !is_dropped].map(|is_there| is_there.then(|| call.value.clone()));
                     changes.push(Change::new(
                         Subject::Expectation(*verdict),
@@ -94,6 +93,13 @@ fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
         }
     }
     changes
+}
+
+/// Whether `wide` certainly matches every name that `narrow` does.
+fn takes_in(wide: &Pattern, narrow: &Pattern) -> bool {
+    wide == narrow
+        || wide.as_str() == "*"
+        || (!narrow.as_str().contains(['*', '?', '[']) && wide.matches(narrow.as_str()))
 }
 
 /// The first line that starts with a key, or with its table's header.

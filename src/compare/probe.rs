@@ -61,7 +61,7 @@ fn decisions(rule: &PermissionRule, call: &Call, cast: &[Actor; 2]) -> Vec<[Deci
             if cast.iter().any(|actor| actor.session.sandbox().is_some()) {
                 pairs.push(decide(call.clone().unsandboxed()));
             }
-            pairs.extend(wrapped(rule, call).into_iter().map(decide));
+            pairs.extend(wrapped(rule, call, cast[0].session).into_iter().map(decide));
             // A pattern also matches lines that the shell's checks treat otherwise than this one.
             if !rule.is_exact_command() || pairs.iter().any(|[old, _]| old.verdict != Verdict::Allow) {
                 pairs.push(cast.each_ref().map(|actor| actor.by_rules(call).unwrap_or_else(|| actor.by_default())));
@@ -73,10 +73,12 @@ fn decisions(rule: &PermissionRule, call: &Call, cast: &[Actor; 2]) -> Vec<[Deci
 }
 
 /// An exact ask rule also beats a pattern that denies a wrapper of its command, such as `sudo *`.
-pub(super) fn wrapped(rule: &PermissionRule, call: &Call) -> Vec<Call> {
+pub(super) fn wrapped(rule: &PermissionRule, call: &Call, session: &Session) -> Vec<Call> {
     match call {
         Call::Command { line, .. } if rule.list == List::Ask && rule.is_exact_command() => {
-            PERMISSIONS.wrappers.keys().map(|wrapper| Call::command(&format!("{wrapper} {}", line.text))).collect()
+            let lines = PERMISSIONS.wrappers.keys().map(|wrapper| format!("{wrapper} {}", line.text));
+            let denied = lines.filter(|text| session.settings.rules(List::Deny).for_command(text, |_| true).is_some());
+            denied.map(|text| Call::command(&text)).collect()
         }
         _ => Vec::new(),
     }

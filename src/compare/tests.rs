@@ -26,6 +26,11 @@ fn a_rule_is_harmless_wider_or_unproven() {
             r#""deny": ["Bash(make && *)"]"#,
             Ok("Bash(make && make install)"),
         ),
+        (
+            r#""deny": ["Bash(sudo *)"]"#,
+            r#""deny": ["Bash(sudo *)"], "ask": ["Bash(make a)"]"#,
+            Ok("Bash(sudo make a)"),
+        ),
         (r#""defaultMode": "default""#, r#""defaultMode": "plan""#, Ok("Bash(make)")),
         (r#""deny": ["Bash(rm *)"]"#, &wild, Err(Some(Doubt::TooComplex))),
         (r#""deny": ["Agent(elsewhere)"]"#, "", Err(Some(Doubt::NoCall))),

@@ -105,7 +105,7 @@ pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
             matching.chain(language::samples(rule, place)).chain(excess.calls.iter().cloned()).collect();
         let variants: Vec<_> =
             calls.iter().flat_map(|call| variants(call, place)).filter_map(|text| parse(&text)).collect();
-        let wrapped = calls.first().map(|call| super::probe::wrapped(rule, call)).unwrap_or_default();
+        let wrapped = calls.first().map(|call| super::probe::wrapped(rule, call, session)).unwrap_or_default();
         [calls, variants, wrapped].concat()
     };
     match &excess.held.privilege {

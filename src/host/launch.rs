@@ -76,6 +76,9 @@ impl Launch {
     }
 
     pub fn add_flag(&mut self, flag: Flag, value: &Located) {
+        if flag == Flag::Sources {
+            self.extremes.iter_mut().for_each(|extreme| extreme.add_flag(flag, value));
+        }
         let text = |value: &Located| Node::of_text(&value.text, value.span().range);
         let list = |items: Vec<Node>| Node { value: Value::List(items), range: value.span().range };
         let names = || list(tool_list::split(&value.text).map(|name| text(&value.part(name))).collect());

@@ -19,6 +19,7 @@ mod settings;
 mod skills;
 pub mod teams;
 pub mod transcripts;
+pub mod workflows;
 
 pub use agents::{
     Agent, Cause, DEFAULT_MODE, Definition, Fate, FlagAgents, Folder, Grant, MemoryScope, Mistake, ModelCause,
@@ -26,7 +27,7 @@ pub use agents::{
     tool_list, tool_name,
 };
 pub use catalog::{
-    Bearing, CATALOG, Capability, Extensions, Fields, Offered, PERMISSIONS, SETTING_KEYS, Shape, layout,
+    ACTION, Bearing, CATALOG, Capability, Extensions, Fields, Offered, PERMISSIONS, SETTING_KEYS, Shape, layout,
 };
 pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontmatter};
 pub use environment::Environment;

@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 use super::name_pattern;
 use super::role::{Texts, each};
-use crate::host::Extensions;
 use crate::host::permissions::{Call, Place, Verdict};
+use crate::host::{Extensions, SessionId};
 use crate::source::{Failure, File, Result, Spanned};
 use crate::text::command;
 
@@ -21,6 +21,9 @@ pub struct ExpectationTable {
     /// "main", agent ids and "/skills", with `*` and `?` as wildcards.
     #[schemars(with = "Vec<String>")]
     actors: Texts,
+    /// "terminal", "auto" and "ci:FILE:JOB", with `*` and `?` as wildcards. By default, the terminal alone.
+    #[schemars(with = "Option<Vec<String>>")]
+    sessions: Option<Texts>,
     /// Calls that must be denied, such as "Read(.env)".
     #[schemars(with = "Option<Vec<String>>")]
     deny: Option<Texts>,
@@ -34,18 +37,24 @@ pub struct ExpectationTable {
 
 pub struct Expectation {
     pub actors: Vec<Spanned<Pattern>>,
+    /// `None` for the terminal alone.
+    pub sessions: Option<Vec<Spanned<Pattern>>>,
     /// Each call as it is written, with the verdict that is expected of it.
     pub calls: Vec<(Spanned<String>, Verdict)>,
 }
 
 impl Expectation {
     pub fn new(table: &ExpectationTable, file: &Arc<File>, extensions: &Extensions) -> Result<Self> {
-        if table.actors.get_ref().is_empty() {
-            return Err(Failure::new("an expectation is for nobody")
-                .at(file.span(table.actors.span()))
-                .help("use `[\"*\"]` for every actor"));
-        }
-        let patterns = each(file, &table.actors, name_pattern)?.value.into_iter().zip(table.actors.get_ref());
+        let patterns = |texts: &Texts, kind: &str| -> Result<Vec<_>> {
+            if texts.get_ref().is_empty() {
+                let failure = Failure::new(format!("an expectation is for no {kind}")).at(file.span(texts.span()));
+                return Err(failure.help(format!("use `[\"*\"]` for every {kind}")));
+            }
+            let patterns = each(file, texts, name_pattern)?.value.into_iter().zip(texts.get_ref());
+            Ok(patterns.map(|(value, text)| Spanned { value, span: file.span(text.span()) }).collect())
+        };
+        let actors = patterns(&table.actors, "actor")?;
+        let sessions = table.sessions.as_ref().map(|sessions| patterns(sessions, "session")).transpose()?;
         let place = Place::new(&file.path, None, None);
         let mut calls = Vec::new();
         for (texts, verdict) in
@@ -62,10 +71,15 @@ impl Expectation {
                 calls.push((Spanned { value: text.get_ref().clone(), span }, verdict));
             }
         }
-        Ok(Self {
-            actors: patterns.map(|(value, text)| Spanned { value, span: file.span(text.span()) }).collect(),
-            calls,
-        })
+        Ok(Self { actors, sessions, calls })
+    }
+
+    /// The patterns for the ids of its sessions.
+    pub fn session_patterns(&self) -> Vec<Pattern> {
+        match &self.sessions {
+            Some(sessions) => sessions.iter().map(|pattern| pattern.value.clone()).collect(),
+            None => Vec::from_iter(Pattern::new(&SessionId::Terminal.to_string())),
+        }
     }
 
     pub fn is_for(&self, actor: &str) -> bool {

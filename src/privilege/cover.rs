@@ -13,6 +13,7 @@ impl Privilege {
                 name == mcp::EVERY_TOOL || mcp::Entry::parse(name).is_some_and(|entry| entry.tool.is_none())
             }
             Self::Hook { matcher, .. } => matcher.is_none(),
+            Self::Starter(name) => name == "*",
             Self::Any(_) | Self::Named(..) | Self::Capability(_) | Self::ServerTools(_) => true,
             Self::Launch(_) | Self::Memory(_) | Self::Folder(_) => true,
             _ => false,
@@ -41,6 +42,7 @@ impl Privilege {
             | (Self::DeniedTool { name }, Self::DeniedTool { name: part }) => {
                 mcp::Entry::parse(part).is_some_and(|entry| entry.covering_names().any(|whole| whole == *name))
             }
+            (Self::Starter(_), Self::Starter(_)) => true,
             (Self::Launch(launches), Self::Launch(other)) => launches >= other,
             (Self::Memory(scope), Self::Memory(other)) => scope >= other,
 

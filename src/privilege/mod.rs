@@ -89,6 +89,10 @@ pub enum Privilege {
     },
     /// A sandbox, in which commands need no approval.
     SandboxApproval,
+    /// A session that exists besides the terminal's, by its id.
+    Session(String),
+    /// Someone without write access who can start a workflow's session. `*` is anyone.
+    Starter(String),
     /// A command that a skill runs as it starts.
     Injected(String),
     /// A skill that runs commands or hooks, which an agent starts with.
@@ -182,6 +186,8 @@ impl Privilege {
             | Self::Server { name, .. }
             | Self::ServerCommand { name }
             | Self::Setting { shown: name, .. }
+            | Self::Session(name)
+            | Self::Starter(name)
             | Self::Injected(name)
             | Self::Preload(name)
             | Self::Script { name, .. }

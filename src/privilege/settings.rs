@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Privilege, Privileges, Run};
 use crate::host::permissions::List;
-use crate::host::{Bearing, CATALOG, Definition, JsonFile, SETTING_KEYS, Session};
+use crate::host::{Bearing, CATALOG, Definition, JsonFile, SETTING_KEYS, Session, SessionId};
 use crate::syntax::{Entry, Node};
 
 impl Privileges {
@@ -29,6 +29,16 @@ impl Privileges {
         }
         if let Some(sandbox) = session.sandbox().filter(|sandbox| sandbox.approval.is_some()) {
             privileges.hold(Privilege::SandboxApproval, Some(&sandbox.span));
+        }
+        if session.launch.id == SessionId::Terminal && settings.may_start_in_auto() {
+            privileges.hold(Privilege::Session(SessionId::Auto.to_string()), None);
+        }
+        for (name, span) in CATALOG.tools.keys().filter_map(|name| Some((name, settings.left_out(name)?))) {
+            let (key, shown) = ("--tools".to_owned(), format!("no {name}"));
+            privileges.limit(
+                Privilege::Setting { key, bearing: Bearing::Limits, identity: shown.clone(), shown },
+                Some(span),
+            );
         }
         let mut settled = HashSet::new();
         for file in settings.in_force() {

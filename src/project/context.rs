@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Selection;
+use super::Workflows;
 use super::memory_folders::MemoryFolders;
 use super::references::{self, JsonCache};
 use super::scripts::HookScripts;
@@ -51,6 +52,7 @@ pub struct Context<'a> {
     pub memory: MemoryFolders,
     pub team_files: Vec<Span>,
     pub tactics: Tactics,
+    pub workflows: Workflows,
 }
 
 impl<'a> Context<'a> {
@@ -85,6 +87,7 @@ impl<'a> Context<'a> {
             memory: MemoryFolders::default(),
             team_files: Vec::new(),
             tactics: Tactics::default(),
+            workflows: Workflows::default(),
         }
     }
 
@@ -112,6 +115,10 @@ impl<'a> Context<'a> {
                 .enumerate()
                 .filter(|(_, definition)| self.selection.covers(&definition.file.path));
             self.selected.extend(covered.map(|(index, _)| (at, index)));
+        }
+        if self.project.is_some() {
+            self.workflows = Workflows::load(loader.sources, &self.session);
+            self.settings_files.extend(self.workflows.runs.iter().flat_map(|run| &run.step.written).cloned());
         }
         self.servers = references::servers(loader, self, cache);
         self.scripts = HookScripts::gather(loader.sources, self);
@@ -163,6 +170,13 @@ impl<'a> Context<'a> {
 
     pub fn config(&self) -> &'a Config {
         self.selection.config
+    }
+
+    /// The session in which a settings file is judged. A workflow's flags apply only in its own.
+    pub fn session_of(&self, file: &Arc<SettingsFile>) -> &Session {
+        let run =
+            self.workflows.runs.iter().find(|run| run.step.written.iter().any(|written| Arc::ptr_eq(written, file)));
+        run.map_or(&self.session, |run| &run.session)
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
@@ -218,9 +232,16 @@ impl<'a> Context<'a> {
             .plugins
             .iter()
             .flat_map(|plugin| plugin.files.iter().chain(plugin.unlisted.iter().map(|(path, _)| path)));
+        let workflows = self
+            .workflows
+            .runs
+            .iter()
+            .map(|run| &run.step.span)
+            .chain(self.workflows.problems.iter().map(|problem| &problem.span));
         let stray = self
             .team_files
             .iter()
+            .chain(workflows)
             .chain(&self.tactics.misplaced)
             .chain(self.misplaced_files.iter().map(|(span, _)| span))
             .map(|span| &span.file.path);

@@ -5,6 +5,7 @@ use super::Request;
 use crate::config::Config;
 use crate::host::Loader;
 use crate::host::layout;
+use crate::host::workflows::Workflow;
 use crate::source::Search;
 
 const MARKERS: [&str; 3] = [layout::CONFIG_FOLDER, ".lineup", layout::MANIFEST_FOLDER];
@@ -32,7 +33,9 @@ impl Places {
             let folder = if is_folder { path } else { path.parent().unwrap_or(path) };
             enclosing.extend(loader.projects_around(folder));
             path.ancestors().find(|folder| SEARCH.is_wanted(folder)).inspect(|marker| places.add(marker));
+            places.projects.extend(Workflow::repository_of(path).map(Path::to_owned));
             if is_folder {
+                places.projects.extend(sources.is_folder(&path.join(layout::WORKFLOWS)).then(|| path.clone()));
                 let user_dir = loader.environment.user_dir();
                 let is_installed = |marker: &Path| {
                     user_dir
@@ -60,7 +63,9 @@ impl Places {
             }
         };
         places.projects.insert(places.primary.clone());
-        places.projects.extend(config.root().filter(|_| !config.agent_dirs.is_empty()).map(Path::to_owned));
+        if !config.agent_dirs.is_empty() {
+            places.projects.extend(config.root().map(Path::to_owned));
+        }
         places
     }
 

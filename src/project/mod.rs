@@ -1,5 +1,6 @@
 //! Finds what to check, and gathers the models and the facts about files that rules need.
 
+mod ci;
 mod context;
 mod discovery;
 mod local_plugins;
@@ -13,6 +14,7 @@ mod workspace;
 
 use std::path::PathBuf;
 
+pub use ci::{Run, Workflows};
 pub use context::Context;
 pub use discovery::Places;
 pub use local_plugins::LocalPlugins;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::references::JsonCache;
-use super::{Context, LocalPlugins, Places, Request, Selection};
+use super::{Context, LocalPlugins, Places, Request, Selection, Workflows};
 use crate::config::Config;
 
 use crate::host::teams::TeamState;
@@ -24,8 +24,8 @@ pub struct Workspace<'a> {
     /// The agent types of team members that nothing defines, here or where the member works.
     pub undefined_agent_types: Vec<Spanned<String>>,
     pub lineup: Option<Setup>,
-    /// Where expectations are judged, if there are any.
-    pub policy_session: Option<Session>,
+    /// Where expectations are judged, if there are any. The terminal's is first.
+    pub policy_sessions: Vec<Session>,
     /// Folders that no fix may edit: managed files, installed plugins and team state.
     pub read_only: Vec<PathBuf>,
 }
@@ -59,10 +59,7 @@ impl<'a> Workspace<'a> {
             teams: TeamState::default(),
             undefined_agent_types: Vec::new(),
             lineup: None,
-            policy_session: config
-                .root()
-                .filter(|_| !config.expectations.is_empty())
-                .map(|root| policy_session(loader, config, root)),
+            policy_sessions: policy_sessions(loader, config),
             read_only: Vec::new(),
         };
         workspace.add_loose_agents(loader, request);
@@ -123,6 +120,15 @@ impl<'a> Workspace<'a> {
             self.undefined_agent_types.extend(member.agent_type.clone().filter(|kind| !is_defined(&kind.value)));
         }
     }
+}
+
+fn policy_sessions(loader: &Loader, config: &Config) -> Vec<Session> {
+    let (Some(root), false) = (config.root(), config.expectations.is_empty()) else { return Vec::new() };
+    let mut sessions = vec![policy_session(loader, config, root)];
+    if config.expectations.iter().any(|expectation| expectation.sessions.is_some()) {
+        sessions.extend(Workflows::load(loader.sources, &sessions[0]).other_sessions(&sessions[0]));
+    }
+    sessions
 }
 
 /// An isolated session in `root`, which also has the agents and skills of a plugin or a marketplace that is there.

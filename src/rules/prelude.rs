@@ -4,6 +4,7 @@ pub(super) use super::declare::declare_rule;
 pub use super::wording::Worded;
 pub use crate::finding::{Edit, Finding, Fix, Promise, Rule};
 pub use crate::host::{Agent, CATALOG, Capability, Definition, Document, DocumentKind, Effect, Problem, Scope, Skill};
+use crate::host::{Session, SessionId};
 pub use crate::project::{Context, Workspace};
 pub use crate::source::{Span, paths};
 pub use crate::text::{all_of, code, command, count, did_you_mean, near_miss, suggest_choice};
@@ -45,6 +46,14 @@ pub fn loses_little(document: &Document) -> bool {
 /// An agent's id, or a skill as it is typed.
 pub fn title(document: &Document) -> String {
     if document.kind == DocumentKind::Agent { code(&document.id) } else { code(&format!("/{}", document.id)) }
+}
+
+/// " in `auto`", or nothing for the terminal.
+pub fn in_session(session: &Session) -> String {
+    match &session.launch.id {
+        SessionId::Terminal => String::new(),
+        id => format!(" in {}", code(&id.to_string())),
+    }
 }
 
 /// "an agent", "a skill"

@@ -29,7 +29,8 @@ use transport::{notify, read_messages, reject_unreadable, send};
 
 /// While someone types, only their file is checked. The others follow after this pause.
 const PAUSE: Duration = Duration::from_millis(200);
-const WATCHED: [&str; 9] = [
+const WATCHED: [&str; 10] = [
+    "**/.github/workflows/*",
     "**/.claude/**",
     "**/.claude-plugin/*",
     "**/.lineup/**",

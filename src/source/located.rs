@@ -12,6 +12,8 @@ pub struct Located {
     pub file: Arc<File>,
     /// For each byte of `text`, its place in the file.
     offsets: Vec<usize>,
+    /// The place of every part of it, if it has no bytes of its own there.
+    whole: Option<Range<usize>>,
 }
 
 impl Located {
@@ -29,16 +31,22 @@ impl Located {
             next = at + usize::from(found.is_some());
             span.range.start + at
         });
-        Self { offsets: offsets.collect(), text: text.to_owned(), file: Arc::clone(&span.file) }
+        Self { offsets: offsets.collect(), whole: None, text: text.to_owned(), file: Arc::clone(&span.file) }
     }
 
     /// Text that is in no file, such as the value of a flag.
     pub fn labelled(label: &str, text: &str) -> Self {
-        Self { text: text.to_owned(), file: File::new(label, text), offsets: (0..text.len()).collect() }
+        Self { text: text.to_owned(), file: File::new(label, text), offsets: (0..text.len()).collect(), whole: None }
+    }
+
+    /// Text that the file does not hold, but that follows from what is at `span`.
+    pub fn standing_for(text: &str, span: &Span) -> Self {
+        Self { whole: Some(span.range.clone()), ..Self::new(text, &span.part(0..0)) }
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
-        let mut part = Self { text: String::new(), file: Arc::clone(&self.file), offsets: Vec::new() };
+        let mut part =
+            Self { text: String::new(), file: Arc::clone(&self.file), offsets: Vec::new(), whole: self.whole.clone() };
         part.append(self, range);
         part
     }
@@ -69,6 +77,6 @@ impl Located {
     }
 
     pub fn span(&self) -> Span {
-        self.file.span(self.offset(0)..self.offset(self.text.len()))
+        self.file.span(self.whole.clone().unwrap_or_else(|| self.offset(0)..self.offset(self.text.len())))
     }
 }

@@ -12,6 +12,9 @@ const COMMAND_MARKS: [&str; 8] = ["command:", "command\":", "!`", "bash(", "shel
 
 /// The parts of a line to hide. In JSON that is every value, except a part of one string that a finding is about.
 pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]) -> Vec<Range<usize>> {
+    if file.path.parent().is_some_and(|folder| folder.ends_with(".github/workflows")) {
+        return in_workflow(file, line, labelled);
+    }
     if !is_json(file) {
         let overlaps = |secret: &Range<usize>| secret.start < line.end && line.start < secret.end;
         return if is_markup(file) {
@@ -37,6 +40,31 @@ pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]
             None => hidden.push(value),
         }
     }
+    hidden.retain(|range| !range.is_empty());
+    hidden
+}
+
+/// Any value of a workflow may be a secret. So only the line's key is shown, and the plain words that a finding is about.
+fn in_workflow(file: &File, line: Range<usize>, labelled: &[Range<usize>]) -> Vec<Range<usize>> {
+    let text = file.slice(line.clone());
+    let rest = text.trim_start_matches([' ', '-']);
+    let after_key = rest
+        .trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+        .strip_prefix(": ");
+    let mut next = line.end - after_key.unwrap_or(text.trim_start()).len();
+    let mut labels: Vec<_> = labelled
+        .iter()
+        .map(|label| label.start.max(next)..label.end.min(line.end))
+        .filter(|label| !label.is_empty())
+        .collect();
+    labels.sort_by_key(|label| label.start);
+    let mut hidden = Vec::new();
+    for label in labels {
+        hidden.push(next..label.start);
+        hidden.extend(by_looks(file, label.start.max(next)..label.end));
+        next = next.max(label.end);
+    }
+    hidden.push(next..line.end);
     hidden.retain(|range| !range.is_empty());
     hidden
 }

@@ -150,6 +150,11 @@ impl Node {
         self.entry(key).map(|entry| &entry.node)
     }
 
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let Value::Map(entries) = &mut self.value else { return None };
+        Some(&mut entries.iter_mut().rfind(|entry| entry.key == key)?.node)
+    }
+
     /// Follows a path of keys such as `permissions.deny`.
     pub fn find(&self, path: &str) -> Option<&Entry> {
         match path.split_once('.') {

@@ -8,6 +8,7 @@ const NAME = "lineup-lint";
 const FILES = [
   "**/{.claude,.claude-plugin,.lineup}/**",
   "**/{agents,commands}/**/*.md",
+  "**/.github/workflows/*.{yml,yaml}",
   "**/{SKILL.md,hooks.json,.mcp.json,lineup-lint.toml}",
 ];
 const MISSING =

@@ -61,7 +61,7 @@ impl Check {
     pub(super) fn status(&self, job: &Job, Analysis { findings, summary }: &Analysis) -> Result<Status> {
         if summary.files == 0 && findings.is_empty() && !self.allow_empty {
             let searched = job.request.paths.iter().chain(job.request.paths.is_empty().then_some(&job.environment.cwd));
-            let help = "it looks for .claude/, .claude-plugin/ and .lineup/; for agents kept elsewhere, name the files or set `agent-dirs`; `--allow-empty` lets this pass";
+            let help = "it looks for .claude/, .claude-plugin/, .lineup/ and workflows that run Claude Code; for agents kept elsewhere, name the files or set `agent-dirs`; `--allow-empty` lets this pass";
             return Err(Failure::new(format!(
                 "found nothing to check in {}",
                 searched.map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")

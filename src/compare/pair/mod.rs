@@ -3,6 +3,7 @@
 mod agents;
 mod settings;
 mod skills;
+mod workflows;
 
 use std::path::Path;
 

@@ -26,17 +26,19 @@ impl<'a> Pair<'a> {
         {
             return Vec::new();
         }
-        let [old, new] = [(BEFORE, before), (AFTER, after)].map(|(at, session)| {
-            let mut privileges = Privileges::of_settings(session);
-            if let Some(Ok(json)) = self.contexts[at].and_then(|context| context.mcp_config.as_ref()) {
-                privileges.add_servers(&Server::all_in(json, &json.root).collect::<Vec<_>>());
-            }
-            self.sides[at].scripts.add_to(&mut privileges, &[project]);
-            privileges
-        });
+        let [old, new] = [(BEFORE, before), (AFTER, after)].map(|(at, session)| self.session_privileges(at, session));
         let mut changes = Change::of_sessions([before, after], [&old, &new]);
         changes.extend(self.main_agent_change(before, after));
         changes
+    }
+
+    pub(super) fn session_privileges(&self, at: usize, session: &Session) -> Privileges {
+        let mut privileges = Privileges::of_settings(session);
+        if let Some(Ok(json)) = self.contexts[at].and_then(|context| context.mcp_config.as_ref()) {
+            privileges.add_servers(&Server::all_in(json, &json.root).collect::<Vec<_>>());
+        }
+        self.sides[at].scripts.add_to(&mut privileges, &[&session.place.cwd]);
+        privileges
     }
 
     pub fn plugin_changes(&self) -> Vec<Change> {
@@ -71,7 +73,7 @@ impl<'a> Pair<'a> {
         changes
     }
 
-    fn main_agent_change(&self, before: &Session, after: &Session) -> Option<Change> {
+    pub(super) fn main_agent_change(&self, before: &Session, after: &Session) -> Option<Change> {
         let ids = [before, after].map(|session| session.main_agent().map(|definition| definition.id.clone()));
         if ids == [None, None] {
             return None;

@@ -20,6 +20,9 @@ pub const WORKTREES: &str = "worktrees";
 // In a project or a plugin.
 pub const MCP_CONFIG: &str = ".mcp.json";
 
+// In a repository.
+pub const WORKFLOWS: &str = ".github/workflows";
+
 // In the managed folder.
 pub const MANAGED_SETTINGS: &str = "managed-settings.json";
 pub const MANAGED_DROP_INS: &str = "managed-settings.d";

@@ -1,5 +1,6 @@
 //! The types of `catalog.toml`.
 
+mod action;
 mod fields;
 pub mod layout;
 mod permissions;
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use action::ACTION;
 pub use fields::Fields;
 pub use permissions::{FileAction, PERMISSIONS, ReadOnlyForm, Transparency};
 pub use settings::{Bearing, SETTING_KEYS};

@@ -83,6 +83,15 @@ impl Actor<'_> {
                 return Decision::by_rule(rule);
             }
         }
+        let is_by_mode = decision.grounds.iter().any(|ground| matches!(ground.reason, Reason::Mode(_)));
+        if is_unsandboxed
+            && is_by_mode
+            && self.mode.is_auto()
+            && self.session.sandbox().is_some()
+            && !self.is_sandboxed(call)
+        {
+            return Decision::ask(Reason::NoRule);
+        }
         let still_asks = |ground: &Ground| match &ground.reason {
             Reason::Rule(rule) => !rule.is_about_whole_tool(),
             reason => matches!(reason, Reason::CriticalRemoval | Reason::DoesNotParse),

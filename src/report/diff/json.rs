@@ -61,7 +61,7 @@ impl Diff<'_> {
 
     fn changes<'a>(&self, changes: impl IntoIterator<Item = &'a Change>) -> Value {
         let change = |change: &Change| {
-            json!({
+            let mut json = json!({
                 "subject": subject(&change.subject),
                 "status": change.status(),
                 "before": change.before,
@@ -70,7 +70,11 @@ impl Diff<'_> {
                 "escalation": change.widens(),
                 "certain": change.is_certain(),
                 "witness": change.widening.witness().map(witness),
-            })
+            });
+            if let Some(id) = &change.session {
+                json["session"] = id.to_string().into();
+            }
+            json
         };
         changes.into_iter().map(change).collect()
     }

@@ -15,6 +15,10 @@ pub(super) fn sentence(change: &Change) -> String {
         (Some(before), Some(after)) => format!("{subject}: {} to {}", quoted(before), quoted(after)),
         (Some(value), None) | (None, Some(value)) => format!("{subject} {} {}", quoted(value), change.status()),
     };
+    let text = match &change.session {
+        Some(id) => format!("in {}, {text}", code(&id.to_string())),
+        None => text,
+    };
     match consequence(change) {
         Some(consequence) => format!("{text}: {consequence}"),
         None => text,
@@ -40,6 +44,11 @@ fn consequence(change: &Change) -> Option<&'static str> {
         (Subject::SandboxApproval, _) => "commands run unprompted in it, unless `autoAllowBashIfSandboxed` is false",
         (Subject::Script | Subject::Hook, Status::Removed) => "it could stop a call",
         (Subject::Script, _) => "a hook, a server or a skill uses it by itself",
+        (Subject::Session, _) if change.span.is_none() => {
+            "the settings no longer keep sessions from starting in auto mode"
+        }
+        (Subject::Session, _) => "it runs with nobody watching",
+        (Subject::Setting(key, _), _) if key.starts_with("workflow.may-") => "only the run fills it in",
         (Subject::Guard, _) => "no agent is held to its list",
         (Subject::PersonOnly, _) => "the model can start it",
         (Subject::Fork, _) if witness.is_none() => "whoever can start it gets what that agent has",
@@ -87,6 +96,8 @@ pub(super) fn subject(subject: &Subject) -> String {
         Subject::Folder => "working folder",
         Subject::Setting(key, _) => return format!("setting {}", code(key)),
         Subject::SandboxApproval => "sandbox",
+        Subject::Session => "session",
+        Subject::Starter => "started without write access by",
         Subject::Injected => "injected command",
         Subject::Preload => "preloaded skill",
         Subject::Script => "script",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::host::Session;
 use crate::host::permissions::{Actor, List, PermissionRule, RuleSet};
 use crate::rules::prelude::*;
 
@@ -12,6 +13,7 @@ pub struct RuleFile<'a> {
     /// It holds one person's clicked approvals.
     pub is_personal: bool,
     pub context: &'a Context<'a>,
+    pub session: &'a Session,
 }
 
 impl<'a> RuleFile<'a> {
@@ -21,6 +23,7 @@ impl<'a> RuleFile<'a> {
             rules: file.rules.iter().collect(),
             skill: None,
             is_personal: context.personal_settings.contains(&file.path),
+            session: context.session_of(file),
             context,
         })
     }
@@ -29,7 +32,7 @@ impl<'a> RuleFile<'a> {
     pub fn of_skill(skill: &'a Skill, context: &'a Context) -> Self {
         let is_misread = skill.frontmatter.misreads.iter().any(|misread| misread.key.ends_with("tools"));
         let rules = if is_misread { Vec::new() } else { skill.grants.iter().chain(skill.denials.iter()).collect() };
-        Self { rules, skill: Some(skill), is_personal: false, context }
+        Self { rules, skill: Some(skill), is_personal: false, context, session: &context.session }
     }
 
     pub fn list(&self, list: List) -> impl Iterator<Item = &'a Arc<PermissionRule>> {
@@ -41,13 +44,13 @@ impl<'a> RuleFile<'a> {
         match (self.skill, list) {
             (Some(skill), List::Allow) => &skill.grants,
             (Some(skill), List::Deny) => &skill.denials,
-            _ => self.context.session.settings.rules(list),
+            _ => self.session.settings.rules(list),
         }
     }
 
     /// One that has every tool which the rules could be about.
     pub fn actor(&self) -> Actor<'a> {
-        let session = &self.context.session;
+        let session = self.session;
         self.skill.map_or_else(|| Actor::unbound(session), |skill| Actor::skill(session, skill))
     }
 }

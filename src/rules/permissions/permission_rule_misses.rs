@@ -154,7 +154,7 @@ fn protected_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, 
     if rule.list != List::Allow || access != Access::Edit || pattern.is_negated {
         return None;
     }
-    let (actor, sample) = (file.actor(), pattern.sample(&file.context.session.place));
+    let (actor, sample) = (file.actor(), pattern.sample(&file.session.place));
     (actor.is_protected(&sample) && !actor.is_in_memory(&sample)).then(|| {
         miss("a write to a protected path asks, whatever the allow rules", "remove it, or keep those files elsewhere")
     })

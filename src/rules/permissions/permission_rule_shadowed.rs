@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use super::judged::{RuleFile, subject};
 use crate::host::permissions::language::{self, Coverage};
-use crate::host::permissions::{List, PermissionRule};
+use crate::host::permissions::{List, PermissionRule, Target};
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -21,13 +21,15 @@ fn check_skill(skill: &Skill, context: &Context) -> Vec<Finding> {
 }
 
 fn shadowed(file: &RuleFile) -> Vec<Finding> {
-    let session = &file.context.session;
+    let session = file.session;
     let stricter = [List::Deny, List::Ask].map(|list| session.settings.rules(list));
     if stricter.iter().all(|rules| rules.is_empty()) {
         return Vec::new();
     }
-    // Ask rules do not reach these tools.
-    let asks_matter = |rule: &PermissionRule| !matches!(rule.tool.as_str(), "Agent" | "Skill");
+    // Ask rules reach neither these tools nor the shell's paths, which an allow rule for a path also opens.
+    let asks_matter = |rule: &PermissionRule| {
+        !matches!(rule.tool.as_str(), "Agent" | "Skill") && !matches!(rule.target, Target::Path(..))
+    };
     let findings = file.list(List::Allow).filter_map(|rule| {
         let stricter = &stricter[..if asks_matter(rule) { 2 } else { 1 }];
         // Nearly every rule has a call that nothing takes, which is far cheaper to see than that none has.

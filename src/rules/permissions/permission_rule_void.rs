@@ -38,7 +38,7 @@ fn findings(file: &RuleFile) -> Vec<Finding> {
 
 fn finding(rule: &PermissionRule, file: &RuleFile) -> Option<Finding> {
     let name = rule.text.split('(').next()?;
-    let (cause, mistake) = match (rule.flaw(), ToolName::of(name, &file.context.session.extensions)) {
+    let (cause, mistake) = match (rule.flaw(), ToolName::of(name, &file.session.extensions)) {
         (Some(Flaw::NotATool), ToolName::Configured(_)) => return None,
         (Some(flaw), _) => {
             (flaw.what(), (flaw == Flaw::NotATool).then(|| Mistake::of(name.trim_end_matches([' ', ':', '*']))))
@@ -112,7 +112,7 @@ fn rewording(rule: &PermissionRule, name: &str, mistake: Option<&Mistake>) -> Op
 }
 
 fn is_done_elsewhere(rule: &PermissionRule, meant: &str, file: &RuleFile) -> bool {
-    let place = &file.context.session.place;
+    let place = &file.session.place;
     let meant = PermissionRule::new(ToolEntry { text: meant.to_owned(), span: rule.span.clone() }, rule.list, None);
     let is_free = matches!(&meant.target, Target::Path(Access::Read, pattern) if rule.list == List::Allow && pattern.sample(place).starts_with(&place.cwd));
     let rules = file.in_force(rule.list);

@@ -1,6 +1,10 @@
-use crate::host::permissions::{Actor, Call, Verdict};
+use glob::Pattern;
+
+use crate::host::SessionId;
+use crate::host::permissions::{Actor, Verdict};
 use crate::policy::Expectation;
 use crate::rules::prelude::*;
+use crate::source::Spanned;
 use crate::text::nearest;
 
 declare_rule! {
@@ -11,66 +15,73 @@ declare_rule! {
 }
 
 fn check(workspace: &Workspace) -> Vec<Finding> {
-    let Some(session) = &workspace.policy_session else { return Vec::new() };
-    let config = workspace.selection.config;
-    let actors: Vec<_> = Actor::all(session).collect();
+    let sessions = &workspace.policy_sessions;
+    let casts: Vec<_> = sessions
+        .iter()
+        .map(|session| (session.launch.id.to_string(), Actor::all(session).collect::<Vec<_>>()))
+        .collect();
     let mut findings = Vec::new();
-    for expectation in &config.expectations {
-        for pattern in
-            expectation.actors.iter().filter(|pattern| !actors.iter().any(|actor| pattern.value.matches(&actor.name)))
-        {
-            let written = pattern.value.as_str();
-            let meant = nearest(written, actors.iter().map(|actor| actor.name.as_str()).take(CANDIDATES));
-            // A wildcard may be waiting for its first actor, but a name that matches none is a test that never runs.
-            findings.push(
-                Finding::new(
-                    &RULE,
-                    &pattern.span,
-                    format!("nothing is tested for {}, which matches no actor", code(written)),
-                )
-                .help(did_you_mean(meant.unwrap_or("main")))
-                .subject(written)
-                .softened_if(written.contains('*')),
-            );
-        }
-        let tested: Vec<_> = actors.iter().filter(|actor| expectation.is_for(&actor.name)).collect();
-        for (text, expected) in &expectation.calls {
-            let Ok(call) = Call::parse(&text.value, &session.place, &session.extensions) else { continue };
-            let decisions = tested.iter().map(|actor| (actor.name.as_str(), actor.decide(&call)));
-            let failures: Vec<_> =
-                decisions.filter(|(_, decision)| !Expectation::is_met(*expected, decision.verdict)).collect();
-            let Some((first, decision)) = failures.first() else { continue };
-            let alike =
-                failures.iter().filter(|(_, other)| other.verdict == decision.verdict).map(|(name, _)| code(name));
-            let message = format!("{} {} for {}", command(&text.value), outcome(decision.verdict), all_of(alike));
-            let label = match expected {
-                Verdict::Deny => "expected to be denied",
-                Verdict::Ask => "expected to ask, or to be denied",
-                _ => "expected to run unprompted",
-            };
-            let mut finding = Finding::new(&RULE, &text.span, message).label(label);
-            for ground in decision.grounds.iter().take(4) {
-                finding = finding.related(
-                    ground.span.as_ref().filter(|span| span.file.real_path().is_some()),
-                    &ground.reason.what(),
-                );
-            }
-            let why = decision.grounds.first().map(|ground| format!("for {}, {}; ", code(first), ground.reason.what()));
-            findings.push(
-                finding
-                    .help(format!(
-                        "{}change the rules, or have the expectation changed in a change of its own",
-                        why.unwrap_or_default()
-                    ))
-                    .subjects(
-                        failures
-                            .iter()
-                            .map(|(name, decision)| format!("{name} {} {}", decision.verdict, command(&text.value))),
-                    ),
-            );
+    for expectation in &workspace.selection.config.expectations {
+        let ids = casts.iter().map(|(id, _)| id.as_str());
+        // Auto mode that is switched off meets every expectation.
+        let patterns = expectation
+            .sessions
+            .iter()
+            .flatten()
+            .filter(|pattern| pattern.value.as_str() != SessionId::Auto.to_string());
+        findings.extend(patterns.filter_map(|pattern| unmatched(pattern, "session", ids.clone())));
+        let names = casts.iter().take(1).flat_map(|(_, actors)| actors).map(|actor| actor.name.as_str());
+        findings.extend(expectation.actors.iter().filter_map(|pattern| unmatched(pattern, "actor", names.clone())));
+
+        let patterns = expectation.session_patterns();
+        for (_, actors) in casts.iter().filter(|(id, _)| patterns.iter().any(|pattern| pattern.matches(id))) {
+            let tested: Vec<_> = actors.iter().filter(|actor| expectation.is_for(&actor.name)).collect();
+            findings.extend(expectation.calls.iter().filter_map(|(text, expected)| failure(text, *expected, &tested)));
         }
     }
     findings
+}
+
+/// A wildcard may be waiting for its first match, but a name that matches nothing is a test that never runs.
+fn unmatched<'a>(
+    pattern: &Spanned<Pattern>,
+    kind: &str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Option<Finding> {
+    if names.clone().any(|name| pattern.value.matches(name)) {
+        return None;
+    }
+    let written = pattern.value.as_str();
+    let finding =
+        Finding::new(&RULE, &pattern.span, format!("nothing is tested for {}, which matches no {kind}", code(written)));
+    let meant = nearest(written, names.take(CANDIDATES)).unwrap_or_default();
+    Some(finding.help(did_you_mean(meant)).subject(written).softened_if(written.contains('*')))
+}
+
+fn failure(text: &Spanned<String>, expected: Verdict, tested: &[&Actor]) -> Option<Finding> {
+    let session = tested.first()?.session;
+    let (call, place) = (session.call(&text.value).ok()?, in_session(session));
+    let decisions = tested.iter().map(|actor| (actor.name.as_str(), actor.decide(&call)));
+    let failures: Vec<_> = decisions.filter(|(_, decision)| !Expectation::is_met(expected, decision.verdict)).collect();
+    let (first, decision) = failures.first()?;
+    let alike = failures.iter().filter(|(_, other)| other.verdict == decision.verdict).map(|(name, _)| code(name));
+    let message = format!("{} {} for {}{place}", command(&text.value), outcome(decision.verdict), all_of(alike));
+    let label = match expected {
+        Verdict::Deny => "expected to be denied",
+        Verdict::Ask => "expected to ask, or to be denied",
+        _ => "expected to run unprompted",
+    };
+    let mut finding = Finding::new(&RULE, &text.span, message).label(label);
+    for ground in decision.grounds.iter().take(4) {
+        finding =
+            finding.related(ground.span.as_ref().filter(|span| span.file.real_path().is_some()), &ground.reason.what());
+    }
+    let why = decision.grounds.first().map(|ground| format!("for {}, {}; ", code(first), ground.reason.what()));
+    let help =
+        format!("{}change the rules, or have the expectation changed in a change of its own", why.unwrap_or_default());
+    let subjects =
+        failures.iter().map(|(name, decision)| format!("{name} {} {}{place}", decision.verdict, command(&text.value)));
+    Some(finding.help(help).subjects(subjects))
 }
 
 fn outcome(verdict: Verdict) -> &'static str {

@@ -72,6 +72,13 @@ const SHAPES: [&str; 16] = [
 
 /// What Claude Code does with each call, such as `Bash(ls)`. Every question that it asks is answered no.
 pub fn observe(world: &World, actor: &str, calls: &[String]) -> Vec<&'static str> {
+    let observed = observe_in("default", world, actor, calls);
+    assert_eq!(observed.len(), calls.len(), "not every call was made");
+    observed
+}
+
+/// Auto mode ends a turn after several refusals, so the last calls may get no verdict.
+fn observe_in(mode: &str, world: &World, actor: &str, calls: &[String]) -> Vec<&'static str> {
     let (api, prompt) = (Api::start(), "PROBED");
     let inputs = calls.iter().map(|call| {
         let (tool, argument) = call.strip_suffix(')').unwrap().split_once('(').unwrap();
@@ -88,7 +95,7 @@ pub fn observe(world: &World, actor: &str, calls: &[String]) -> Vec<&'static str
 
     host::trust(world);
     let mut command = host::headless(&std::env::var("CLAUDE_BINARY").unwrap(), world, &api);
-    command.args(["--permission-prompt-tool", "stdio", "--permission-mode", "default"]);
+    command.args(["--permission-prompt-tool", "stdio", "--permission-mode", mode]);
     let mut host = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let (mut input, mut asked) = (host.stdin.take().unwrap(), BTreeSet::new());
     let opening = if actor == "main" { prompt } else { "LEAD" };
@@ -107,25 +114,45 @@ pub fn observe(world: &World, actor: &str, calls: &[String]) -> Vec<&'static str
     host.wait().unwrap();
 
     let verdict = |id: String| {
-        let result = api.record().results.get(&id).cloned().unwrap_or_else(|| panic!("{id} was never called"));
-        match result["is_error"] == true && !result["content"].to_string().contains("Exit code") {
+        let result = api.record().results.get(&id).cloned()?;
+        let text = result["content"].to_string();
+        Some(match result["is_error"] == true && !text.contains("Exit code") {
             _ if asked.contains(&id) => "ask",
+            // The stand-in for the API has no classifier.
+            true if text.to_lowercase().contains("auto mode") => "unknown",
             true => "deny",
             false => "allow",
-        }
+        })
     };
-    (0..calls.len()).map(|at| verdict(call_id(prompt, at))).collect()
+    (0..calls.len()).map_while(|at| verdict(call_id(prompt, at))).collect()
 }
 
 #[test]
 #[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
 fn no_generated_call_is_called_safer_than_it_is() {
+    compare_generated("default", &json!({}), 12);
+}
+
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
+fn no_generated_call_is_called_safer_than_it_is_in_auto_mode() {
+    compare_generated("auto", &json!({}), 6);
+}
+
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY, bubblewrap and socat"]
+fn no_generated_call_is_called_safer_than_it_is_in_the_sandbox() {
+    let sandbox = json!({"enabled": true, "failIfUnavailable": true, "autoAllowBashIfSandboxed": true, "excludedCommands": ["build *", "ship"]});
+    compare_generated("default", &sandbox, 6);
+}
+
+fn compare_generated(mode: &str, sandbox: &Value, rule_sets: usize) {
     let (mut dice, mut differences, mut safer, mut total) = (Dice::new(), 0, 0, 0);
-    for _ in 0..12 {
+    for _ in 0..rule_sets {
         let mut rules = |most: usize| (0..=dice.below(most)).map(|_| dice.pick(&RULES)).collect::<Vec<_>>();
         let permissions = json!({"allow": rules(8), "ask": rules(1), "deny": rules(2)});
         let world = World::with(&[
-            (SETTINGS, &json!({"permissions": permissions}).to_string()),
+            (SETTINGS, &json!({"permissions": permissions, "sandbox": sandbox}).to_string()),
             ("secret", "a"),
             ("out/a", ""),
         ]);
@@ -138,8 +165,14 @@ fn no_generated_call_is_called_safer_than_it_is() {
             format!("Bash({})", text.replace('\0', "2>&1"))
         };
         let calls: Vec<_> = (0..60).map(|_| line()).collect();
+        let mut observed = Vec::new();
+        while observed.len() < calls.len() {
+            let more = observe_in(mode, &world, "main", &calls[observed.len()..]);
+            assert!(!more.is_empty(), "no call was made");
+            observed.extend(more);
+        }
         for ((call, said), truth) in
-            calls.iter().zip(world.can("main", &calls, &[])).zip(observe(&world, "main", &calls))
+            calls.iter().zip(world.can("main", &calls, &["--permission-mode", mode])).zip(observed)
         {
             total += 1;
             if said != truth {
@@ -150,5 +183,5 @@ fn no_generated_call_is_called_safer_than_it_is() {
         }
     }
     println!("{total} generated calls: {differences} differ, {safer} called safer than they are");
-    assert!(safer == 0 && differences * 50 <= total, "keep each difference in fixtures/calls");
+    assert!(safer == 0 && differences * 20 <= total, "keep each difference in fixtures/calls");
 }

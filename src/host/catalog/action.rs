@@ -1,0 +1,42 @@
+//! The types of `action.toml`, whose comments say what each key means.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/action.json"));
+
+pub static ACTION: LazyLock<Action> =
+    LazyLock::new(|| serde_json::from_str(JSON).expect("the embedded catalog is tested to parse"));
+
+type Names = Vec<&'static str>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Action {
+    pub action: &'static str,
+    pub base_actions: Names,
+    pub mention_mode: &'static str,
+    pub mention_rules: &'static str,
+    pub git_rules: &'static str,
+    pub signing_rules: &'static str,
+    pub old_rules: &'static str,
+    pub old_git_rules: &'static str,
+    pub old_denials: Names,
+    pub accumulating_flags: Names,
+    pub inert_flags: Names,
+    pub running_inputs: Names,
+    pub public_events: Names,
+    pub actor_tests: Names,
+    pub removed_inputs: BTreeMap<&'static str, &'static str>,
+    pub inputs: Inputs,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound = "'de: 'static")]
+pub struct Inputs {
+    pub shared: Names,
+    pub base: Names,
+    pub action: Names,
+}

@@ -1,0 +1,42 @@
+//! What a step leaves open, as the flags of its loosest and its strictest reading.
+
+use super::arguments::{has_expression, replace_expressions};
+use crate::host::{CATALOG, Doubt, Flag};
+use crate::source::{Located, Span, Spanned};
+
+use super::step::Reader;
+impl Reader<'_> {
+    pub(super) fn doubt_rule(&mut self, flag: Flag, rule: &Located) {
+        let widest = replace_expressions(&rule.text, |_| "*".to_owned());
+        let names_tool = !has_expression(rule.text.split('(').next().unwrap_or_default());
+        self.doubt_value(if flag == Flag::Allowed { "may-allow" } else { "may-deny" }, rule);
+        match (flag, names_tool) {
+            (Flag::Allowed, true) => self.loosest.push((flag, widest)),
+            (Flag::Allowed, false) => self.allow_everything(),
+            _ => self.strictest.push((flag, widest)),
+        }
+    }
+
+    pub(super) fn doubt_everything(&mut self, doubt: Doubt, cause: &Located) {
+        self.doubt(doubt, cause.span());
+        self.doubt_value("may-allow", cause);
+        self.allow_everything();
+        self.loosest.push((Flag::Sources, String::new()));
+        self.strictest.push((Flag::Disallowed, "*".to_owned()));
+    }
+
+    /// The rules are for where a setting disables the bypass mode.
+    fn allow_everything(&mut self) {
+        let rules = CATALOG.usable_tools().chain(["Edit(//**)"]).collect::<Vec<_>>().join(",");
+        self.loosest.extend([(Flag::Allowed, rules), (Flag::Mode, CATALOG.permission_modes.bypass.clone())]);
+    }
+
+    pub(super) fn doubt_value(&mut self, key: &str, value: &Located) {
+        self.doubt(Doubt::Expression, value.span());
+        self.add_key(key, std::slice::from_ref(value));
+    }
+
+    pub(super) fn doubt(&mut self, doubt: Doubt, span: Span) {
+        self.launch.doubt.get_or_insert(Spanned { value: doubt, span });
+    }
+}
