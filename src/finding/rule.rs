@@ -25,6 +25,7 @@ pub enum Group {
     Permissions,
     Hooks,
     Skills,
+    Workflows,
     Policy,
     Teams,
     Lineup,

@@ -18,6 +18,7 @@ mod skills;
 mod teams;
 mod tools;
 pub mod wording;
+mod workflows;
 
 pub use declare::{RULES, named};
 pub use filter::RuleFilter;

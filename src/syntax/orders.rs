@@ -72,10 +72,10 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
             (heading, lead_in) = (line, "");
         } else if !line.starts_with('>') && !line.starts_with('|') {
             for sentence in may_hold_order(content).then(|| content.split(". ")).into_iter().flatten() {
-                let Some(order) = order_in(sentence).filter(|_| !has_disclaimer(heading) && !has_disclaimer(lead_in))
-                else {
+                let Some(order) = order_in(sentence) else { continue };
+                if has_disclaimer(heading) || has_disclaimer(lead_in) {
                     continue;
-                };
+                }
                 let start = sentence.as_ptr() as usize - text.as_ptr() as usize;
                 found.push((start..start + sentence.trim_end().len(), order));
             }
@@ -86,6 +86,30 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
         }
     }
     in_own_voice(text, found.into_iter())
+}
+
+/// What is in backticks after a word such as "run" or "with", in a sentence that forbids nothing.
+pub fn ordered_commands(text: &str) -> Vec<&str> {
+    const LEADS: [&str; 9] = ["run", "running", "execute", "use", "using", "with", "via", "call", "calling"];
+    let (mut commands, mut heading) = (Vec::new(), "");
+    for line in text.lines() {
+        if line.trim_start().starts_with('#') || line.trim_end().ends_with(':') {
+            heading = line;
+        }
+        for sentence in line
+            .split(". ")
+            .filter(|sentence| sentence.contains('`') && !has_disclaimer(sentence) && !has_disclaimer(heading))
+        {
+            for [before, inside] in sentence.split('`').collect::<Vec<_>>().as_chunks().0 {
+                let mut last_words = before.split_whitespace().rev().take(2);
+                if last_words.any(|word| LEADS.iter().any(|lead| word.trim_end_matches(':').eq_ignore_ascii_case(lead)))
+                {
+                    commands.push(*inside);
+                }
+            }
+        }
+    }
+    commands
 }
 
 /// An order names a path, a command or the tests. Few lines do, and the rest need not be split into words.
@@ -107,10 +131,10 @@ fn order_in(sentence: &str) -> Option<Order> {
     // "**Report**: write it to …" and "When done, run …" give the order after their first clause.
     let after_lead =
         sentence.split_once([':', ',']).filter(|(lead, _)| lead.len() < 60).map(|(lead, rest)| (rest, lead));
-    [Some((sentence, "")), after_lead]
-        .into_iter()
-        .flatten()
-        .find_map(|(clause, lead)| order_at_start(clause).filter(|_| !has_disclaimer(lead)))
+    [Some((sentence, "")), after_lead].into_iter().flatten().find_map(|(clause, lead)| {
+        let order = order_at_start(clause)?;
+        (!has_disclaimer(lead)).then_some(order)
+    })
 }
 
 fn order_at_start(clause: &str) -> Option<Order> {

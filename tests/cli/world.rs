@@ -37,6 +37,16 @@ pub fn skill(fields: &str, body: &str) -> String {
     format!("---\ndescription: Does one job.\n{fields}\n---\n{body}\n")
 }
 
+pub const WORKFLOW: &str = ".github/workflows/claude.yml";
+
+/// A workflow whose one step is the session `ci:claude:job`. `inputs` are lines under `with`.
+pub fn workflow(inputs: &str) -> String {
+    let inputs: String = inputs.lines().map(|line| format!("          {line}\n")).collect();
+    format!(
+        "on: issue_comment\njobs:\n  job:\n    steps:\n      - uses: anthropics/claude-code-action@v1\n        with:\n{inputs}"
+    )
+}
+
 /// Settings with one hook.
 pub fn hook(event: &str, matcher: &str, command: &str) -> String {
     json!({"hooks": {event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]}}).to_string()

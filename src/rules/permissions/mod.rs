@@ -9,3 +9,4 @@ mod permission_mode_ignored;
 mod permission_rule_misses;
 mod permission_rule_shadowed;
 mod permission_rule_void;
+mod sandbox_ineffective;

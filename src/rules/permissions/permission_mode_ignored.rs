@@ -1,4 +1,3 @@
-use crate::host::Layer;
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -10,28 +9,39 @@ declare_rule! {
 }
 
 fn check_settings(context: &Context) -> Vec<Finding> {
-    let settings = &context.session.settings;
-    let bypass = &CATALOG.permission_modes.bypass;
-    let written = context.settings_files.iter().filter_map(|file| file.get("permissions.defaultMode"));
-    let findings = written.filter(|setting| setting.entry.node.text() == Some(bypass)).filter_map(|setting| {
-        let disabled = settings.bypass_disabled();
-        let (label, help) = match (setting.layer, &disabled) {
-            (Layer::Project | Layer::Local, _) => (
+    let mut findings = Vec::new();
+    for file in &context.settings_files {
+        let (settings, modes) = (&context.session_of(file).settings, &CATALOG.permission_modes);
+        if let Some(block) = file.get("autoMode")
+            && file.layer.is_in_project()
+        {
+            let finding = Finding::new(&RULE, &block.key_span(), "auto mode's classifier never sees these settings");
+            let finding = finding.label("project and local settings cannot configure it").subject("autoMode");
+            findings.push(finding.help("move them to the user's or the managed settings, or write deny rules here"));
+        }
+        let Some(setting) = file.get("permissions.defaultMode") else { continue };
+        let (written, disabled) = match setting.entry.node.text() {
+            Some(name) if name == modes.bypass => (name, settings.bypass_disabled()),
+            Some(name) if name == modes.auto => (name, settings.auto_disabled()),
+            _ => continue,
+        };
+        let (label, help) = match &disabled {
+            _ if file.layer.is_in_project() => (
                 "project and local settings cannot turn this on",
                 "remove it, and allow what is needed in `permissions.allow`",
             ),
-            (_, Some(_)) => ("this mode is disabled", "remove it"),
-            (_, None) => return None,
+            Some(_) => ("this mode is disabled", "remove it"),
+            None => continue,
         };
-        let message = format!("sessions start in the `{}` mode, not in `{bypass}`", settings.mode().name);
-        Some(
+        let message = format!("sessions start in the `{}` mode, not in `{written}`", settings.mode().name);
+        findings.push(
             Finding::new(&RULE, &setting.value_span(), message)
                 .label(label)
                 .related(&disabled, "disabled here")
                 .help(help),
-        )
-    });
-    findings.collect()
+        );
+    }
+    findings
 }
 
 fn check_agent(agent: &Agent, context: &Context) -> Option<Finding> {

@@ -1,0 +1,5 @@
+//! GitHub workflows that run Claude Code.
+
+mod workflow_input_ignored;
+mod workflow_invalid;
+mod workflow_needs_tool;

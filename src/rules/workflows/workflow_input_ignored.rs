@@ -1,0 +1,64 @@
+use crate::host::workflows::Ignored;
+use crate::rules::prelude::*;
+use crate::source::Spanned;
+use crate::text::one_of;
+
+declare_rule! {
+    id: "workflow-input-ignored",
+    group: Workflows,
+    severity: Error,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
+    context.workflows.runs.iter().flat_map(|run| &run.step.ignored).map(finding).collect()
+}
+
+fn finding(Spanned { value: ignored, span }: &Spanned<Ignored>) -> Finding {
+    let lost = |is_denial: bool| if is_denial { "denies nothing" } else { "allows nothing" };
+    let new = |message: String, label: &str, help: &str| {
+        Finding::new(&RULE, span, &message).label(label).help(help).subject(message)
+    };
+    match ignored {
+        Ignored::Input { name, instead } => {
+            let restricts =
+                instead.is_some_and(|instead| instead.contains("disallowed")) || name.ends_with("allowed_domains");
+            let message = format!(
+                "the action ignores {}{}",
+                code(name),
+                if restricts { ", so it restricts nothing" } else { "" }
+            );
+            let help = instead.map_or("remove it, unless it is newer than lineup-lint".to_owned(), |instead| {
+                format!("use `{instead}`")
+            });
+            new(message, "version 1 has no such input", &help).softened_if(!restricts).noted_if(instead.is_none())
+        }
+        Ignored::SplitRule { is_denial, arrives_as } => {
+            let message = format!("this rule arrives as {}, and {}", command(arrives_as), lost(*is_denial));
+            new(message, "the action splits it at each blank", "put the list in quotes").softened_if(!is_denial)
+        }
+        Ignored::AfterComment { has_denial } => {
+            let message = "the action drops every flag after this `#`".to_owned();
+            new(message, "a comment in mid-line runs to the end of `claude_args`", "give the comment a line of its own")
+                .softened_if(!has_denial)
+        }
+        Ignored::Valueless { is_denial } => {
+            let message = format!("this flag gets no value, and {}", lost(*is_denial));
+            new(message, "a backslash after it is read as an empty value", "remove the backslash")
+                .softened_if(!is_denial)
+        }
+        Ignored::Mode => new(
+            "Claude Code has no such mode".to_owned(),
+            "",
+            &format!("use {}", one_of(&CATALOG.permission_modes.order)),
+        ),
+        Ignored::Settings { reason } => {
+            new(format!("these settings do not apply: {reason}"), "", "give valid JSON, or the path of a file")
+        }
+        Ignored::NeedsToken => {
+            let message = "only people with write access can start this step".to_owned();
+            new(message, "the action heeds this only with `github_token`", "pass `github_token`, or remove this input")
+                .softened_if(true)
+        }
+    }
+}

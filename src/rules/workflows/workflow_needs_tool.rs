@@ -1,0 +1,68 @@
+use std::collections::HashSet;
+
+use crate::host::PERMISSIONS;
+use crate::host::permissions::{Actor, Call, List, Target, Verdict};
+use crate::project::Run;
+use crate::rules::prelude::*;
+use crate::syntax::orders;
+
+declare_rule! {
+    id: "workflow-needs-tool",
+    group: Workflows,
+    severity: Warning,
+    checks: [Context(check)],
+}
+
+fn check(context: &Context) -> Vec<Finding> {
+    context.workflows.runs.iter().flat_map(findings).collect()
+}
+
+fn findings(Run { step, session }: &Run) -> Vec<Finding> {
+    // A rule that is lost has a finding of its own, and a command at the start brings grants that may not be here to read.
+    let Some(prompt) =
+        step.prompt.as_ref().filter(|prompt| !prompt.text.trim_start().starts_with('/') && step.ignored.is_empty())
+    else {
+        return Vec::new();
+    };
+    let (actor, mut seen, mut findings) = (Actor::main(session), HashSet::new(), Vec::new());
+    for ordered in orders::ordered_commands(&prompt.text) {
+        let name = command_name(ordered);
+        let is_allowed_in_part = session
+            .settings
+            .rules(List::Allow)
+            .iter()
+            .any(|rule| matches!(&rule.target, Target::Command(pattern) if pattern.prefix().starts_with(&name)));
+        if name.is_empty() || is_allowed_in_part || !seen.insert(name.clone()) {
+            continue;
+        }
+        let decisions = [ordered, &name].map(|text| actor.decide(&Call::command(text)));
+        if decisions.iter().all(|decision| decision.verdict == Verdict::Deny) {
+            let message = format!("the prompt orders {}, which is denied{}", command(&name), in_session(session));
+            let finding = Finding::new(&RULE, &prompt.part(ordered).span(), message).subject(command(&name));
+            findings.push(match decisions[1].rules().find(|rule| rule.list != List::Allow) {
+                Some(rule) => {
+                    finding.related([&rule.span], "this stops it").help("remove that rule, or reword the prompt")
+                }
+                None => finding
+                    .label("nobody can be asked here, and the project's allow rules do not count")
+                    .help(format!("add {} to `--allowedTools` in `claude_args`", command(&format!("Bash({name}:*)")))),
+            });
+        }
+    }
+    findings
+}
+
+/// A known program with its subcommands, such as `gh pr comment`. It is empty for other text, or a program alone.
+fn command_name(text: &str) -> String {
+    let mut name = String::new();
+    for word in text.split(' ').take_while(|word| {
+        word.starts_with(char::is_alphabetic)
+            && word.chars().all(|letter| letter.is_alphanumeric() || "-:".contains(letter))
+    }) {
+        if !name.is_empty() && !PERMISSIONS.takes_subcommand.contains(&name.as_str()) {
+            break;
+        }
+        name = format!("{name} {word}").trim().to_owned();
+    }
+    if name.contains(' ') && !PERMISSIONS.takes_subcommand.contains(&name.as_str()) { name } else { String::new() }
+}
