@@ -9,6 +9,7 @@ use super::permissions::{
 };
 use super::{Layer, PERMISSIONS, Setting, Settings, SettingsFile};
 use crate::source::{Span, Spanned};
+use crate::syntax::shell::Line;
 
 pub struct Sandbox {
     /// The key that turns it on.
@@ -24,7 +25,7 @@ pub struct Sandbox {
     pub hidden: Vec<Spanned<PathPattern>>,
     shown: Vec<Spanned<PathPattern>>,
     pub read_only: Vec<Spanned<PathPattern>>,
-    writable: Vec<Spanned<PathPattern>>,
+    pub writable: Vec<Spanned<PathPattern>>,
     open_hosts: RuleSet,
     closed_hosts: RuleSet,
 }
@@ -101,16 +102,24 @@ impl Sandbox {
         })
     }
 
-    /// A line runs outside only if each of its commands is excluded, and none is redirected.
     pub fn confines(&self, call: &Call) -> bool {
-        let Call::Command { tool, line, is_unsandboxed } = call else { return false };
-        let is_excluded = line.commands.iter().all(|command| {
+        matches!(call, Call::Command { tool, line, .. } if *tool != "PowerShell" && !self.excludes(line))
+            && !self.is_left_by_asking(call)
+    }
+
+    /// Whether a call runs outside only because it asks to.
+    pub fn is_left_by_asking(&self, call: &Call) -> bool {
+        matches!(call, Call::Command { line, is_unsandboxed: true, .. } if self.lets_out && !self.excludes(line))
+    }
+
+    /// A line is excluded only if each of its commands is, and none is redirected.
+    fn excludes(&self, line: &Line) -> bool {
+        line.commands.iter().all(|command| {
             let mut spellings = Invocation::new(line, command).spellings_for_denying().into_iter();
             let is_named = self.excluded.for_tool("Bash").is_some()
                 || spellings.any(|text| self.excluded.for_command(&text, |_| true).is_some());
             is_named && command.redirections.is_empty()
-        });
-        *tool != "PowerShell" && !is_excluded && !(*is_unsandboxed && self.lets_out)
+        })
     }
 
     /// Whether a command inside can read or write a path.

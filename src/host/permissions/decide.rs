@@ -83,12 +83,13 @@ impl Actor<'_> {
                 return Decision::by_rule(rule);
             }
         }
-        let is_by_mode = decision.grounds.iter().any(|ground| matches!(ground.reason, Reason::Mode(_)));
+        // Only an allow rule or the bypass mode approves a command that asks to leave the sandbox.
+        let is_without_rule = |ground: &Ground| matches!(ground.reason, Reason::Mode(_) | Reason::ReadOnly);
         if is_unsandboxed
-            && is_by_mode
-            && self.mode.is_auto()
-            && self.session.sandbox().is_some()
-            && !self.is_sandboxed(call)
+            && decision.verdict == Verdict::Allow
+            && !self.mode.is_bypass()
+            && self.session.sandbox().is_some_and(|sandbox| sandbox.is_left_by_asking(call))
+            && decision.grounds.iter().any(is_without_rule)
         {
             return Decision::ask(Reason::NoRule);
         }
@@ -106,7 +107,8 @@ impl Actor<'_> {
         }
     }
 
-    pub(super) fn lacks(&self, tool: &str) -> Option<Decision> {
+    /// The denial of every call of a tool, if the actor does not have it.
+    pub fn lacks(&self, tool: &str) -> Option<Decision> {
         let deny = |reason, span| Some(Decision::new(Verdict::Deny, reason, span));
         let known = CATALOG.tool(tool).map(|(_, tool)| tool);
         let mut names = std::iter::once(tool).chain(known.and_then(|tool| tool.needs.as_deref()));
@@ -147,7 +149,7 @@ impl Actor<'_> {
         }
     }
 
-    pub(super) fn guard_refuses(&self, call: &Call) -> Option<Decision> {
+    pub fn guard_refuses(&self, call: &Call) -> Option<Decision> {
         let (agent, place) = (self.agent.as_ref()?, &self.session.place);
         let guard = agent.guard?;
         let refusal = bounds::refusal(Some(agent), guard.role, call, place, &place.cwd)?;
