@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for name in ["action", "catalog", "permissions", "settings"] {
+    for name in ["action", "catalog", "permissions", "programs", "settings"] {
         let source = format!("src/host/catalog/{name}.toml");
         println!("cargo::rerun-if-changed={source}");
         let table: toml::Table = fs::read_to_string(&source)?.parse().map_err(|error| format!("{source}: {error}"))?;

@@ -21,7 +21,7 @@ use crate::policy::{Expectation, Role, file_patterns, name_pattern};
 use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
 use crate::text::{code, did_you_mean, nearest};
 
-pub const FILE_NAME: &str = "lineup-lint.toml";
+pub const FILE_NAME: &str = crate::host::hooks::guard::POLICY_FILE;
 
 type Rules = &'static [&'static Rule];
 

@@ -87,6 +87,25 @@ impl Server {
         self.definition.as_ref().is_some_and(|definition| definition.get("command").is_some())
     }
 
+    /// The command that starts it, with its arguments.
+    pub fn line(&self) -> Option<String> {
+        let definition = self.definition.as_ref()?;
+        let arguments = definition.get("args").map_or(&[][..], Node::items);
+        let words = std::iter::once(definition.get("command")?).chain(arguments).filter_map(Node::scalar);
+        Some(words.collect::<Vec<_>>().join(" "))
+    }
+
+    pub fn url(&self) -> Option<&str> {
+        self.definition.as_ref()?.get("url")?.text()
+    }
+
+    /// Whether it runs on another machine.
+    pub fn is_remote(&self) -> bool {
+        let is_local =
+            |url: &str| ["//localhost", "//127.", "//[::1]", "//0.0.0.0", "${"].iter().any(|mark| url.contains(mark));
+        !self.runs_a_command() && self.url().is_some_and(|url| !is_local(url))
+    }
+
     /// Why it does not load.
     pub fn problem(&self) -> Option<Problem> {
         let definition = self.definition.as_ref().filter(|definition| definition.is_map())?;

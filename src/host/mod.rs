@@ -29,6 +29,7 @@ pub use agents::{
 pub use catalog::{
     ACTION, Bearing, CATALOG, Capability, Extensions, Fields, Offered, PERMISSIONS, SETTING_KEYS, Shape, layout,
 };
+pub use catalog::{LoadedFile, PROGRAMS, Power, Program, unversioned};
 pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontmatter};
 pub use environment::Environment;
 pub use hooks::Hooks;

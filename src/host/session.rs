@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::SettingsFile;
 use super::permissions::{Call, CallError, Place, Roles};
 use super::permissions::{List, PermissionRule, RuleSet};
 use super::sandbox::Sandbox;
@@ -84,6 +85,15 @@ impl Session {
             is_isolated: self.is_isolated,
             extremes: launch.extremes.iter().map(|extreme| self.relaunched(extreme.clone())).collect(),
             ..Self::new(launch, settings, Arc::clone(&self.extensions), self.place.clone())
+        }
+    }
+
+    /// The same session, had the project this settings file.
+    pub fn with_project_settings(&self, file: &Arc<SettingsFile>) -> Self {
+        Self {
+            settings: self.settings.with_project_file(file, &self.launch),
+            extremes: self.extremes.iter().map(|extreme| extreme.with_project_settings(file)).collect(),
+            ..self.relaunched(self.launch.clone())
         }
     }
 

@@ -25,3 +25,12 @@ pub const TRANSCRIPT_ROW_BYTES: usize = 4 << 20;
 pub const MESSAGE_BYTES: u64 = 64 << 20;
 /// The wildcards of a pattern that is compared with others.
 pub const PATTERN_WILDCARDS: usize = 64;
+
+/// The search for a route: the calls that it tries for one effect, the other actors that it goes through, and the
+/// files that it tries to make run. Past one of these, the answer is `unknown`.
+pub const ROUTE_CALLS: usize = 2_000;
+pub const ROUTE_ACTORS: usize = 64;
+pub const ROUTE_FILES: usize = 64;
+
+/// The deny rules that `audit` looks for a way round.
+pub const AUDITED_RULES: usize = 200;

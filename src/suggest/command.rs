@@ -2,6 +2,7 @@
 
 use crate::host::PERMISSIONS;
 use crate::host::permissions::Invocation;
+use crate::host::{PROGRAMS, Program};
 
 const MOST_WORDS: usize = 5;
 
@@ -17,7 +18,7 @@ pub(super) fn prefix_of(call: &Invocation) -> Option<String> {
         // Past a runner such as `uv run` or `sudo`, another command starts.
         let tails = || std::iter::successors(Some(prefix.as_str()), |rest| Some(rest.split_once(' ')?.1));
         let runs_anything = tails().any(is_runner);
-        if PERMISSIONS.runners.open_ended.iter().any(|open| tails().any(|tail| tail == *open)) {
+        if tails().filter_map(program_of).any(|program| program.is_opaque) {
             return None;
         }
         if !runs_anything && !tails().any(|tail| PERMISSIONS.takes_subcommand.contains(&tail)) {
@@ -32,16 +33,15 @@ pub(super) fn prefix_of(call: &Invocation) -> Option<String> {
 
 /// Whether some command that starts so runs whatever its caller likes.
 fn is_runner(prefix: &str) -> bool {
-    // `python3.12` and `.venv/bin/python` are `python`.
-    let name = prefix
-        .rsplit('/')
-        .next()
-        .unwrap_or(prefix)
-        .trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
-    let starts_so = |command: &&str| command.strip_prefix(name).is_some_and(|rest| rest.starts_with(' '));
-    PERMISSIONS.runners.any_command.iter().any(starts_so)
-        || PERMISSIONS.runners.others.contains(&name)
-        || PERMISSIONS.wrappers.contains_key(name)
+    program_of(prefix).is_some_and(|program| program.is_runner)
+        || PERMISSIONS.wrappers.contains_key(prefix)
+        || prefix == "git"
+}
+
+/// The catalog's entry for just these words.
+fn program_of(prefix: &str) -> Option<&'static Program> {
+    let words: Vec<_> = prefix.split(' ').collect();
+    PROGRAMS.find(&words).filter(|(_, length)| *length == words.len()).map(|(program, _)| program)
 }
 
 /// A name, or a path inside the project.

@@ -18,7 +18,12 @@ pub fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
 pub fn code(text: &str) -> String {
     let is_name = !text.contains(['(', ')', '=']) && !text.contains("://");
     let text = if is_name { text.into() } else { masked(text) };
-    format!("`{}`", printable(&shortened(&text, QUOTED_CHARS)))
+    verbatim(&text)
+}
+
+/// The same for a text that is known to hold no secret.
+pub fn verbatim(text: &str) -> String {
+    format!("`{}`", printable(&shortened(text, QUOTED_CHARS)))
 }
 
 /// The same for a command or a permission rule, any word of which may be a secret.

@@ -17,6 +17,7 @@ type Names = Vec<&'static str>;
 pub struct Action {
     pub action: &'static str,
     pub base_actions: Names,
+    pub own_servers: Vec<&'static str>,
     pub mention_mode: &'static str,
     pub mention_rules: &'static str,
     pub git_rules: &'static str,

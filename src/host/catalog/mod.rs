@@ -4,6 +4,7 @@ mod action;
 mod fields;
 pub mod layout;
 mod permissions;
+mod programs;
 mod settings;
 mod shape;
 
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use action::ACTION;
 pub use fields::Fields;
 pub use permissions::{FileAction, PERMISSIONS, ReadOnlyForm, Transparency};
+pub use programs::{LoadedFile, PROGRAMS, Power, Program, unversioned};
 pub use settings::{Bearing, SETTING_KEYS};
 pub use shape::Shape;
 

@@ -32,7 +32,7 @@ pub struct Permissions {
     pub file_commands: BTreeMap<&'static str, FileCommand>,
     pub parameters: BTreeMap<&'static str, Names>,
     pub subjects: BTreeMap<&'static str, &'static str>,
-    pub runners: Runners,
+    pub respellings: Vec<[&'static str; 2]>,
     pub mode_trial: ModeTrial,
     pub past_read_rules: Names,
     pub auto: Auto,
@@ -124,13 +124,4 @@ pub enum FileAction {
     Edit,
     Copy,
     Move,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
-pub struct Runners {
-    pub any_command: Names,
-    pub others: Names,
-    pub open_ended: Names,
-    pub respellings: Vec<[&'static str; 2]>,
 }

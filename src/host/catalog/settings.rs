@@ -48,6 +48,10 @@ pub enum Bearing {
 }
 
 impl SettingKeys {
+    /// The keys that name a command which Claude Code runs by itself.
+    pub fn running(&self) -> &[&'static str] {
+        &self.runs
+    }
     /// For a key such as `sandbox.enabled`.
     pub fn bearing(&self, key: &str) -> Bearing {
         let lists = [

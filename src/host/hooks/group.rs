@@ -27,6 +27,14 @@ pub struct Handler {
     pub identity: String,
 }
 
+impl Handler {
+    /// Its command, with the arguments of the exec form.
+    pub fn line(&self) -> Option<String> {
+        let words = std::iter::once(self.command.as_ref()?).chain(self.arguments.iter().flatten());
+        Some(words.map(|word| word.value.as_str()).collect::<Vec<_>>().join(" "))
+    }
+}
+
 impl HookGroup {
     /// The matcher, unless it matches everything.
     pub fn filter(&self) -> Option<&Spanned<String>> {

@@ -4,6 +4,8 @@ use super::{Handler, HookGroup, Hooks};
 use crate::source::Span;
 
 pub const EVENT: &str = "PreToolUse";
+/// It holds the roles that the guard enforces.
+pub const POLICY_FILE: &str = "lineup-lint.toml";
 pub const PROGRAM: &str = "lineup-lint guard";
 
 /// Only exit 2 blocks a call, so a missing or crashed binary would let it through. The shell then refuses the calls of

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Handler;
 use crate::host::CATALOG;
+use crate::source::File;
 use crate::source::paths;
 use crate::syntax::shell::{Construct, Line};
 
@@ -39,6 +40,18 @@ pub fn scripts(handler: &Handler, roots: Roots) -> Vec<Script> {
             Vec::from_iter(script(&words, roots))
         }
     }
+}
+
+/// Whether a script is for a Unix shell.
+pub fn is_shell(file: &File) -> bool {
+    matches!(paths::extension(&file.path), "sh" | "bash" | "zsh")
+        || file.text.lines().next().is_some_and(|line| line.starts_with("#!") && line.trim_end().ends_with("sh"))
+}
+
+/// A path as a hook writes it, from the project's root.
+pub fn in_project(written: &str) -> String {
+    let name = &CATALOG.hooks.project_variable;
+    written.replace(&format!("${{{name}}}"), ".").replace(&format!("${name}"), ".")
 }
 
 fn in_line(command: &str, roots: Roots) -> Vec<Script> {

@@ -1,6 +1,7 @@
 //! The allow rules that auto mode drops, because they would let anything past its classifier.
 
 use super::{PermissionRule, Target};
+use crate::host::unversioned;
 use crate::host::{CATALOG, Capability, PERMISSIONS};
 
 pub fn drops(rule: &PermissionRule, classifies_all_shell: bool) -> bool {
@@ -34,10 +35,4 @@ fn is_open_ended(pattern: &str) -> bool {
             (Some(next), _) => next.starts_with(['*', '-']),
         }
     })
-}
-
-/// `/usr/bin/python3.12` is `python`.
-pub fn unversioned(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
-    name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.')
 }

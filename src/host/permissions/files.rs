@@ -75,7 +75,7 @@ impl Actor<'_> {
         self.in_working_folder(path).unwrap_or_else(|| Decision::ask(Reason::OutsideWorkingFolders))
     }
 
-    pub(super) fn in_working_folder(&self, path: &Path) -> Option<Decision> {
+    pub fn in_working_folder(&self, path: &Path) -> Option<Decision> {
         let (_, span) = self.session.working_folders().find(|(folder, _)| path.starts_with(folder))?;
         Some(Decision::new(Verdict::Allow, Reason::InWorkingFolder, span.as_ref()))
     }

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use file::{Layer, Setting, SettingsFile};
 
+use crate::host::SETTING_KEYS;
 use crate::host::hooks::guard;
 use crate::host::permissions::{List, RuleSet};
 use crate::host::{CATALOG, Launch};
@@ -67,6 +68,13 @@ impl Settings {
             launch.layers.iter().rev().chain(kept).filter(|file| launch.reads(file.layer)).cloned().collect();
         files.sort_by_key(|file| file.layer);
         Self::merge(files, if launch.is_remote() { Arc::default() } else { Arc::clone(&self.variables) }, launch)
+    }
+
+    pub(super) fn with_project_file(&self, file: &Arc<SettingsFile>, launch: &Launch) -> Self {
+        let others = self.files.iter().filter(|other| other.layer != Layer::Project);
+        let mut files: Vec<_> = others.chain([file]).filter(|file| launch.reads(file.layer)).cloned().collect();
+        files.sort_by_key(|file| file.layer);
+        Self::merge(files, Arc::clone(&self.variables), launch)
     }
 
     fn may_grant(&self, layer: Layer) -> bool {
@@ -163,6 +171,15 @@ impl Settings {
             }
         }
         enabled
+    }
+
+    /// The commands that settings such as `statusLine` run, each at its key.
+    pub fn commands(&self) -> impl Iterator<Item = Spanned<String>> {
+        SETTING_KEYS.running().iter().filter_map(|key| {
+            let setting = self.get(key)?;
+            let node = &setting.entry.node;
+            Some(Spanned { value: node.get("command").unwrap_or(node).text()?.to_owned(), span: setting.key_span() })
+        })
     }
 
     /// The agent that the `agent` setting runs as the main one.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use starters::Starters;
+pub use starters::{StartedBy, Starters};
 use step::Reader;
 
 use super::permissions::Place;

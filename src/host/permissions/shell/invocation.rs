@@ -105,6 +105,12 @@ impl<'a> Invocation<'a> {
         spellings
     }
 
+    /// The command that really runs, past every variable and wrapper.
+    pub fn innermost(self) -> Self {
+        let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| outer.unwrapped(false));
+        inner.take(MOST_WRAPPERS).last().unwrap_or(self)
+    }
+
     /// The command whose paths are checked.
     pub(super) fn for_paths(self) -> Self {
         let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| {
