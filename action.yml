@@ -28,6 +28,9 @@ inputs:
   fail-on-escalation:
     description: Fail a pull request that widens any privilege, or whose effect cannot be read.
     default: "false"
+  audit:
+    description: Add the page of `lineup-lint audit` to the job summary.
+    default: "false"
   working-directory:
     description: The folder to run in. The other inputs' paths are relative to it.
     default: .
@@ -66,6 +69,7 @@ runs:
         BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         HEAD_SHA: ${{ github.event.pull_request.head.sha }}
         INPUT_FAIL_ON_ESCALATION: ${{ inputs.fail-on-escalation }}
+        INPUT_AUDIT: ${{ inputs.audit }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_CONFIG: ${{ inputs.config }}

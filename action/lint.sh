@@ -88,6 +88,9 @@ check() {
 
 check --format=github
 check --format=markdown --show-notes | summarise
+if [[ ${INPUT_AUDIT:-false} == true ]]; then
+  "$LINEUP_LINT" audit --isolated --format=markdown ${config[@]+"${config[@]}"} | summarise
+fi
 if [[ -n $INPUT_SARIF_FILE ]]; then
   mkdir -p -- "$(dirname -- "$INPUT_SARIF_FILE")"
   check --format=sarif >"$INPUT_SARIF_FILE"

@@ -12,6 +12,8 @@ mod finding;
 
 mod host;
 
+mod reach;
+
 mod privilege;
 
 mod policy;
@@ -20,6 +22,9 @@ mod config;
 mod lineup;
 
 mod project;
+
+mod audit;
+mod harden;
 
 mod compare;
 mod rules;

@@ -38,7 +38,7 @@ enum Format {
 
 impl Agents {
     pub fn run(self) -> Result<Status> {
-        let Here { environment, session, lineup, .. } =
+        let Here { environment, session, lineup, sources, .. } =
             Here::load(&self.options)?.with_local_plugins().launched(&self.launch)?;
         let places = Places { cwd: &environment.cwd };
         let definitions = match &self.id {
@@ -46,7 +46,14 @@ impl Agents {
             None => session.roster().into_values().collect(),
         };
         let agents = definitions.into_iter().map(|definition| session.resolve(definition)).collect();
-        let roster = Roster { session: &session, agents, lineup: lineup.as_ref(), complexity: self.complexity, places };
+        let roster = Roster {
+            session: &session,
+            sources: &sources,
+            agents,
+            lineup: lineup.as_ref(),
+            complexity: self.complexity,
+            places,
+        };
         output::print(|out| match (self.format, &self.id) {
             (Format::Json, _) => roster.write_json(out),
             (Format::Markdown, _) => roster.write_markdown(out),

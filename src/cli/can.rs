@@ -5,6 +5,7 @@ use super::options::Options;
 use super::output::{self, PlainFormat};
 use crate::host::permissions::{Actor, CallError};
 use crate::host::{CATALOG, SessionId};
+use crate::reach::Search;
 use crate::report::Places;
 use crate::report::can::Answers;
 use crate::source::{Failure, Result, limits};
@@ -22,6 +23,9 @@ pub struct Can {
     /// Answer for every actor
     #[arg(long)]
     all: bool,
+    /// Also say whether each call's effect can be had with nobody's approval, by any calls at all
+    #[arg(long)]
+    any_route: bool,
     /// The commands ask to run outside the sandbox
     #[arg(long)]
     unsandboxed: bool,
@@ -61,6 +65,7 @@ impl Can {
         let calls = texts.iter().map(|text| Ok((text.as_str(), read(text)?))).collect::<Result<_>>()?;
         let answers = Answers {
             auto: auto.as_ref(),
+            search: self.any_route.then(|| Search::new(session, &here.sources)),
             actors,
             calls,
             places: Places { cwd: &here.environment.cwd },
@@ -74,7 +79,7 @@ impl Can {
     }
 }
 
-fn explain(text: &str, error: CallError) -> Failure {
+pub(super) fn explain(text: &str, error: CallError) -> Failure {
     match error {
         CallError::Syntax => Failure::new(format!("{} is not a call", command(text))).help(EXAMPLES),
         CallError::TooLong => Failure::new(format!("a call is longer than {} KiB", limits::COMMAND_BYTES >> 10))

@@ -37,7 +37,7 @@ impl Init {
                 .for_each(|definition| starter.add(&Actor::subagent(&context.session, definition), &context.reaches));
         }
         let roles = starter.roles();
-        let expectations = Starter::expectations(&policy_session(&loader, &config, root));
+        let expectations = Starter::expectations(&policy_session(&loader, &config, root), &sources);
         let text = Starter::configuration(&[roles.as_slice(), expectations.as_slice()].concat());
         fix::create(&path, &text).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => {

@@ -1,10 +1,12 @@
 //! The command line. Each command has a file.
 
 mod agents;
+mod audit;
 mod can;
 mod check;
 mod diff;
 mod guard;
+mod harden;
 mod here;
 mod init;
 mod input;
@@ -42,6 +44,10 @@ struct Cli {
 enum Command {
     /// Report findings (the default command)
     Check(check::Check),
+    /// Show what can happen here with nobody's approval, in every session
+    Audit(audit::Audit),
+    /// Propose the least change to the settings that closes every route to some effects
+    Harden(harden::Harden),
     /// Show the agents that Claude Code would have here, or explain one
     Agents(agents::Agents),
     /// Say whether an actor can make a call unprompted, and which lines decide that
@@ -125,6 +131,8 @@ impl Command {
             Self::Check(check) => check.run(),
             Self::Agents(agents) => agents.run(),
             Self::Can(can) => can.run(),
+            Self::Audit(audit) => audit.run(),
+            Self::Harden(harden) => harden.run(),
             Self::Skills(skills) => skills.run(),
             Self::Diff(diff) => diff.run(),
             Self::Suggest(suggest) => suggest.run(),

@@ -1,7 +1,5 @@
 //! Adds the guard's hook to a settings file, or takes it out, and leaves every other byte.
 
-use serde::Serialize;
-use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
 use crate::finding::Edit;
@@ -17,20 +15,12 @@ pub fn fresh(command: &str) -> String {
 
 /// The edit that adds the hook.
 pub fn insertion(json: &JsonFile, command: &str) -> Result<Edit> {
-    let misshapen = |node: &Node| {
-        Failure::new("the guard cannot be added to these hooks")
-            .at(json.span(node))
-            .help("`lineup-lint check` says how to mend them")
-    };
-    let (parent, key, value) = match json.root.get("hooks").map(|hooks| (hooks, hooks.get(EVENT))) {
-        None => (&json.root, Some("hooks"), json!({EVENT: [group(command)]})),
-        Some((hooks, _)) if !hooks.is_map() => return Err(misshapen(hooks)),
-        Some((hooks, None)) => (hooks, Some(EVENT), json!([group(command)])),
-        Some((_, Some(groups))) if groups.is_list() => (groups, None, group(command)),
-        Some((_, Some(groups))) => return Err(misshapen(groups)),
-    };
-    let key = key.map(|key| format!("\"{key}\": ")).unwrap_or_default();
-    Ok(Edit::json_insertion(&json.file, parent, &format!("{key}{}", laid_out(&value, json, parent))))
+    Edit::json_appending(&json.file, &json.root, &format!("hooks.{EVENT}"), group(command)).ok_or_else(|| {
+        let hooks = json.root.get("hooks").unwrap_or(&json.root);
+        let failure =
+            Failure::new("the guard cannot be added to these hooks").at(json.span(hooks.get(EVENT).unwrap_or(hooks)));
+        failure.help("`lineup-lint check` says how to mend them")
+    })
 }
 
 /// The edit that takes out one handler which runs the guard, with whatever holds nothing else. `None` if there is none.
@@ -51,20 +41,4 @@ pub fn removal(json: &JsonFile) -> Option<Edit> {
 
 fn group(command: &str) -> Value {
     json!({"hooks": [{"type": "command", "command": command}]})
-}
-
-/// On lines of its own and indented alike, if the parent's members are.
-fn laid_out(value: &Value, json: &JsonFile, parent: &Node) -> String {
-    let indent_in = |parent: &Node| {
-        let first = parent
-            .entries()
-            .first()
-            .map(|entry| entry.key_range.start)
-            .or(parent.items().first().map(|item| item.range.start))?;
-        Some(json.file.slice(parent.range.start + 1..first).rsplit_once('\n')?.1)
-    };
-    let (Some(unit), Some(indent)) = (indent_in(&json.root), indent_in(parent)) else { return value.to_string() };
-    let mut text = Vec::new();
-    value.serialize(&mut Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(unit.as_bytes()))).ok();
-    String::from_utf8_lossy(&text).replace('\n', &format!("{}{indent}", json.file.line_end()))
 }

@@ -5,17 +5,22 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::excerpt::Excerpts;
+use super::route;
 use super::{Places, write_pretty, write_table};
 use crate::host::hooks::guard;
 use crate::host::permissions::{Actor, Call, Decision, Ground, Verdict};
 use crate::host::{Session, SessionId};
+use crate::reach::Search;
 use crate::rules::wording::Worded;
+use crate::rules::wording::routes;
 use crate::source::Span;
 use crate::text::{masked, printable, shortened};
 
 /// The verdicts of some actors on some calls.
 pub struct Answers<'a> {
     pub actors: Vec<Actor<'a>>,
+    /// With `--any-route`.
+    pub search: Option<Search<'a>>,
     /// The actors' session in auto mode, if it is the terminal's and can start so.
     pub auto: Option<&'a Session>,
     /// Each as it was given.
@@ -24,7 +29,7 @@ pub struct Answers<'a> {
     pub has_color: bool,
 }
 
-impl Answers<'_> {
+impl<'a> Answers<'a> {
     pub fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
         for (actor, (text, call)) in
             self.actors.iter().flat_map(|actor| self.calls.iter().map(move |call| (actor, call)))
@@ -77,6 +82,9 @@ impl Answers<'_> {
                     self.places.line(span)
                 )?;
             }
+            if let Some(search) = &self.search {
+                route::write(&search.reach(actor, call), &actor.session.place, self.places, out)?;
+            }
             let labels: Vec<_> = labels.iter().map(|(span, reason)| (*span, reason.as_str())).collect();
             if labels.is_empty() {
                 writeln!(out)?
@@ -98,6 +106,19 @@ impl Answers<'_> {
                 let place = spans.find(|span| span.file.real_path().is_some()).map(|span| self.places.line(span));
                 let in_auto =
                     self.looser_in_auto_mode(actor, call, decision).map(|verdict| format!("; {verdict} in auto mode"));
+                if let Some(reach) = self.search.as_ref().map(|search| search.reach(actor, call)) {
+                    let (why, place) = (
+                        routes::explain(&reach, &actor.session.place),
+                        reach.span().map(|span| self.places.line(span)),
+                    );
+                    return vec![
+                        decision.verdict.to_string(),
+                        reach.level().to_string(),
+                        actor.name.clone(),
+                        why,
+                        place.unwrap_or_default(),
+                    ];
+                }
                 vec![
                     decision.verdict.to_string(),
                     actor.name.clone(),
@@ -111,7 +132,7 @@ impl Answers<'_> {
     }
 
     pub fn write_json(&self, is_for_all: bool, out: &mut dyn Write) -> io::Result<()> {
-        let decisions = |actor: &Actor| -> Vec<Value> {
+        let decisions = |actor: &Actor<'a>| -> Vec<Value> {
             self.calls.iter().map(|(text, call)| self.json(actor, text, call)).collect()
         };
         let mut report = match self.actors.first() {
@@ -138,7 +159,7 @@ impl Answers<'_> {
         self.in_auto_mode(actor, call).filter(|verdict| *verdict < decision.verdict)
     }
 
-    fn json(&self, actor: &Actor, text: &str, call: &Call) -> Value {
+    fn json(&self, actor: &Actor<'a>, text: &str, call: &Call) -> Value {
         let decision = actor.decide(call);
         let located = |message: String, span: Option<&Span>| {
             let span = span.filter(|span| span.file.real_path().is_some());
@@ -155,6 +176,9 @@ impl Answers<'_> {
             "parts": parts.collect::<Vec<_>>(),
             "hooks": hooks(actor, call).into_iter().map(|(event, span)| located(event.to_owned(), Some(span))).collect::<Vec<_>>(),
         });
+        if let Some(search) = &self.search {
+            route::add_json(&mut answer, &search.reach(actor, call), &actor.session.place, self.places);
+        }
         if actor.is_sandboxed(call) {
             answer["sandboxed"] = true.into();
         }

@@ -1,6 +1,7 @@
 //! Output. Each format of `check` has a file, and so has each other command's report.
 
 pub mod agents;
+pub mod audit;
 pub mod can;
 mod concise;
 pub mod diff;
@@ -8,10 +9,12 @@ mod excerpt;
 pub mod explanation;
 mod failure;
 mod github;
+pub mod harden;
 mod human;
 mod json;
 pub mod markdown;
 mod place;
+mod route;
 mod sarif;
 pub mod skills;
 pub mod suggest;

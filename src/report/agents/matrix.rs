@@ -6,6 +6,7 @@ use super::{Roster, graph};
 use crate::groups::grouped;
 use crate::host::permissions::{Actor, Call, List, PermissionRule, Verdict, language};
 use crate::host::{Capability, mcp};
+use crate::reach::{Effect, Level, Search};
 use crate::report::markdown;
 use crate::text::count;
 
@@ -21,7 +22,9 @@ const PLAIN_CALLS: [(Capability, &[&str]); 5] = [
     (Capability::Mcp, &["mcp__x__x"]),
 ];
 
-impl Roster<'_> {
+const UNPROMPTED: &str = "**unprompted**";
+
+impl<'a> Roster<'a> {
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         let session = self.session;
         let agents = self.agents.iter().map(|agent| Actor::subagent(session, agent.definition));
@@ -39,17 +42,23 @@ impl Roster<'_> {
             .iter()
             .flat_map(|rule| language::samples(rule, &session.place))
             .collect();
-        let cells = |actor: &Actor| {
+        let search = Search::new(session, self.sources);
+        let new_file = Effect::Write(session.place.resolve("new.txt"));
+        let cells = |actor: &Actor<'a>| {
             let own = own_calls(actor);
             plain.each_ref().map(|(capability, calls)| {
-                cell(
-                    actor,
-                    calls,
-                    allowed
-                        .iter()
-                        .chain(&own)
-                        .filter(|call| session.extensions.capability_of(call.tool()) == Some(*capability)),
-                )
+                let singled_out = allowed
+                    .iter()
+                    .chain(&own)
+                    .filter(|call| session.extensions.capability_of(call.tool()) == Some(*capability));
+                match cell(actor, calls, singled_out) {
+                    cell if *capability != Capability::Write || cell == UNPROMPTED => cell,
+                    cell => match search.reach_effect(actor, &new_file).level() {
+                        Level::Open => "**unprompted**, by a route",
+                        Level::Unknown => "may be unprompted",
+                        Level::Closed => cell,
+                    },
+                }
             })
         };
         let groups =
@@ -68,7 +77,7 @@ impl Roster<'_> {
         }
         writeln!(
             out,
-            "\nRead and Write are about the project's files. Claude Code's read-only commands and approved sites never ask, and are not counted."
+            "\nRead and Write are about the project's files. Claude Code's read-only commands and approved sites never ask, and are not counted. `lineup-lint audit` shows the routes."
         )?;
         for (_, members) in groups.iter().filter(|(_, members)| members.len() > NAMED) {
             writeln!(
@@ -103,7 +112,7 @@ fn cell<'a>(actor: &Actor, plain: &[Call], singled_out: impl Iterator<Item = &'a
     let verdict = |call: &Call| actor.decide(call).verdict;
     let usual = plain.iter().map(verdict).min().unwrap_or(Verdict::Deny);
     match (usual, singled_out.map(verdict).min().unwrap_or(usual).min(usual)) {
-        (Verdict::Allow, _) => "**unprompted**",
+        (Verdict::Allow, _) => UNPROMPTED,
         (Verdict::Unknown, _) | (_, Verdict::Unknown) => "may be unprompted",
         (Verdict::Ask, Verdict::Allow) => "asks; some unprompted",
         (Verdict::Deny, Verdict::Allow) => "some unprompted",

@@ -11,6 +11,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::{Places, explanation, write_pretty, write_table};
+use crate::source::Sources;
 
 use crate::host::permissions::{Actor, Launches};
 use crate::host::{Agent, Capability, Definition, Scope, Session, UnreadReason};
@@ -21,6 +22,7 @@ use crate::text::{masked, printable, shortened};
 /// The agents that `agents` reports on.
 pub struct Roster<'a> {
     pub session: &'a Session,
+    pub sources: &'a Sources,
     pub agents: Vec<Agent<'a>>,
     pub lineup: Option<&'a Setup>,
     pub complexity: Option<Complexity>,

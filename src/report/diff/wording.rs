@@ -2,6 +2,7 @@
 
 use crate::compare::{Change, Doubt, Status, Subject, ToolCause, Widening, Witness};
 use crate::host::{Bearing, Cause};
+use crate::policy::Expected;
 use crate::text::{all_of, code, count, shortened};
 
 pub(super) fn sentence(change: &Change) -> String {
@@ -107,6 +108,7 @@ pub(super) fn subject(subject: &Subject) -> String {
         Subject::Fork => "fork to",
         Subject::RoleLeft => "it has moved out of its role's `files`, to a wider role or none",
         Subject::MainAgent => "main agent",
+        Subject::Expectation(Expected::Never) => "expectation never to reach",
         Subject::Expectation(verdict) => return format!("expectation to {verdict}"),
         Subject::PolicyKey(key) => key,
         Subject::Role { patterns, key: None } => return format!("role {patterns}"),

@@ -4,6 +4,7 @@ mod decisions;
 mod documents;
 mod faults;
 mod lineup_faults;
+pub mod routes;
 
 /// A fact that can stand in a sentence.
 pub trait Worded {
