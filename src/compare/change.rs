@@ -9,8 +9,9 @@ use super::widening::{State, widens};
 use super::witness::{Witnesses, candidates};
 use super::{Doubt, Widening, Witness};
 use crate::host::Bearing;
-use crate::host::permissions::{Actor, List, Verdict};
+use crate::host::permissions::{Actor, List};
 use crate::host::{Session, SessionId};
+use crate::policy::Expected;
 use crate::privilege::{Excess, Held, Privilege, Privileges};
 use crate::source::Span;
 use crate::text::masked;
@@ -54,7 +55,7 @@ pub enum Subject {
     /// An agent or a skill has moved to where another role applies, or none.
     RoleLeft,
     /// What an `[[expect]]` asks for.
-    Expectation(Verdict),
+    Expectation(Expected),
     /// A key of `lineup-lint.toml`.
     PolicyKey(String),
     /// A role, by its patterns, or one key of it.

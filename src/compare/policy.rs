@@ -10,7 +10,7 @@ use super::{Change, Subject, Widening};
 use crate::config::{Config, Level};
 use crate::finding::Rule;
 use crate::host::permissions::Verdict;
-use crate::policy::Expectation;
+use crate::policy::Expected;
 use crate::privilege::{Dimension, exceeds};
 use crate::project::Workspace;
 use crate::source::Span;
@@ -72,7 +72,7 @@ fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
                 let alike = by_call.get(&call.value).map_or(&[][..], Vec::as_slice);
                 let is_kept = |actor: &Pattern, session: &Pattern| {
                     alike.iter().any(|(other, kept)| {
-                        Expectation::is_met(*verdict, *kept)
+                        kept.implies(*verdict)
                             && other.actors.iter().any(|other| takes_in(&other.value, actor))
                             && other.session_patterns().iter().any(|other| takes_in(other, session))
                     })
@@ -86,7 +86,7 @@ fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
                         old,
                         new,
                         Some(call.span.clone()),
-                        Widening::when(is_dropped && *verdict != Verdict::Allow),
+                        Widening::when(is_dropped && *verdict != Expected::Verdict(Verdict::Allow)),
                     ));
                 }
             }

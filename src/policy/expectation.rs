@@ -33,14 +33,37 @@ pub struct ExpectationTable {
     /// Calls that must run unprompted.
     #[schemars(with = "Option<Vec<String>>")]
     allow: Option<Texts>,
+    /// Calls whose effect no route may have, as `can --any-route` judges it.
+    #[schemars(with = "Option<Vec<String>>")]
+    never: Option<Texts>,
 }
 
 pub struct Expectation {
     pub actors: Vec<Spanned<Pattern>>,
     /// `None` for the terminal alone.
     pub sessions: Option<Vec<Spanned<Pattern>>>,
-    /// Each call as it is written, with the verdict that is expected of it.
-    pub calls: Vec<(Spanned<String>, Verdict)>,
+    /// Each call as it is written, with what is expected of it.
+    pub calls: Vec<(Spanned<String>, Expected)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+pub enum Expected {
+    #[strum(to_string = "{0}")]
+    Verdict(Verdict),
+    /// Its effect is closed.
+    #[strum(to_string = "never")]
+    Never,
+}
+
+impl Expected {
+    /// Whether whatever meets this one meets the other too.
+    pub fn implies(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Verdict(own), Self::Verdict(other)) => Expectation::is_met(other, own),
+            (Self::Never, other) => matches!(other, Self::Never | Self::Verdict(Verdict::Ask)),
+            (Self::Verdict(_), Self::Never) => false,
+        }
+    }
 }
 
 impl Expectation {
@@ -57,9 +80,9 @@ impl Expectation {
         let sessions = table.sessions.as_ref().map(|sessions| patterns(sessions, "session")).transpose()?;
         let place = Place::new(&file.path, None, None);
         let mut calls = Vec::new();
-        for (texts, verdict) in
-            [(&table.deny, Verdict::Deny), (&table.ask, Verdict::Ask), (&table.allow, Verdict::Allow)]
-        {
+        let verdicts = [(&table.deny, Verdict::Deny), (&table.ask, Verdict::Ask), (&table.allow, Verdict::Allow)];
+        let lists = verdicts.map(|(texts, verdict)| (texts, Expected::Verdict(verdict)));
+        for (texts, expected) in lists.into_iter().chain([(&table.never, Expected::Never)]) {
             for text in texts.iter().flat_map(|texts| texts.get_ref()) {
                 let span = file.span(text.span());
                 if Call::parse(text.get_ref(), &place, extensions).is_err() {
@@ -68,7 +91,7 @@ impl Expectation {
                         .at(span)
                         .help("write one call of a tool, as for `lineup-lint can`: `Bash(git push)` or `Read(.env)`"));
                 }
-                calls.push((Spanned { value: text.get_ref().clone(), span }, verdict));
+                calls.push((Spanned { value: text.get_ref().clone(), span }, expected));
             }
         }
         Ok(Self { actors, sessions, calls })

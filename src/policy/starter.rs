@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::host::permissions::{Actor, Call, List, Verdict, language};
 use crate::host::{CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, PERMISSIONS, Session, mcp};
 use crate::privilege::Reaches;
+use crate::reach::{Level, Search};
+use crate::source::Sources;
 use crate::source::paths;
 use crate::text::masked;
 
@@ -20,6 +22,13 @@ require-role = true
 
 [rules]
 # tools-inherit-all = \"error\"
+";
+
+const EXPECTATIONS: &str = "\
+# These hold today. Keep the ones that must stay true.
+# `deny` and `ask` are about the call as it is written. Other calls may have its effect: see `lineup-lint audit`.
+[[expect]]
+actors = [\"*\"]
 ";
 
 /// Gathers what agents hold, for `init`.
@@ -97,13 +106,15 @@ impl<'a> Starter<'a> {
     }
 
     /// Expectations that hold today for every actor: a call for each deny and ask rule, and some that most teams care about.
-    pub fn expectations(session: &Session) -> Option<String> {
+    pub fn expectations(session: &Session, sources: &Sources) -> Option<String> {
         const MOST_RULES: usize = 20;
         let (place, actors) = (&session.place, Actor::all(session).collect::<Vec<_>>());
         let rules =
             [List::Deny, List::Ask].into_iter().flat_map(|list| session.settings.rules(list).iter().take(MOST_RULES));
         let samples = rules.filter_map(|rule| Some(language::samples(rule, place).first()?.written(place)));
-        let mut by_verdict = BTreeMap::<_, BTreeSet<_>>::new();
+        let (mut by_verdict, mut closed) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
+        let (search, mut seen) = (Search::new(session, sources), std::collections::HashSet::new());
+        let distinct: Vec<_> = actors.iter().filter(|actor| seen.insert(search.likeness(actor))).collect();
         for text in samples
             .chain(PERMISSIONS.telling_calls.iter().map(|text| text.to_string()))
             .filter(|text| masked(text) == *text)
@@ -111,14 +122,18 @@ impl<'a> Starter<'a> {
             let Ok(call) = Call::parse(&text, place, &session.extensions) else { continue };
             let loosest = actors.iter().map(|actor| actor.decide(&call).verdict).min();
             if let Some(verdict) = loosest.filter(|verdict| *verdict >= Verdict::Ask) {
+                if distinct.iter().all(|actor| search.reach(actor, &call).level() == Level::Closed) {
+                    closed.insert(text.clone());
+                }
                 by_verdict.entry(verdict).or_default().insert(text);
             }
         }
-        let keys: String =
+        let mut keys: String =
             by_verdict.iter().rev().map(|(verdict, calls)| format!("{verdict} = {}\n", list(calls))).collect();
-        (!keys.is_empty()).then(|| {
-            format!("# These hold today. Keep the ones that must stay true.\n[[expect]]\nactors = [\"*\"]\n{keys}")
-        })
+        if !closed.is_empty() {
+            keys += &format!("# No route at all has the effect of these.\nnever = {}\n", list(&closed));
+        }
+        (!keys.is_empty()).then(|| format!("{EXPECTATIONS}{keys}"))
     }
 
     pub fn configuration(tables: &[String]) -> String {

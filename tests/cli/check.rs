@@ -104,7 +104,10 @@ fn each_package_is_resolved_with_its_own_settings() {
         ("b/.claude/agents/fetcher.md", &fetcher),
         ("b/.claude/settings.json", r#"{"permissions": {"deny": ["WebFetch"]}}"#),
     ]);
-    assert_eq!(column(&world.findings(&[]), "path"), [".claude/agents/broken.md", "b/.claude/agents/fetcher.md"]);
+    assert_eq!(
+        column(&world.findings(&["--ignore", "deny-bypassable"]), "path"),
+        [".claude/agents/broken.md", "b/.claude/agents/fetcher.md"]
+    );
     assert_eq!(world.rules(&["b/.claude/agents/fetcher.md"]), ["tool-unavailable"]);
     world.cwd = world.path("a");
     assert_eq!(world.rules(&[]), ["description-missing"]);

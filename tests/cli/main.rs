@@ -18,6 +18,7 @@ mod hostile;
 mod layers;
 mod lineup;
 mod live;
+mod outcomes;
 mod overview;
 mod policy;
 mod recorded;

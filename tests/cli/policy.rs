@@ -180,7 +180,7 @@ fn init_proposes_expectations_that_hold_until_a_rule_goes() {
     let world = World::with_reviewer("tools: Read");
     world.write(SETTINGS, r#"{"permissions": {"deny": ["Read(.env)"]}}"#);
     world.run(&["init"]);
-    assert_eq!(world.rules(&[]), [""; 0]);
+    assert_eq!(world.rules(&["--select", "policy"]), [""; 0]);
     world.write(SETTINGS, "{}");
     assert_eq!(world.rules(&[]), ["expectation-failed"]);
 }

@@ -78,7 +78,7 @@ fn findings_point_into_the_yaml() {
     ] {
         for line_end in ["\n", "\r\n"] {
             let world = World::with(&[(WORKFLOW, &workflow(inputs).replace('\n', line_end))]);
-            let found = world.findings(&[]);
+            let found = world.findings(&["--ignore", "deny-bypassable"]);
             assert_eq!((column(&found, "rule"), world.text_at(&found[0])), (vec![rule.to_owned()], text.to_owned()));
         }
     }

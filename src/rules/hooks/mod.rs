@@ -6,3 +6,4 @@ mod hook_input_unset;
 mod hook_never_fires;
 mod hook_path_unquoted;
 mod hook_reason_lost;
+mod runs_remote_code;

@@ -1,8 +1,9 @@
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::cell::OnceCell;
 
 use super::judged::RuleFile;
-use crate::host::PERMISSIONS;
-use crate::host::permissions::{Call, List, RuleSet, Verdict};
+use crate::host::permissions::{Call, List, Verdict};
+use crate::host::permissions::{PermissionRule, Target};
+use crate::reach::Door;
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -12,42 +13,44 @@ declare_rule! {
     checks: [Context(check_settings), Skill(check_skill)],
 }
 
-/// Each runner's command, parsed when it is first needed.
-static WITNESSES: LazyLock<Vec<(&str, OnceLock<Call>)>> =
-    LazyLock::new(|| PERMISSIONS.runners.any_command.iter().map(|text| (*text, OnceLock::new())).collect());
+/// One finding names so many rules.
+const MOST_RULES: usize = 9;
 
 fn check_settings(context: &Context) -> Vec<Finding> {
     let files = RuleFile::of_settings(context);
-    files.filter_map(|file| finding(&file, &file.list(List::Allow).cloned().collect())).collect()
+    files.filter_map(|file| finding(&file)).collect()
 }
 
 fn check_skill(skill: &Skill, context: &Context) -> Option<Finding> {
     skill.grants.iter().find(|rule| rule.tool == "Bash")?;
-    finding(&RuleFile::of_skill(skill, context), &skill.grants)
+    finding(&RuleFile::of_skill(skill, context))
 }
 
-fn finding(file: &RuleFile, allowed: &RuleSet) -> Option<Finding> {
-    let (mut open, mut actor) = (Vec::new(), None);
-    for (text, call) in WITNESSES.iter() {
-        let Some(rule) = allowed.for_tool("Bash").or_else(|| allowed.for_command(text, |pattern| !pattern.is_exact()))
-        else {
-            continue;
-        };
-        let is_new = open.iter().all(|(known, _)| !Arc::ptr_eq(*known, rule));
-        if is_new
-            && actor.get_or_insert_with(|| file.actor()).decide(call.get_or_init(|| Call::command(text))).verdict
-                == Verdict::Allow
-        {
-            open.push((rule, *text));
+/// Lines that the rule matches, and with which the catalog says that any command can be run.
+fn witnesses(rule: &PermissionRule, file: &RuleFile) -> Vec<String> {
+    match &rule.target {
+        Target::Command(pattern) if !pattern.is_exact() => {
+            Door::all_of(pattern).iter().filter_map(|door| door.running_line(&file.session.place)).collect()
         }
+        _ if rule.names_tool("Bash") => vec!["bash -c id".to_owned()],
+        _ => Vec::new(),
     }
-    open.sort_by_key(|(rule, _)| rule.span.range.start);
+}
+
+fn finding(file: &RuleFile) -> Option<Finding> {
+    let actor = OnceCell::new();
+    let is_allowed =
+        |text: &String| actor.get_or_init(|| file.actor()).decide(&Call::command(text)).verdict == Verdict::Allow;
+    let rules = file.list(List::Allow).filter(|rule| rule.tool == "Bash");
+    let open = rules
+        .filter_map(|rule| Some((rule, crate::text::verbatim(&witnesses(rule, file).into_iter().find(is_allowed)?))));
+    let open: Vec<_> = open.take(MOST_RULES).collect();
     let (rules, (first, witness)) = (open.iter().map(|(rule, _)| command(&rule.text)), open.first()?);
     let when = file.skill.map(|skill| format!(" while {} runs", title(skill))).unwrap_or_default();
     let message = format!("any command can run without a prompt{when}, through {}", all_of(rules));
-    let mut finding = Finding::new(&RULE, &first.span, message).label(format!("this allows `{witness}`"));
+    let mut finding = Finding::new(&RULE, &first.span, message).label(format!("this allows {witness}"));
     for (rule, witness) in open.iter().skip(1).take(4) {
-        finding = finding.related([&rule.span], &format!("this allows `{witness}`"));
+        finding = finding.related([&rule.span], &format!("this allows {witness}"));
     }
     let help = match file.skill {
         Some(_) => {
@@ -55,5 +58,9 @@ fn finding(file: &RuleFile, allowed: &RuleSet) -> Option<Finding> {
         }
         None => "allow the scripts and subcommands that you need by name, such as `Bash(python3 -m pytest *)`",
     };
-    Some(finding.help(help).subjects(open.iter().map(|(_, witness)| *witness)).noted_if(file.is_personal))
+    // `deny-bypassable` reports the deny rules that settings undo, but it does not look at skills.
+    let undoes_rules = file.skill.is_some() && !file.session.settings.rules(List::Deny).is_empty();
+    let loses_something = undoes_rules || !file.session.launch.can_ask;
+    let subjects = open.iter().map(|(_, witness)| witness.trim_matches('`'));
+    Some(finding.help(help).subjects(subjects).noted_if(!loses_something))
 }

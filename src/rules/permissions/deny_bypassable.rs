@@ -1,7 +1,11 @@
 use super::judged::{RuleFile, subject};
-use crate::host::PERMISSIONS;
+use crate::groups::grouped;
 use crate::host::permissions::{Call, CommandPattern, List, Target, Verdict};
+use crate::host::permissions::{PermissionRule, language};
+use crate::reach::{Effect as Goal, Level, Reach, Search};
 use crate::rules::prelude::*;
+use crate::rules::wording::routes;
+use std::sync::Arc;
 
 declare_rule! {
     id: "deny-bypassable",
@@ -10,11 +14,61 @@ declare_rule! {
     checks: [Context(check)],
 }
 
+/// Routes are sought for so many deny rules of each tool. `audit` tries more.
+const SAMPLED: usize = 3;
+
 fn check(context: &Context) -> Vec<Finding> {
-    RuleFile::of_settings(context).flat_map(|file| findings(&file)).collect()
+    let mut findings = Vec::new();
+    for file in RuleFile::of_settings(context).filter(|file| file.list(List::Deny).next().is_some()) {
+        let by_spelling = by_spelling(&file);
+        let told = |rule: &&Arc<PermissionRule>| by_spelling.iter().any(|finding| finding.span == rule.span);
+        findings.extend(by_routes(&file, file.list(List::Deny).filter(|rule| !told(rule)).collect()));
+        findings.extend(by_spelling);
+    }
+    findings
 }
 
-fn findings(file: &RuleFile) -> Vec<Finding> {
+/// One finding for each cause, however many rules it undoes.
+fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> {
+    let (search, actor, place) = (Search::new(file.session, &file.context.sources), file.actor(), &file.session.place);
+    let by_tool = grouped(rules, |rule| rule.tool.clone());
+    let sampled = by_tool.iter().flat_map(|(_, rules)| rules.iter().filter(|rule| !rule.is_negation()).take(SAMPLED));
+    // A route repeats what the rule names, so a rule that may hold a secret gets none.
+    let goals = sampled
+        .filter(|rule| crate::text::masked(&rule.text) == rule.text)
+        .filter_map(|rule| Some((*rule, Goal::of(language::samples(rule, place).first()?)?)));
+    let got_round = goals.filter_map(|(rule, goal)| {
+        let own = search.by_allowances(&actor, &goal);
+        let is_own = own.level() == Level::Open;
+        let route = if !is_own && matches!(goal, Goal::Read(_)) { search.by_plain_call(&actor, &goal) } else { own };
+        (route.level() == Level::Open).then_some((rule, route, is_own))
+    });
+    let by_cause = grouped(got_round, |(_, route, is_own)| {
+        is_own.then(|| route.span().map(|span| (span.path().to_owned(), span.range.start)))
+    });
+    let findings = by_cause.into_iter().filter_map(|(_, members)| {
+        let (rule, route, is_own) = members.first()?;
+        let names = all_of(members.iter().map(|(rule, ..)| command(&rule.text)));
+        let message = format!("{names} can be got round with nobody's approval: {}", routes::explain(route, place));
+        let call = language::samples(rule, place).first()?.written(place);
+        let finding = Finding::new(&RULE, &rule.span, message)
+            .label("this stops only the plain call")
+            .related(route.span(), "this opens the route");
+        let help = format!("`lineup-lint harden` with {} proposes a change that closes it", command(&call));
+        Some(finding.help(help).subject(subject(rule)).noted_if(!is_own || is_personal(file, route)))
+    });
+    findings.collect()
+}
+
+/// Whether one person's own file opens the route, or holds the rule.
+fn is_personal(file: &RuleFile, route: &Reach) -> bool {
+    let is_shared = |path: &std::path::Path| {
+        path.starts_with(&file.session.place.cwd) && !file.context.personal_settings.iter().any(|own| own == path)
+    };
+    file.is_personal || route.span().is_some_and(|span| !is_shared(span.path()))
+}
+
+fn by_spelling(file: &RuleFile) -> Vec<Finding> {
     let (actor, allowed) = (file.actor(), file.in_force(List::Allow));
     let (mut findings, mut by_blanket) = (Vec::new(), None::<Finding>);
     for rule in file.list(List::Deny).filter(|rule| rule.tool == "Bash") {
@@ -64,15 +118,7 @@ fn respellings(pattern: &CommandPattern) -> Vec<String> {
     if denied.is_empty() || !is_prefix_rule || denied.contains(['\'', '"', '|', '>']) {
         return Vec::new();
     }
-    let mut spellings = Vec::new();
-    for [usual, other] in PERMISSIONS.runners.respellings.iter().rev() {
-        let rest =
-            denied.strip_prefix(usual.trim_end_matches(" $")).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        if let Some(rest) = rest.filter(|rest| rest.is_empty() || other.contains('$')) {
-            let operand = if rest.is_empty() && denied.starts_with("rm ") { " build" } else { rest };
-            spellings.push(other.replace(" $", operand));
-        }
-    }
+    let mut spellings = crate::reach::respellings(denied);
     // An exact rule misses the same command with anything after it.
     if pattern.is_exact()
         && denied.contains(' ')

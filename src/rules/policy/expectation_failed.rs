@@ -1,9 +1,13 @@
 use glob::Pattern;
+use std::collections::HashMap;
 
 use crate::host::SessionId;
 use crate::host::permissions::{Actor, Verdict};
 use crate::policy::Expectation;
+use crate::policy::Expected;
+use crate::reach::{Level, Search};
 use crate::rules::prelude::*;
+use crate::rules::wording::routes;
 use crate::source::Spanned;
 use crate::text::nearest;
 
@@ -36,7 +40,10 @@ fn check(workspace: &Workspace) -> Vec<Finding> {
         let patterns = expectation.session_patterns();
         for (_, actors) in casts.iter().filter(|(id, _)| patterns.iter().any(|pattern| pattern.matches(id))) {
             let tested: Vec<_> = actors.iter().filter(|actor| expectation.is_for(&actor.name)).collect();
-            findings.extend(expectation.calls.iter().filter_map(|(text, expected)| failure(text, *expected, &tested)));
+            findings.extend(expectation.calls.iter().filter_map(|(text, expected)| match expected {
+                Expected::Verdict(verdict) => failure(text, *verdict, &tested),
+                Expected::Never => leak(text, &tested, workspace),
+            }));
         }
     }
     findings
@@ -81,6 +88,31 @@ fn failure(text: &Spanned<String>, expected: Verdict, tested: &[&Actor]) -> Opti
         format!("{}change the rules, or have the expectation changed in a change of its own", why.unwrap_or_default());
     let subjects =
         failures.iter().map(|(name, decision)| format!("{name} {} {}{place}", decision.verdict, command(&text.value)));
+    Some(finding.help(help).subjects(subjects))
+}
+
+fn leak(text: &Spanned<String>, tested: &[&Actor], workspace: &Workspace) -> Option<Finding> {
+    let session = tested.first()?.session;
+    let (call, place) = (session.call(&text.value).ok()?, in_session(session));
+    let (search, mut known) = (Search::new(session, &workspace.contexts.first()?.sources), HashMap::new());
+    let answers = tested.iter().map(|actor| {
+        (actor.name.as_str(), known.entry(search.likeness(actor)).or_insert_with(|| search.reach(actor, &call)).clone())
+    });
+    let mut leaks: Vec<_> = answers.filter(|(_, reach)| reach.level() != Level::Closed).collect();
+    leaks.sort_by_key(|(_, reach)| std::cmp::Reverse(reach.level()));
+    let (first, reach) = leaks.first()?;
+    let alike = leaks.iter().filter(|(_, other)| other.level() == reach.level()).map(|(name, _)| code(name));
+    let message = format!("the effect of {} is {} for {}{place}", command(&text.value), reach.level(), all_of(alike));
+    let finding = Finding::new(&RULE, &text.span, message)
+        .label("expected to be closed")
+        .related(reach.span(), "this leads to it");
+    let help = format!(
+        "for {}, {}; `lineup-lint harden` proposes a change",
+        code(first),
+        routes::explain(reach, &session.place)
+    );
+    let subjects =
+        leaks.iter().map(|(name, reach)| format!("{name} {} {}{place}", reach.level(), command(&text.value)));
     Some(finding.help(help).subjects(subjects))
 }
 

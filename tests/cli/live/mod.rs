@@ -5,6 +5,8 @@ mod calls;
 #[cfg(unix)]
 mod guard;
 mod host;
+#[cfg(unix)]
+mod routes;
 
 use std::collections::BTreeSet;
 use std::fs;
