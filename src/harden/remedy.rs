@@ -22,6 +22,8 @@ pub enum Remedy {
         key: &'static str,
         item: String,
     },
+    /// A bare allow rule for a file tool, kept for the project's own files.
+    Narrow(String),
     Disallow(String),
     Ask(String),
     DefaultMode,
@@ -61,6 +63,10 @@ impl Remedy {
                 Reason::Rule(rule) if rule.list == List::Allow => {
                     remedies.extend(Self::confining(session, "sandbox.excludedCommands"));
                     let is_own = rule.span.path() == file;
+                    remedies.extend(
+                        (is_own && matches!(rule.text.as_str(), "Read" | "Edit" | "Write"))
+                            .then(|| Self::Narrow(rule.text.clone())),
+                    );
                     remedies.push(if is_own {
                         Self::Disallow(rule.text.clone())
                     } else {
@@ -92,6 +98,10 @@ impl Remedy {
         match self {
             Self::Deny(rule) => vec![Change::Add("permissions.deny", rule)],
             Self::Ask(rule) => vec![Change::Add("permissions.ask", rule)],
+            Self::Narrow(tool) => {
+                let narrower = if tool == "Read" { "Read(/**)" } else { "Edit(/**)" };
+                vec![Change::Remove("permissions.allow", tool), Change::Add("permissions.allow", narrower)]
+            }
             Self::Disallow(rule) => vec![Change::Remove("permissions.allow", rule)],
             Self::Confine { key, item } => vec![Change::Remove(key, item)],
             Self::DefaultMode => vec![Change::Set("permissions.defaultMode", "default".into())],

@@ -10,7 +10,9 @@ use super::effect::{path_word, word};
 use super::hand::Hand;
 use super::{Door, Doubt, Effect, Level, Reach};
 use crate::host::Power;
+use crate::host::permissions::Access;
 use crate::host::permissions::{Call, CommandPattern, Extent, List, Target};
+use crate::host::permissions::{Ground, Verdict};
 use crate::host::{PERMISSIONS, PROGRAMS, Program};
 use crate::source::paths;
 use crate::text::masked;
@@ -31,7 +33,17 @@ impl Hand<'_> {
             Effect::Fetch(_) => vec![effect.job(place)],
             Effect::Run(job) | Effect::Escape(job) => [vec![job.clone()], super::respellings(job)].concat(),
         };
-        Reach::first(lines.iter().map(|line| self.run(line, effect)))
+        let mut reach = Reach::first(lines.iter().map(|line| self.run(line, effect)));
+        // The verdict on a line does not name the rule that lets it at the file.
+        if let (Reach::Open(steps), Some(path)) = (&mut reach, effect.path())
+            && let Some(step) = steps.last_mut()
+        {
+            let access = if matches!(effect, Effect::Read(_)) { Access::Read } else { Access::Edit };
+            let by_path = self.actor.decide_operand(access, path, true);
+            let is_written = |ground: &Ground| ground.span.is_some() && by_path.verdict == Verdict::Allow;
+            step.grounds.extend(by_path.grounds.iter().filter(|ground| is_written(ground)).cloned());
+        }
+        reach
     }
 
     /// Claude Code expands no pattern, so a deny rule does not see the file that one stands for.

@@ -19,6 +19,7 @@ impl Worded for Remedy {
                 "What {} allowed newly asks, unless it is read-only. Allow the exact commands that you need.",
                 command(rule)
             ),
+            Self::Narrow(tool) => format!("{tool} newly asks outside the project."),
             Self::Ask(rule) => format!("Every call that {} matches newly asks.", command(rule)),
             Self::DefaultMode => "Sessions start in the mode that asks, so edits newly ask.".to_owned(),
             Self::NoAutoMode => "Auto mode is off, so what its classifier decided newly asks.".to_owned(),

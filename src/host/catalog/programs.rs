@@ -23,6 +23,7 @@ pub struct Programs {
     pub printers: Names,
     pub writers: Names,
     pub putters: Names,
+    pub examples: Names,
     pub credentials: Names,
     pub own_limits: Names,
     pub self_running: Names,

@@ -17,6 +17,8 @@ pub struct PathPattern {
     /// From the anchor, in globset's syntax.
     glob: String,
     only_folders: bool,
+    /// It ends in `/**`, so its author thinks of what is inside.
+    is_tree: bool,
     /// It matches at any depth, although it does not say `**/`.
     floats: bool,
     ignores_case: bool,
@@ -59,6 +61,7 @@ impl PathPattern {
             is_negated,
             glob: if is_anchored || glob == "**" { glob } else { format!("**/{glob}") },
             only_folders: name != folder,
+            is_tree,
             floats: !is_anchored,
             ignores_case: true,
             matcher: OnceLock::new(),
@@ -116,7 +119,7 @@ impl PathPattern {
     pub fn sample(&self, place: &Place) -> PathBuf {
         let relative = self.glob.replace("**/", "").replace("**", "x").replace(['*', '?'], "x").replace('\\', "");
         let path = self.base(place).join(relative);
-        if self.only_folders { path.join("x") } else { path }
+        if self.only_folders || self.is_tree { path.join("x") } else { path }
     }
 
     /// The absolute paths that it covers, exceptions aside.
