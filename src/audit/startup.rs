@@ -42,7 +42,7 @@ impl Startup {
                 let line = if guard::is_guard(handler) {
                     guard::PROGRAM.to_owned()
                 } else {
-                    handler.line().unwrap_or_default()
+                    handler.target().unwrap_or_default()
                 };
                 let span = handler.command.as_ref().map_or(&group.event.span, |command| &command.span);
                 add(Kind::Hook, &group.event.value, &line, span, false);
@@ -52,9 +52,7 @@ impl Startup {
         let of_plugins =
             session.plugins.iter().filter(|plugin| plugin.loads()).flat_map(|plugin| plugin.servers.clone());
         for server in config.iter().flat_map(|json| Server::all_in(json, &json.root)).chain(of_plugins) {
-            // A URL's path and query can be a secret that no name gives away.
-            let host = || Some(url::Url::parse(server.url()?).ok()?.origin().ascii_serialization());
-            add(Kind::Server, &server.name, &server.line().or_else(host).unwrap_or_default(), &server.span, false);
+            add(Kind::Server, &server.name, &server.target(), &server.span, false);
         }
         for command in session.settings.commands() {
             add(Kind::Setting, command.span.text().trim_matches('"'), &command.value, &command.span, false);

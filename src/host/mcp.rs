@@ -43,6 +43,11 @@ pub fn spelled_in_tools(server: &str, plugin: Option<&str>) -> String {
     full.replace(|character: char| !(character.is_ascii_alphanumeric() || character == '-'), "_")
 }
 
+/// A URL without its path and query, which can be a secret that no name gives away.
+pub fn origin(url: &str) -> String {
+    url::Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
+}
+
 pub fn is_bundle(path: &str) -> bool {
     path.ends_with(".mcpb") || path.ends_with(".dxt")
 }
@@ -95,7 +100,12 @@ impl Server {
         Some(words.collect::<Vec<_>>().join(" "))
     }
 
-    pub fn url(&self) -> Option<&str> {
+    /// Its command, or else the origin of its URL.
+    pub fn target(&self) -> String {
+        self.line().or_else(|| self.url().map(origin)).unwrap_or_default()
+    }
+
+    fn url(&self) -> Option<&str> {
         self.definition.as_ref()?.get("url")?.text()
     }
 

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use super::{Dimension, Held, Privilege, Privileges, Reach, RuleKey, Run, Source};
+use crate::host::SETTING_KEYS;
 use crate::host::hooks::guard;
 use crate::host::mcp::Server;
+use crate::host::permissions::PermissionRule;
 use crate::host::permissions::{Parts, Place};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Hooks, mcp, model_name};
 use crate::source::Span;
@@ -73,6 +75,7 @@ impl Privileges {
                 _ => self.held.push(held),
             }
         }
+        self.add_named_scripts(parts.0.values().flatten().map(|rule| &**rule as &PermissionRule));
         self.place = Some(place.clone());
     }
 
@@ -102,28 +105,42 @@ impl Privileges {
                 self.limit(Privilege::Guard, span);
                 continue;
             }
-            let is_limit = CATALOG.hooks.guards.contains(&group.event.value);
+            // A hook that asks a model has no other use than to refuse.
+            let is_limit = CATALOG.hooks.guards.contains(&group.event.value) || handler.target().is_none();
+            let words = handler.command.iter().chain(handler.arguments.iter().flatten());
+            let run = Run { texts: words.map(|word| word.value.clone()).collect(), is_limit };
             let mut matchers: Vec<_> = group.matched_names().iter().map(|name| Some(name.value.to_owned())).collect();
             if matchers.is_empty() {
                 matchers.push(group.filter().map(|matcher| matcher.value.clone()));
             }
             for matcher in matchers {
-                let hook =
-                    Privilege::Hook { event: group.event.value.clone(), matcher, identity: handler.identity.clone() };
+                let hook = Privilege::Hook {
+                    event: group.event.value.clone(),
+                    matcher,
+                    identity: handler.identity.clone(),
+                    target: handler.target(),
+                };
                 if is_limit {
                     self.limit(hook.clone(), span);
+                } else if SETTING_KEYS.prompt_guards.contains(&group.event.value.as_str()) {
+                    self.prompt_hooks.push((
+                        run.clone(),
+                        Held { privilege: hook.clone(), source: Source::Written, span: span.cloned() },
+                    ));
                 }
                 self.hold(hook, span);
             }
-            let words = handler.command.iter().chain(handler.arguments.iter().flatten());
-            self.runs.push(Run { texts: words.map(|word| word.value.clone()).collect(), is_limit });
+            self.runs.push(run);
         }
     }
 
     pub fn add_servers(&mut self, servers: &[Server]) {
         for server in servers {
             let identity = server.definition.as_ref().map(|node| node.identity(&["description"])).unwrap_or_default();
-            self.hold(Privilege::Server { name: server.name.clone(), identity }, Some(&server.span));
+            self.hold(
+                Privilege::Server { name: server.name.clone(), identity, target: server.target() },
+                Some(&server.span),
+            );
             if server.runs_a_command() {
                 self.hold(Privilege::ServerCommand { name: server.name.clone() }, Some(&server.span));
             }

@@ -8,6 +8,7 @@ mod rules;
 mod settings;
 mod skill;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -29,6 +30,8 @@ pub struct Privileges {
     pub limits: Vec<Held>,
     /// The commands among them, whose scripts a caller may add.
     pub runs: Vec<Run>,
+    /// Hooks that are limits too if their code can refuse a prompt, which only their scripts may tell.
+    pub prompt_hooks: Vec<(Run, Held)>,
     /// What its patterns hang from.
     pub place: Option<Place>,
 }
@@ -116,10 +119,14 @@ pub enum Privilege {
         /// One name of its matcher, or its regular expression. `None` for every call.
         matcher: Option<String>,
         identity: String,
+        /// Its command or URL, if it has one.
+        target: Option<String>,
     },
     Server {
         name: String,
         identity: String,
+        /// Its command or URL.
+        target: String,
     },
     /// The command that starts an MCP server.
     ServerCommand {
@@ -202,6 +209,26 @@ impl Privilege {
             Self::Any(_) => "*",
             Self::Named(_, pattern) | Self::ServerTools(pattern) => pattern.as_str(),
             Self::Capability(capability) => capability.name(),
+        }
+    }
+
+    /// All that tells it from another of its name. It may hold secrets.
+    pub fn identity(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Script { contents, is_executable, .. } => [contents, &[u8::from(*is_executable)][..]].concat().into(),
+            Self::Hook { matcher, identity, .. } => format!("{matcher:?} {identity}").into_bytes().into(),
+            Self::Server { identity, .. } | Self::Setting { identity, .. } => identity.as_bytes().into(),
+            _ => Cow::default(),
+        }
+    }
+
+    /// What it runs, for a reviewer to read. It is not masked.
+    pub fn command(&self) -> Option<String> {
+        match self {
+            Self::Hook { target, .. } => target.clone(),
+            Self::Server { target, .. } => Some(target.clone()).filter(|target| !target.is_empty()),
+            Self::Setting { key, identity, .. } if key == "statusLine.command" => serde_json::from_str(identity).ok(),
+            _ => None,
         }
     }
 

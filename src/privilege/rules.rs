@@ -4,8 +4,10 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::Run;
 use super::{Privilege, Privileges};
 use crate::host::permissions::{List, PathPattern, PermissionRule, Target};
+use crate::reach::Door;
 
 /// A rule that equals another only if both certainly match the same calls.
 #[derive(Clone)]
@@ -24,6 +26,13 @@ impl RuleKey {
             _ => rule.text.clone(),
         };
         Self { rule: Arc::clone(rule), identity: format!("{} {meaning}", rule.list) }
+    }
+}
+
+impl RuleKey {
+    /// The same rule, taken to equal one whose text `respell` gives.
+    pub fn respelt(&self, respell: impl Fn(&str) -> String) -> Self {
+        Self { rule: Arc::clone(&self.rule), identity: respell(&self.identity) }
     }
 }
 
@@ -50,8 +59,20 @@ impl Hash for RuleKey {
 }
 
 impl Privileges {
+    /// A script that an allow rule names runs unprompted, whatever it has come to say.
+    pub fn add_named_scripts<'a>(&mut self, rules: impl Iterator<Item = &'a PermissionRule>) {
+        for rule in rules.filter(|rule| rule.list == List::Allow && matches!(rule.target, Target::Command(_))) {
+            let written = rule.specifier().unwrap_or_default().trim_end_matches(":*");
+            if written.contains(['/', '.', '\\']) {
+                let words: Vec<_> = written.split_whitespace().collect();
+                let script = Door::of_words(&words, false, String::new()).0.script();
+                self.runs.extend(script.map(|script| Run { texts: vec![script], is_limit: false }));
+            }
+        }
+    }
     pub fn add_rules<'a>(&mut self, rules: impl Iterator<Item = &'a Arc<PermissionRule>>) {
         for rule in rules {
+            self.add_named_scripts(std::iter::once(&**rule));
             let privilege = Privilege::Rule(RuleKey::new(rule));
             // An exact ask rule beats a pattern that denies, so it can grant as well as limit.
             if rule.list == List::Allow || (rule.list == List::Ask && rule.is_exact_command()) {

@@ -40,6 +40,14 @@ impl Privileges {
                 Some(span),
             );
         }
+        // A project's `false` keeps off a plugin that its user has on.
+        for list in settings.each("enabledPlugins") {
+            for plugin in list.entry.node.entries().iter().filter(|plugin| plugin.node.bool() == Some(false)) {
+                let (key, shown) = ("enabledPlugins".to_owned(), format!("not {}", plugin.key));
+                let off = Privilege::Setting { key, bearing: Bearing::Limits, identity: shown.clone(), shown };
+                privileges.limit(off, Some(&list.json.file.span(plugin.key_range.clone())));
+            }
+        }
         let mut settled = HashSet::new();
         for file in settings.in_force() {
             if settings.hooks_disabled().is_none() {
@@ -64,6 +72,7 @@ impl Privileges {
                 // A plugin in the repository is compared by its files.
                 ("source", Some(path)) if !path.contains(':') => continue,
                 ("source", _) => Bearing::Runs,
+                (key, _) if SETTING_KEYS.running_plugin_keys.contains(&key) => Bearing::Runs,
                 _ => Bearing::Unknown,
             };
             self.hold(
@@ -72,6 +81,28 @@ impl Privileges {
             );
             self.runs.push(Run::of(&entry.node));
         }
+    }
+
+    /// What a marketplace's entry adds to a plugin whose own files are elsewhere.
+    pub fn add_remote_plugin(&mut self, json: &JsonFile, entry: &Node) {
+        let name = entry.get("name").and_then(Node::text).unwrap_or_default();
+        for part in ["hooks", "mcpServers"].into_iter().filter_map(|key| entry.entry(key)) {
+            let span = json.file.span(part.key_range.clone());
+            self.hold(setting(&format!("{name}.{}", part.key), Bearing::Runs, &part.node), Some(&span));
+        }
+    }
+
+    /// A file that lists programs to start, such as a plugin's language servers.
+    pub fn add_running_file(&mut self, name: &str, json: &JsonFile) {
+        for item in json.root.get("configurations").unwrap_or(&json.root).one_or_many() {
+            self.hold(setting(name, Bearing::Runs, item), Some(&json.file.span(item.range.start..item.range.start)));
+            self.runs.push(Run::of(item));
+        }
+    }
+
+    /// A plugin's own settings.json.
+    pub fn add_plugin_settings(&mut self, json: &JsonFile) {
+        self.add_keys(json, "", &json.root, &mut HashSet::new());
     }
 
     pub fn add_opaque_fields(&mut self, definition: &Definition) {
@@ -100,9 +131,12 @@ impl Privileges {
         for value in if is_list { entry.node.items() } else { std::slice::from_ref(&entry.node) } {
             let (is_held, is_limit) = match bearing {
                 Bearing::None => return,
-                Bearing::Runs | Bearing::Grants => (value.is_truthy(), false),
-                Bearing::Limits => (false, value.is_truthy()),
-                Bearing::LimitsWhenFalse => (false, value.bool() == Some(false)),
+                Bearing::Runs | Bearing::Grants => {
+                    (value.is_truthy() || SETTING_KEYS.overrides_when_false.contains(&key), false)
+                }
+                // The other value is written only to undo what a user has set.
+                Bearing::Limits => (value.bool() == Some(false), value.is_truthy()),
+                Bearing::LimitsWhenFalse => (value.bool() == Some(true), value.bool() == Some(false)),
                 Bearing::Redirects | Bearing::Unknown => (true, true),
             };
             let mut privilege = setting(key, bearing, value);

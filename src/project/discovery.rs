@@ -20,6 +20,8 @@ pub struct Places {
     pub projects: BTreeSet<PathBuf>,
     /// The roots of plugins and marketplaces.
     pub plugin_roots: BTreeSet<PathBuf>,
+    /// Folders that are taken for plugins, with or without a manifest.
+    pub bare_plugins: BTreeSet<PathBuf>,
 }
 
 impl Places {

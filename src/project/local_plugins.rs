@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::{KnownServer, Places};
+use crate::host::SETTING_KEYS;
 use crate::host::{Loader, Marketplace, Plugin, Skill, layout};
 use crate::lineup;
 
@@ -39,8 +40,12 @@ impl LocalPlugins {
             .collect();
         let listed_roots: HashSet<_> = listed.iter().map(|(root, _)| root).collect();
         let has_manifest = |root: &Path| loader.sources.kind(&layout::plugin_manifest(root)).is_some();
-        let unlisted: Vec<_> =
-            places.plugin_roots.iter().filter(|root| !listed_roots.contains(root) && has_manifest(root)).collect();
+        let with_manifest = places.plugin_roots.iter().filter(|root| has_manifest(root));
+        let has_mark = |root: &&PathBuf| {
+            SETTING_KEYS.plugin_marks.iter().any(|mark| loader.sources.kind(&root.join(mark)).is_some())
+        };
+        let bare = places.bare_plugins.iter().filter(|root| !has_manifest(root)).filter(has_mark);
+        let unlisted: Vec<_> = with_manifest.chain(bare).filter(|root| !listed_roots.contains(root)).collect();
         let listed =
             listed.par_iter().map(|(root, listed)| Arc::new(Plugin::load(loader.reader(), root, Some(*listed))));
         let all: Vec<_> = listed.chain(unlisted.par_iter().map(|root| loader.plugin(root))).collect();

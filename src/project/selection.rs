@@ -24,7 +24,7 @@ impl<'a> Selection<'a> {
         }
         roots.extend(plugin_dirs.iter().chain(add_dirs).chain(managed_dir).cloned());
         // Expectations and requirements are about every file, so their findings show whichever are named.
-        roots.extend(config.file.as_ref().map(|file| file.path.clone()));
+        roots.extend(config.files().cloned());
         roots.extend(agents.as_ref().map(|file| file.path.clone()));
         Self { roots: roots.into_iter().map(OsString::from).collect(), everything: request.all_scopes, config }
     }

@@ -155,6 +155,33 @@ pub fn unignored_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths_in(folder, &run(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?))
 }
 
+/// The files that `git add` would take, and that are not in the index.
+pub fn untracked_files(root: &Path) -> Result<Vec<PathBuf>> {
+    Ok(paths_in(root, &run(root, &["ls-files", "-z", "--others", "--exclude-standard"])?))
+}
+
+/// Whether git takes no notice of the run bit on the disk.
+pub fn ignores_run_bits(root: &Path) -> bool {
+    run(root, &["config", "--bool", "core.fileMode"]).is_ok_and(|value| value.starts_with(b"false"))
+}
+
+/// Whether the index has a file with its run bit.
+pub fn is_executable_in_index(root: &Path, file: &Path) -> bool {
+    output_of(with_index(root).args(["ls-files", "--stage", "--"]).arg(file))
+        .is_ok_and(|listed| listed.starts_with(b"100755"))
+}
+
+/// Whether git turns a file's CRLF into LF when it is added.
+pub fn converts_line_ends(root: &Path, file: &Path) -> bool {
+    let listed = output_of(with_index(root).args(["ls-files", "--eol", "--"]).arg(file)).unwrap_or_default();
+    let listed = String::from_utf8_lossy(&listed);
+    let by_setting = || {
+        run(root, &["config", "core.autocrlf"])
+            .is_ok_and(|value| value.starts_with(b"true") || value.starts_with(b"input"))
+    };
+    listed.starts_with("i/lf") && !listed.contains("attr/-text") && (listed.contains("attr/text") || by_setting())
+}
+
 /// Files that were moved since `commit`, old path first.
 pub fn renames(root: &Path, commit: &str) -> Result<Vec<(PathBuf, PathBuf)>> {
     let output = run(root, &["diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit, "--"])?;

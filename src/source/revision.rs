@@ -20,6 +20,7 @@ pub struct Revision {
     readers: Mutex<HashMap<Arc<Path>, BlobReader>>,
 }
 
+#[derive(Clone)]
 struct Object {
     mode: Mode,
     /// `None` for a file that is read from the disk.
@@ -56,6 +57,39 @@ impl Revision {
             }
         }
         self
+    }
+
+    /// The same, had each first folder been at the second. What `is_taken` picks is no longer at its old place.
+    pub fn with_folder_at(&self, moves: &[[PathBuf; 2]], is_taken: impl Fn(&Path) -> bool) -> Self {
+        let mut moved = Self {
+            root: self.root.clone(),
+            commit: self.commit.clone(),
+            objects: self.objects.clone(),
+            readers: Mutex::default(),
+        };
+        for [from, to] in moves {
+            for (path, object) in self.objects.iter().filter(|(path, _)| path.starts_with(from)) {
+                let rest = path.strip_prefix(from).unwrap_or(path);
+                if is_taken(rest) {
+                    moved.objects.remove(path);
+                }
+                if object.id.is_some() && !self.objects.contains_key(&to.join(rest)) {
+                    moved.insert(to.join(rest), object.clone());
+                }
+            }
+        }
+        moved
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.objects
+            .iter()
+            .filter(|(_, object)| !matches!(object.mode, Mode::Folder | Mode::Absent))
+            .map(|(path, _)| path.as_path())
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        self.objects.contains_key(path)
     }
 
     /// What a commit would hold, if one were made now.

@@ -92,6 +92,11 @@ impl Sources {
         self.revision.as_deref()
     }
 
+    /// The same files, with a record of gaps of its own.
+    pub fn without_gaps(&self) -> Self {
+        Self { gaps: Arc::default(), ..self.clone() }
+    }
+
     pub fn gaps(&self) -> BTreeMap<PathBuf, ReadError> {
         self.gaps.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }

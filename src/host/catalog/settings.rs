@@ -25,7 +25,22 @@ pub struct SettingKeys {
     inert: Keys,
     pub plugin_keys: Keys,
     pub opaque_agent_fields: Keys,
+    pub overrides_when_false: Keys,
+    weighty: Keys,
+    weighty_variables: Keys,
+    pub only_managed: Keys,
+    pub only_user_or_managed: Keys,
+    pub not_shared: Keys,
+    pub only_global_config: Keys,
+    pub running_plugin_keys: Keys,
+    pub running_plugin_files: Keys,
+    pub running_project_files: Keys,
     pub plugin_programs: Keys,
+    pub project_programs: Keys,
+    pub plugin_marks: Keys,
+    pub prompt_guards: Keys,
+    pub sometimes_asking: Keys,
+    pub running_words: Keys,
     pub code_extensions: Keys,
     pub not_data: Keys,
     pub module_endings: BTreeMap<&'static str, Keys>,
@@ -52,6 +67,17 @@ impl SettingKeys {
     pub fn running(&self) -> &[&'static str] {
         &self.runs
     }
+    /// Whether a change to a key that grants or redirects deserves a reviewer's attention by itself.
+    pub fn is_weighty(&self, key: &str) -> bool {
+        match key.strip_prefix("env.") {
+            Some(name) => self.weighty_variables.iter().any(|part| name.to_uppercase().contains(part)),
+            None => self
+                .weighty
+                .iter()
+                .any(|known| key.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))),
+        }
+    }
+
     /// For a key such as `sandbox.enabled`.
     pub fn bearing(&self, key: &str) -> Bearing {
         let lists = [

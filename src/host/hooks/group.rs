@@ -15,6 +15,8 @@ pub struct HookGroup {
 #[derive(Clone)]
 pub struct Handler {
     pub command: Option<Spanned<String>>,
+    /// The origin of the URL, or the MCP tool, that a handler without a command calls.
+    pub callee: Option<String>,
     /// In the exec form no shell runs, and the command is a program with these arguments.
     pub arguments: Option<Vec<Spanned<String>>>,
     /// `if`
@@ -28,6 +30,11 @@ pub struct Handler {
 }
 
 impl Handler {
+    /// What it runs or calls. `None` for one that asks a model.
+    pub fn target(&self) -> Option<String> {
+        self.line().or_else(|| self.callee.clone())
+    }
+
     /// Its command, with the arguments of the exec form.
     pub fn line(&self) -> Option<String> {
         let words = std::iter::once(self.command.as_ref()?).chain(self.arguments.iter().flatten());

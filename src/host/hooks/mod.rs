@@ -142,8 +142,12 @@ impl Reader<'_> {
         let command = handler.get("command").filter(|_| kind == "command").and_then(|command| self.text(command));
         let arguments = handler.get("args").filter(|arguments| arguments.is_list());
         let is_on = |entry: &&Entry| matches!(entry.key.as_str(), "async" | "asyncRewake") && entry.node.is_truthy();
+        let text = |key| handler.get(key).and_then(Node::text);
+        let tool =
+            text("server").zip(text("tool")).map(|(server, tool)| format!("{}{server}__{tool}", super::mcp::PREFIX));
         Ok(Handler {
             command,
+            callee: text("url").map(super::mcp::origin).or(tool),
             arguments: arguments.map(|arguments| arguments.items().iter().filter_map(|item| self.text(item)).collect()),
             condition: handler.get("if").and_then(|condition| self.text(condition)),
             background: handler.entries().iter().find(is_on).map(|entry| self.span(&entry.key_range)),
