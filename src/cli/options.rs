@@ -70,7 +70,7 @@ impl Options {
     pub fn config(&self, sources: &Sources, cwd: &Path, start: &Path) -> Result<Config> {
         let Some(named) = &self.config else { return Config::find(sources, start, &RULES) };
         let path = paths::absolute(cwd, named);
-        match Config::load(sources, &path, &RULES)? {
+        match Config::load(sources, &path, start, &RULES)? {
             Some(config) => Ok(config),
             None if path.exists() => Ok(Config::default()),
             None => Err(Failure::new(format!("the configuration {} does not exist", named.display()))),

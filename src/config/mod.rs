@@ -1,5 +1,6 @@
 //! `lineup-lint.toml`, and suppression comments.
 
+mod extends;
 mod suppression;
 mod table;
 
@@ -16,6 +17,7 @@ pub use table::{Level, json_schema};
 use toml::de::DeTable;
 
 use crate::finding::Rule;
+use crate::finding::{Group, Severity};
 use crate::host::{Document, Environment, Extensions, Loader};
 use crate::policy::{Expectation, Role, file_patterns, name_pattern};
 use crate::source::{Failure, File, ReadError, Result, Sources, Span, Spanned, paths};
@@ -32,86 +34,119 @@ pub struct Config {
     pub written: toml::Table,
     /// Every rule that the file could name.
     pub rules: Rules,
-    exclude: Option<Gitignore>,
+    /// The project in which its expectations are judged.
+    root: Option<PathBuf>,
+    exclude: Vec<Gitignore>,
     pub agent_dirs: Vec<Spanned<PathBuf>>,
     pub extensions: Arc<Extensions>,
     pub require_role: Option<Span>,
     pub require_guard: Option<Span>,
-    levels: BTreeMap<String, Level>,
-    overrides: Vec<(Gitignore, BTreeMap<String, Level>)>,
+    /// For each file, the most basic first.
+    levels: Vec<FileLevels>,
+    /// Those of the files that it extends come first.
     pub roles: Arc<Vec<Role>>,
     pub expectations: Vec<Expectation>,
 }
+
+struct FileLevels {
+    path: PathBuf,
+    general: BTreeMap<String, Level>,
+    overrides: Vec<(Gitignore, BTreeMap<String, Level>)>,
+}
+
+/// A file by its meaning, and as it is written.
+type Parsed = (ConfigTable, toml::Table);
 
 impl Config {
     /// The nearest configuration from `start` up to its repository's root, or else the defaults.
     pub fn find(sources: &Sources, start: &Path, rules: Rules) -> Result<Self> {
         let root = paths::repository_root(start);
         for folder in start.ancestors().take_while(|folder| root.is_none_or(|root| folder.starts_with(root))) {
-            if let Some(config) = Self::load(sources, &folder.join(FILE_NAME), rules)? {
+            if let Some(config) = Self::load(sources, &folder.join(FILE_NAME), start, rules)? {
                 return Ok(config);
             }
         }
         Ok(Self { rules, ..Self::default() })
     }
 
-    /// `None` if there is no such file.
-    pub fn load(sources: &Sources, path: &Path, rules: Rules) -> Result<Option<Self>> {
-        match sources.read(path) {
-            Ok(file) => Self::parse(file, rules).map(Some),
-            Err(ReadError::Missing) => Ok(None),
-            Err(error) => Err(Failure::new(format!("cannot use {}: {error}", path.display()))),
-        }
+    /// `None` if there is no such file. One that is outside the repository around `start` judges that repository.
+    pub fn load(sources: &Sources, path: &Path, start: &Path, rules: Rules) -> Result<Option<Self>> {
+        let file = match sources.read(path) {
+            Ok(file) => file,
+            Err(ReadError::Missing) => return Ok(None),
+            Err(error) => return Err(Failure::new(format!("cannot use {}: {error}", path.display()))),
+        };
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let project =
+            paths::repository_root(start).filter(|repository| !folder.starts_with(repository)).unwrap_or(folder);
+        // From above the repository, its patterns can name the way down.
+        let root = if project.starts_with(folder) { folder } else { project };
+        let tables = extends::Reader { sources, root, open: Vec::new(), done: Vec::new() }.tables(Arc::clone(&file))?;
+        let config = Self { file: Some(file), root: Some(project.to_owned()), rules, ..Self::default() };
+        config.with_tables(tables, root).map(Some)
     }
 
-    fn parse(file: Arc<File>, rules: Rules) -> Result<Self> {
+    fn parse(file: &Arc<File>) -> Result<Parsed> {
         if file.text.contains('\0') {
             return Err(Failure::new(format!("{} is not UTF-8", file.path.display()))
                 .help("it looks like UTF-16: save it as UTF-8"));
         }
-        let invalid = |error| explain(&file, &error);
+        let invalid = |error| explain(file, &error);
         let document = DeTable::parse(&file.text).map_err(invalid)?;
         let table = ConfigTable::deserialize(document.clone().into_deserializer()).map_err(invalid)?;
-        let written = toml::Table::deserialize(document.into_deserializer()).map_err(invalid)?;
-        let root = file.path.parent().unwrap_or(Path::new(""));
-        let models = table
-            .known_models
-            .iter()
-            .map(|model| name_pattern(model.get_ref()).map_err(|failure| failure.at(file.span(model.span()))));
-        let extensions = Arc::new(Extensions { tools: table.known_tools, models: models.collect::<Result<_>>()? });
-        let overrides = table
-            .overrides
-            .iter()
-            .map(|table| Ok((file_patterns(root, &file, &table.files)?, levels(&file, &table.rules, rules)?)));
-        let folder = |written: &toml::Spanned<String>| Spanned {
-            value: paths::absolute(root, written.get_ref()),
-            span: file.span(written.span()),
-        };
-        let requirement =
-            |key: Option<toml::Spanned<bool>>| key.filter(|key| *key.get_ref()).map(|key| file.span(key.span()));
-        Ok(Self {
-            exclude: Some(file_patterns(root, &file, &table.exclude)?).filter(|exclude| !exclude.is_empty()),
-            agent_dirs: table.agent_dirs.iter().map(folder).collect(),
-            require_role: requirement(table.require_role),
-            require_guard: requirement(table.require_guard),
-            expectations: table
-                .expect
-                .iter()
-                .map(|table| Expectation::new(table, &file, &extensions))
-                .collect::<Result<_>>()?,
-            levels: levels(&file, &table.rules, rules)?,
-            overrides: overrides.collect::<Result<_>>()?,
-            roles: Arc::new(table.role.iter().map(|role| Role::new(role, &file, &extensions)).collect::<Result<_>>()?),
-            extensions,
-            written,
-            file: Some(file),
-            rules,
-        })
+        Ok((table, toml::Table::deserialize(document.into_deserializer()).map_err(invalid)?))
     }
 
-    /// The folder that its patterns are relative to.
+    fn with_tables(mut self, tables: Vec<(Arc<File>, Parsed)>, root: &Path) -> Result<Self> {
+        let (mut extensions, mut roles) = (Extensions::default(), Vec::new());
+        for (file, (table, _)) in tables.iter().rev() {
+            extensions.tools.extend(table.known_tools.clone());
+            for model in &table.known_models {
+                extensions
+                    .models
+                    .push(name_pattern(model.get_ref()).map_err(|failure| failure.at(file.span(model.span())))?);
+            }
+        }
+        self.extensions = Arc::new(extensions);
+        for (file, (table, written)) in tables {
+            let requirement =
+                |key: Option<toml::Spanned<bool>>| key.filter(|key| *key.get_ref()).map(|key| file.span(key.span()));
+            self.require_role = self.require_role.or(requirement(table.require_role));
+            self.require_guard = self.require_guard.or(requirement(table.require_guard));
+            self.exclude
+                .extend(Some(file_patterns(root, &file, &table.exclude)?).filter(|exclude| !exclude.is_empty()));
+            for folder in &table.agent_dirs {
+                self.agent_dirs
+                    .push(Spanned { value: paths::absolute(root, folder.get_ref()), span: file.span(folder.span()) });
+            }
+            for expectation in &table.expect {
+                self.expectations.push(Expectation::new(expectation, &file, &self.extensions)?);
+            }
+            for role in &table.role {
+                roles.push(Role::new(role, &file, root, &self.extensions)?);
+            }
+            let overrides = table
+                .overrides
+                .iter()
+                .map(|table| Ok((file_patterns(root, &file, &table.files)?, levels(&file, &table.rules, self.rules)?)));
+            self.levels.push(FileLevels {
+                path: file.path.clone(),
+                general: levels(&file, &table.rules, self.rules)?,
+                overrides: overrides.collect::<Result<_>>()?,
+            });
+            extends::merge(&mut self.written, written);
+        }
+        Ok(Self { roles: Arc::new(roles), ..self })
+    }
+
+    /// Its own file, and those that it extends.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.levels.iter().map(|file| &file.path)
+    }
+
+    /// The project that it is the policy of.
     pub fn root(&self) -> Option<&Path> {
-        self.file.as_ref()?.path.parent()
+        self.root.as_deref()
     }
 
     /// A misspelled folder would otherwise pass for a clean one.
@@ -125,18 +160,36 @@ impl Config {
     }
 
     pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
-        self.exclude.as_ref().is_some_and(|exclude| matches(exclude, path, is_folder))
+        self.exclude.iter().any(|exclude| matches(exclude, path, is_folder))
     }
 
-    /// What the file sets for a rule at a path. A rule beats its group, and a later override an earlier one.
+    /// What is set for a rule at a path. A rule beats its group, and a later override an earlier one. No file lowers what
+    /// one that it extends has set, nor the rules that enforce that one's policy.
     pub fn level(&self, rule: &Rule, path: &Path) -> Option<Level> {
-        let overrides =
-            self.overrides.iter().rev().filter(|(files, _)| matches(files, path, false)).map(|(_, levels)| levels);
-        overrides.chain([&self.levels]).find_map(|levels| levels.get(rule.id).or(levels.get(rule.group.id())).copied())
+        let of_file = |file: &FileLevels| {
+            let overrides =
+                file.overrides.iter().rev().filter(|(files, _)| matches(files, path, false)).map(|(_, levels)| levels);
+            overrides
+                .chain([&file.general])
+                .find_map(|levels| levels.get(rule.id).or(levels.get(rule.group.id())).copied())
+        };
+        let (own, bases) = self.levels.split_last()?;
+        let enforces_base = !bases.is_empty() && rule.group == Group::Policy && rule.severity == Severity::Error;
+        match bases.iter().filter_map(of_file).max() {
+            None if enforces_base => of_file(own).filter(|level| *level == Level::Error),
+            floor => floor.max(of_file(own)),
+        }
     }
 
+    /// The role that the guard enforces.
     pub fn role_of(&self, document: &Document) -> Option<&Role> {
-        self.roles.iter().find(|role| role.applies_to(document))
+        self.roles_of(document).next()
+    }
+
+    /// The first role of each file that matches. All of them bind.
+    pub fn roles_of(&self, document: &Document) -> impl Iterator<Item = &Role> {
+        let by_file = self.roles.chunk_by(|a, b| Arc::ptr_eq(&a.span.file, &b.span.file));
+        by_file.filter_map(|roles| roles.iter().find(|role| role.applies_to(document))).collect::<Vec<_>>().into_iter()
     }
 
     /// For an agent that no file here defines.

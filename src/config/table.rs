@@ -17,6 +17,10 @@ pub(super) type Levels = BTreeMap<Spanned<String>, Level>;
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 #[schemars(title = "lineup-lint.toml")]
 pub(super) struct ConfigTable {
+    /// Files whose policy this one adds to and may tighten. The paths inside them are relative to this file.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub extends: Vec<Spanned<String>>,
     /// Files that get no findings, in gitignore syntax.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]

@@ -78,7 +78,9 @@ impl Catalog {
 
 impl LineupRole {
     pub fn policy(&self) -> Option<&Role> {
-        self.role.get_or_init(|| Role::new(&self.policy, &File::new("Lineup", TEXT), &Arc::default()).ok()).as_ref()
+        self.role
+            .get_or_init(|| Role::new(&self.policy, &File::new("Lineup", TEXT), "".as_ref(), &Arc::default()).ok())
+            .as_ref()
     }
 
     pub fn needed_tools(&self, plugin_version: Option<[u32; 2]>) -> impl Iterator<Item = &str> {

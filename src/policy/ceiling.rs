@@ -115,7 +115,7 @@ impl Role {
     }
 
     fn allows_server(&self, name: &str) -> bool {
-        self.allows(Privilege::Server { name: name.to_owned(), identity: String::new() })
+        self.allows(Privilege::Server { name: name.to_owned(), identity: String::new(), target: String::new() })
     }
 }
 

@@ -70,12 +70,17 @@ pub struct Role {
 }
 
 impl Role {
-    pub fn new(table: &toml::Spanned<RoleTable>, file: &Arc<File>, extensions: &Arc<Extensions>) -> Result<Self> {
+    pub fn new(
+        table: &toml::Spanned<RoleTable>,
+        file: &Arc<File>,
+        root: &Path,
+        extensions: &Arc<Extensions>,
+    ) -> Result<Self> {
         let (header, table) = (file.span(file.line_around(table.span().start)), table.get_ref());
         let Some(members) = table.agents.as_ref().or(table.skills.as_ref()) else {
             return Err(Failure::new("a role is for nobody").at(header).help("give it `agents`, `skills` or both"));
         };
-        let root = file.path.parent().unwrap_or(Path::new(""));
+
         let scopes = MemoryScope::ALL.map(MemoryScope::name);
         let modes = &CATALOG.permission_modes;
         let memory = |scope: &str| choice(scope, "a memory scope", scopes.into_iter().chain(["none"]));
@@ -99,6 +104,10 @@ impl Role {
             mcp_servers: optional(file, &table.mcp_servers, name_pattern)?,
         };
         Ok(role.with_ceiling())
+    }
+
+    pub fn goes_by_file(&self) -> bool {
+        self.files.is_some()
     }
 
     pub fn applies_to_id(&self, agent: &str) -> bool {

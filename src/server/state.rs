@@ -208,7 +208,7 @@ impl State {
 
     fn config(&self, sources: &Sources, paths: &[PathBuf]) -> Result<Config, Failure> {
         match (&self.named_config, paths.first()) {
-            (Some(path), _) => Config::load(sources, path, &RULES)?
+            (Some(path), first) => Config::load(sources, path, first.unwrap_or(&self.environment.cwd), &RULES)?
                 .ok_or_else(|| Failure::new(format!("the configuration {} does not exist", path.display()))),
             (None, first) => Config::find(sources, first.unwrap_or(&self.environment.cwd), &RULES),
         }

@@ -17,19 +17,27 @@ declare_rule! {
 }
 
 fn check(definition: &Definition, context: &Context) -> Vec<Finding> {
-    let role = match context.config().role_of(definition) {
-        Some(role) if context.is_shared(definition) => role,
-        _ => return Vec::new(),
-    };
+    let roles = context.config().roles_of(definition);
+    roles.flat_map(|role| of_agent(definition, role, context)).collect()
+}
+
+fn of_agent(definition: &Definition, role: &Role, context: &Context) -> Vec<Finding> {
+    if !context.is_shared(definition) {
+        return Vec::new();
+    }
     let actor = Actor::subagent(context.shared_session(), definition);
     let breaches = role.breaches(&actor, &context.shared_reaches);
     by_cause(&breaches).iter().filter_map(|alike| finding(definition, actor.agent.as_ref(), role, alike)).collect()
 }
 
 fn check_skill(skill: &Skill, context: &Context) -> Vec<Finding> {
-    let (Some(role), Scope::Project | Scope::Plugin) = (context.config().role_of(skill), skill.scope()) else {
+    if !matches!(skill.scope(), Scope::Project | Scope::Plugin) {
         return Vec::new();
-    };
+    }
+    context.config().roles_of(skill).flat_map(|role| of_skill(skill, role, context)).collect()
+}
+
+fn of_skill(skill: &Skill, role: &Role, context: &Context) -> Vec<Finding> {
     let breaches = role.skill_breaches(skill, context.shared_session(), &context.shared_reaches);
     let (own, forked): (Vec<_>, Vec<_>) = breaches.iter().partition(|held| held.source == Source::Written);
     let mut findings: Vec<_> = own.into_iter().filter_map(|held| finding(skill, None, role, &[held])).collect();
