@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::widening::{State, widens};
 use super::witness::{Cast, candidates};
 use super::{Change, Status, Widening, Witness};
+use super::{Rank, Risk};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Cause, Document};
 use crate::privilege::{Excess, Privilege, Privileges, Source, exceeds};
@@ -33,6 +34,7 @@ pub struct ToolChange {
     pub cause: ToolCause,
     pub span: Span,
     pub widening: Widening,
+    pub rank: Rank,
 }
 
 /// What one side has that makes the difference.
@@ -73,12 +75,22 @@ impl ActorChange {
             Witness::first(cast, &candidates(excess, cast.1.session)).inspect(|_| witnessed.extend(line))
         });
         let losses = widens(after, before, |_| None);
-        self.tools_gained =
-            gains.iter().filter_map(|(gain, widening)| ToolChange::of(gain, widening.clone(), before.actor)).collect();
+        let gained = gains.iter().filter_map(|(gain, widening)| {
+            let is_new_power = self.status != Status::Added && Risk::of_excess(gain, held) == Risk::High;
+            Some(ToolChange {
+                rank: Rank::new(Risk::high_if(is_new_power)),
+                ..ToolChange::of(gain, widening.clone(), before.actor)?
+            })
+        });
+        self.tools_gained = gained.collect();
         self.tools_lost =
             losses.iter().filter_map(|(loss, _)| ToolChange::of(loss, Widening::Harmless, after.actor)).collect();
         self.set_capabilities(held, holds);
         self.changes = Change::of_excesses([held, holds], [&losses, &gains]);
+        // An agent's mode is a limit that somebody wrote, where the session's is only a default.
+        for change in self.changes.iter_mut().filter(|change| change.subject == super::Subject::Mode) {
+            change.rank.risk = Risk::high_if(self.status != Status::Added);
+        }
         if self.status == Status::Added {
             self.changes.retain(|change| change.after.is_some());
             self.changes.iter_mut().for_each(|change| change.before = None);
@@ -101,6 +113,12 @@ impl ActorChange {
 
     pub fn widens(&self) -> bool {
         self.tools_gained.iter().any(|gain| gain.widening.fails()) || self.changes.iter().any(Change::widens)
+    }
+
+    /// Those of its widenings.
+    pub fn ranks(&self) -> impl Iterator<Item = &Rank> {
+        let gains = self.tools_gained.iter().filter(|gain| gain.widening.fails()).map(|gain| &gain.rank);
+        gains.chain(self.changes.iter().filter(|change| change.widens()).map(|change| &change.rank))
     }
 
     fn set_capabilities(&mut self, held: &Privileges, holds: &Privileges) {
@@ -131,6 +149,6 @@ impl ToolChange {
             }
             _ => name.clone(),
         };
-        Some(Self { tool, capability: *capability, cause, span: span.clone(), widening })
+        Some(Self { tool, capability: *capability, cause, span: span.clone(), widening, rank: Rank::default() })
     }
 }

@@ -1,5 +1,6 @@
 //! One difference between the sides.
 
+use std::collections::BTreeSet;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
@@ -8,10 +9,10 @@ use serde::Serialize;
 use super::widening::{State, widens};
 use super::witness::{Witnesses, candidates};
 use super::{Doubt, Widening, Witness};
+use super::{Rank, Risk, Subject};
 use crate::host::Bearing;
-use crate::host::permissions::{Actor, List};
+use crate::host::permissions::Actor;
 use crate::host::{Session, SessionId};
-use crate::policy::Expected;
 use crate::privilege::{Excess, Held, Privilege, Privileges};
 use crate::source::Span;
 use crate::text::masked;
@@ -23,50 +24,11 @@ pub struct Change {
     pub after: Option<String>,
     pub span: Option<Span>,
     pub widening: Widening,
+    pub rank: Rank,
+    /// What it ran before and what it runs now, masked.
+    pub commands: [Option<String>; 2],
     /// `None` for a change that the terminal's session shows.
     pub session: Option<SessionId>,
-}
-
-/// What a change is to.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Subject {
-    Launch,
-    Model,
-    Memory,
-    Mode,
-    Hook,
-    Server,
-    DeniedTool,
-    Plugin,
-    Rule(List),
-    Folder,
-    Setting(String, Bearing),
-    SandboxApproval,
-    Session,
-    Starter,
-    Injected,
-    Preload,
-    Script,
-    Guard,
-    Isolation,
-    PersonOnly,
-    Fork,
-    MainAgent,
-    /// An agent or a skill has moved to where another role applies, or none.
-    RoleLeft,
-    /// What an `[[expect]]` asks for.
-    Expectation(Expected),
-    /// A key of `lineup-lint.toml`.
-    PolicyKey(String),
-    /// A role, by its patterns, or one key of it.
-    Role {
-        patterns: String,
-        key: Option<String>,
-    },
-    /// A role that now applies to actors which had a narrower one.
-    RoleTakeover {
-        patterns: String,
-    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
@@ -87,7 +49,8 @@ impl Change {
         widening: Widening,
     ) -> Self {
         let [before, after] = [before, after].map(|value| Some(masked(&value?).into_owned()));
-        Self { subject, before, after, span, widening, session: None }
+        let rank = Rank::new(Risk::of_subject(&subject, after.as_deref()));
+        Self { subject, before, after, span, widening, rank, commands: [None, None], session: None }
     }
 
     /// For what two sessions grant to all their actors.
@@ -109,18 +72,22 @@ impl Change {
 
     /// Every difference but those in tools, which are told with their causes.
     pub(super) fn of_excesses(sides: [&Privileges; 2], [losses, gains]: [&[(Excess, Widening)]; 2]) -> Vec<Self> {
-        let mut changed: BTreeMap<_, _> =
-            losses.iter().filter_map(|(loss, _)| Some((topic(&loss.held.privilege)?, None))).collect();
-        for gain in gains {
-            if let Some(topic) = topic(&gain.0.held.privilege) {
-                changed.entry(topic).or_insert(None).get_or_insert(gain);
+        let mut changed: BTreeMap<_, (Vec<_>, Vec<_>)> = BTreeMap::new();
+        for (excess, is_gain) in losses.iter().map(|loss| (loss, false)).chain(gains.iter().map(|gain| (gain, true))) {
+            if let Some(topic) = topic(&excess.0.held.privilege) {
+                let (losses, gains) = changed.entry(topic).or_default();
+                if is_gain { gains.push(excess) } else { losses.push(excess) }
             }
         }
         if changed.is_empty() {
             return Vec::new();
         }
         let [before, after] = sides.map(by_topic);
-        let changes = changed.into_iter().map(|(topic, gain)| {
+        let changes = changed.into_iter().map(|(topic, (losses, gains))| {
+            let gain = gains
+                .iter()
+                .copied()
+                .max_by_key(|(gain, widening)| (widening.fails(), Risk::of_excess(gain, sides[0]), gain.is_gained));
             let (old, new) = (before.get(&topic), after.get(&topic));
             let name = |held: &&Held| held.privilege.name().to_owned();
             // Of several hooks for one event, the one that is new.
@@ -131,7 +98,17 @@ impl Change {
                 // Only the earlier side has more.
                 None => Widening::Harmless,
             };
-            Self::new(topic.0, old.map(name), new.map(name), span, widening)
+            let mut rank = Rank::default();
+            gains.iter().filter(|(_, widening)| widening.fails()).for_each(|(gain, _)| rank.add(gain, sides[0]));
+            let commands = [&losses, &gains].map(|excesses| {
+                let commands = excesses
+                    .iter()
+                    .filter(|(excess, _)| excess.is_gained)
+                    .filter_map(|(excess, _)| excess.held.privilege.command());
+                let commands: BTreeSet<_> = commands.map(|command| masked(&command).into_owned()).collect();
+                (!commands.is_empty()).then(|| Vec::from_iter(commands).join("; "))
+            });
+            Self { rank, commands, ..Self::new(topic.0, old.map(name), new.map(name), span, widening) }
         });
         changes.collect()
     }
@@ -165,6 +142,17 @@ impl Change {
 
     pub fn widens(&self) -> bool {
         self.widening.fails()
+    }
+
+    /// Whether it can change the verdict on a call, or where a call's effect ends.
+    pub(super) fn bears_on_calls(&self) -> bool {
+        match &self.subject {
+            Subject::Setting(key, _) => key.starts_with("sandbox") || key.starts_with("--") || key.ends_with("Mode"),
+            subject => !matches!(
+                subject,
+                Subject::Hook | Subject::Server | Subject::Script | Subject::Injected | Subject::Starter
+            ),
+        }
     }
 
     /// False where the two sides could not be compared at all.

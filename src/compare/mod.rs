@@ -1,17 +1,22 @@
 //! Two states of a repository, to what was gained and lost between them.
 
+mod acceptance;
 mod actors;
 mod baseline;
 mod change;
 #[cfg(test)]
 mod exhaustive;
 mod gaps;
+mod moves;
 mod pair;
 mod policy;
 mod probe;
 mod repository;
+mod risk;
+mod script_text;
 mod scripts;
 mod side;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod widening;
@@ -20,9 +25,12 @@ mod witness;
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+pub use acceptance::{Acceptances, Entry};
 pub use actors::{ActorChange, ToolCause, ToolChange};
 pub use baseline::Baseline;
-pub use change::{Change, Status, Subject};
+pub use change::{Change, Status};
+pub use risk::{Gain, Opening, Rank, Risk};
+pub use subject::Subject;
 
 use pair::Pair;
 use side::Side;
@@ -30,7 +38,6 @@ pub use widening::{Doubt, Widening};
 pub use witness::Witness;
 
 use crate::privilege::Privileges;
-use crate::project::Context;
 use crate::source::ReadError;
 
 /// Everything that bears on privilege and differs.
@@ -43,30 +50,29 @@ pub struct Comparison {
     pub settings: Vec<Change>,
     pub policy: Vec<Change>,
     /// What one side has that could not be read. Each is a possible widening.
-    pub unreadable: BTreeMap<PathBuf, ReadError>,
+    pub unreadable: BTreeMap<PathBuf, (ReadError, Rank)>,
+    /// Entries of the acceptance file that match no widening.
+    pub stale: Vec<Entry>,
 }
 
 impl Comparison {
     fn new<'a>(before: &'a Side<'a>, after: &'a Side<'a>) -> Self {
-        let mut pairs: BTreeMap<_, [Option<&Context>; 2]> = BTreeMap::new();
-        for (at, side) in [before, after].into_iter().enumerate() {
-            for context in &side.workspace.contexts {
-                // A plugin that is judged alone has no project to be known by.
-                let plugin = if context.project.is_none() { context.plugins.first() } else { None };
-
-                pairs.entry((plugin.map(|plugin| (&plugin.root, &plugin.name)), &context.project)).or_default()[at] =
-                    Some(context);
-            }
-        }
         let policy = policy::changes(before.config(), after.config(), after.workspace);
         let mut comparison = Self { policy, ..Self::default() };
-        for contexts in pairs.into_values() {
+        for contexts in pair::contexts([before, after]) {
             let pair = Pair { sides: [before, after], contexts };
-            comparison.agents.extend(pair.agent_changes());
-            comparison.skills.extend(pair.skill_changes());
-            comparison.plugins.extend(pair.plugin_changes());
-            comparison.settings.extend(pair.setting_changes());
-            comparison.settings.extend(pair.workflow_changes());
+            let mut own = Self {
+                agents: pair.agent_changes(),
+                skills: pair.skill_changes(),
+                plugins: pair.plugin_changes(),
+                settings: [pair.setting_changes(), pair.workflow_changes()].into_iter().flatten().collect(),
+                ..Self::default()
+            };
+            pair.raise_by_outcomes(&mut own);
+            comparison.agents.extend(own.agents);
+            comparison.skills.extend(own.skills);
+            comparison.plugins.extend(own.plugins);
+            comparison.settings.extend(own.settings);
         }
         let [old, new] = [before, after].map(|side| {
             let mut privileges = Privileges::default();
@@ -75,9 +81,13 @@ impl Comparison {
                 .marketplaces
                 .iter()
                 .filter(|marketplace| !Side::both_exclude([before, after], &marketplace.path));
-            entries
-                .flat_map(|marketplace| marketplace.entries())
-                .for_each(|listed| privileges.add_plugin_keys(listed.marketplace, listed.entry));
+            for listed in entries.flat_map(|marketplace| marketplace.entries()) {
+                privileges.add_plugin_keys(listed.marketplace, listed.entry);
+                if listed.entry.get("source").and_then(|source| source.text()).is_none_or(|source| source.contains(':'))
+                {
+                    privileges.add_remote_plugin(listed.marketplace, listed.entry);
+                }
+            }
             privileges
         });
         comparison.plugins.extend(Change::of_privileges(&old, &new));
@@ -92,6 +102,14 @@ impl Comparison {
             || self.other_changes().any(Change::widens)
     }
 
+    /// Whether a widening that nobody has accepted has at least this risk.
+    pub fn fails_on(&self, least: Risk) -> bool {
+        let of_actors = self.actors().flat_map(ActorChange::ranks);
+        let others = self.other_changes().filter(|change| change.widens()).map(|change| &change.rank);
+        let mut ranks = of_actors.chain(others).chain(self.unreadable.values().map(|(_, rank)| rank));
+        ranks.any(|rank| !rank.is_accepted && rank.risk >= least)
+    }
+
     pub fn actors(&self) -> impl Iterator<Item = &ActorChange> {
         self.agents.iter().chain(&self.skills)
     }
@@ -104,7 +122,12 @@ impl Comparison {
     fn drop_repeats(&mut self) {
         let mut seen = HashSet::new();
         for changes in [&mut self.plugins, &mut self.settings] {
-            changes.retain(|change| seen.insert(change.identity()));
+            // Of two that tell the same, the one with the higher risk stays.
+            let high: HashSet<_> =
+                changes.iter().filter(|change| change.rank.risk == Risk::High).map(Change::identity).collect();
+            changes.retain(|change| {
+                (change.rank.risk == Risk::High || !high.contains(&change.identity())) && seen.insert(change.identity())
+            });
         }
         let mut seen = HashSet::new();
         self.agents.retain(|agent| {
@@ -115,6 +138,7 @@ impl Comparison {
                 agent.path.clone(),
                 tools(&agent.tools_gained),
                 tools(&agent.tools_lost),
+                agent.ranks().map(|rank| rank.risk).max(),
                 changes,
             ))
         });

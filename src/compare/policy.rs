@@ -105,8 +105,10 @@ fn takes_in(wide: &Pattern, narrow: &Pattern) -> bool {
 /// The first line that starts with a key, or with its table's header.
 fn line_of(config: &Config, key: &str) -> Option<Span> {
     let file = config.file.as_ref()?;
-    let (start, line) =
-        file.lines(0..file.text.len()).find(|(_, line)| line.trim_start_matches(['[', ' ']).starts_with(key))?;
+    let line_with = |key: &str| {
+        file.lines(0..file.text.len()).find(|(_, line)| line.trim_start_matches(['[', ' ']).starts_with(key))
+    };
+    let (start, line) = line_with(key).or_else(|| line_with("extends"))?;
     Some(file.span(start..start + line.trim_end().len()))
 }
 

@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::moves::Moves;
+use super::script_text::{Mentions, spellings};
 use crate::host::{JsonFile, Memo, SETTING_KEYS};
 use crate::privilege::{Privilege, Privileges, Run};
 use crate::source::{Kind, Listing, Sources, Span, git, limits, paths};
-use crate::syntax::shell::Line;
 
 /// Each script with its path.
 type Found = Vec<(PathBuf, Privilege)>;
@@ -18,6 +19,8 @@ pub(super) struct Scripts<'a> {
     /// The work tree's files that a commit would take. `None` if git cannot tell.
     shared: OnceLock<Option<HashSet<PathBuf>>>,
     found: Memo<(Run, Vec<PathBuf>), Found>,
+    pub moves: &'a Moves,
+    ignores_run_bits: OnceLock<bool>,
 }
 
 /// The search from one command.
@@ -33,15 +36,33 @@ struct Walk<'a> {
 }
 
 impl<'a> Scripts<'a> {
-    pub fn new(sources: &'a Sources, root: &'a Path) -> Self {
-        Self { sources, root, shared: OnceLock::new(), found: Memo::default() }
+    pub fn new(sources: &'a Sources, root: &'a Path, moves: &'a Moves) -> Self {
+        Self {
+            sources,
+            root,
+            moves,
+            ignores_run_bits: OnceLock::new(),
+            shared: OnceLock::new(),
+            found: Memo::default(),
+        }
     }
 
     /// Adds what their commands run, directly or through other scripts. A guard's scripts are limits too.
     pub fn add_to(&self, privileges: &mut Privileges, bases: &[&Path]) {
+        let owned: Vec<_> = bases.iter().map(|base| base.to_path_buf()).collect();
+        let found = |run: &Run| self.found.get((run.clone(), owned.clone()), || self.run_by(run, owned.clone()));
+        for (run, hook) in std::mem::take(&mut privileges.prompt_hooks) {
+            let scripts =
+                found(&run).into_iter().map(|(_, script)| String::from_utf8_lossy(&script.identity()).into_owned());
+            let can_refuse =
+                |text: String| ["exit 2", "exit(2)", "\"block\"", "'block'"].iter().any(|mark| text.contains(mark));
+            if run.texts.iter().cloned().chain(scripts).any(can_refuse) {
+                privileges.limits.push(hook);
+                privileges.runs.push(Run { is_limit: true, ..run });
+            }
+        }
         for run in std::mem::take(&mut privileges.runs) {
-            let bases: Vec<_> = bases.iter().map(|base| base.to_path_buf()).collect();
-            for (path, script) in self.found.get((run.clone(), bases.clone()), || self.run_by(&run, bases)) {
+            for (path, script) in found(&run) {
                 let span = Span::whole(path);
                 if run.is_limit {
                     privileges.limit(script.clone(), Some(&span));
@@ -49,6 +70,7 @@ impl<'a> Scripts<'a> {
                 privileges.hold(script, Some(&span));
             }
         }
+        self.moves.respell(privileges, &[bases, &[self.root]].concat(), has_code_name);
     }
 
     /// Adds a file, or each file of a folder, and what they run.
@@ -83,18 +105,37 @@ impl<'a> Scripts<'a> {
     }
 
     fn is_code(&self, path: &Path) -> bool {
-        let extension = paths::extension(path);
-        extension.is_empty() || SETTING_KEYS.code_extensions.contains(&extension) || self.sources.is_executable(path)
+        has_code_name(path) || self.is_executable(path)
+    }
+
+    /// As a commit would have it.
+    fn is_executable(&self, path: &Path) -> bool {
+        match self.sources.revision().is_none()
+            && *self.ignores_run_bits.get_or_init(|| git::ignores_run_bits(self.root))
+        {
+            true => git::is_executable_in_index(self.root, path),
+            false => self.sources.is_executable(path),
+        }
+    }
+
+    /// As a commit would have them.
+    fn contents(&self, path: &Path, bytes: Vec<u8>) -> Arc<[u8]> {
+        if memchr::memmem::find(&bytes, b"\r\n").is_none() || !git::converts_line_ends(self.root, path) {
+            return bytes.into();
+        }
+        let is_kept = |at: &usize| bytes[*at] != b'\r' || bytes.get(at + 1) != Some(&b'\n');
+        (0..bytes.len()).filter(is_kept).map(|at| bytes[at]).collect()
     }
 }
 
 impl Walk<'_> {
     fn command(&mut self, texts: &[String]) {
-        let mut words: BTreeSet<String> = texts.iter().cloned().collect();
-        for text in texts {
-            words.extend(Line::parse(text).words().map(|word| word.text.clone()));
-            words.extend(tokens(text).map(str::to_owned));
-        }
+        let Mentions { running: words, reading, .. } = match texts {
+            [line] => Mentions::of_shell(line),
+            _ => Mentions { running: texts.iter().flat_map(|text| spellings(text)).collect(), ..Mentions::default() },
+        };
+        let words: BTreeSet<_> = words.into_iter().chain(texts.iter().cloned()).collect();
+        reading.iter().for_each(|word| self.data(word, None));
         // A folder that it names may be where it changes to.
         let folders: Vec<_> = words
             .iter()
@@ -165,13 +206,23 @@ impl Walk<'_> {
             };
             paths.extend(self.candidates(&format!("{module}{ending}"), folder));
         }
-        for path in paths.into_iter().filter(|path| sources.kind(path) == Some(Kind::File)) {
-            let is_data = self.wants_data
-                && !SETTING_KEYS.not_data.contains(&paths::extension(&path))
-                && !SETTING_KEYS.not_data.contains(&paths::name(&path).as_str());
-            if self.scripts.is_code(&path)
-                || (is_data && folder.is_none_or(|folder| path.starts_with(folder) || word.contains('/')))
-            {
+        let files =
+            paths.into_iter().filter(|path| sources.kind(path) == Some(Kind::File) && self.scripts.is_code(path));
+        files.collect::<Vec<_>>().into_iter().for_each(|path| self.take(path));
+        self.data(word, folder);
+    }
+
+    /// Takes a list that a guard may read. Source code that it looks at is its subject, and not part of it.
+    fn data(&mut self, word: &str, folder: Option<&Path>) {
+        if !self.wants_data {
+            return;
+        }
+        for path in self.candidates(word, folder) {
+            let is_data = !SETTING_KEYS.not_data.contains(&paths::extension(&path))
+                && !SETTING_KEYS.not_data.contains(&paths::name(&path).as_str())
+                && !SETTING_KEYS.code_extensions.contains(&paths::extension(&path))
+                && folder.is_none_or(|folder| path.starts_with(folder) || word.contains('/'));
+            if is_data && self.scripts.sources.kind(&path) == Some(Kind::File) {
                 self.take(path);
             }
         }
@@ -206,8 +257,8 @@ impl Walk<'_> {
             }
             let script = Privilege::Script {
                 name: paths::display(root, &path),
-                contents: Arc::from(bytes),
-                is_executable: sources.is_executable(&path),
+                contents: self.scripts.contents(&path, bytes),
+                is_executable: self.scripts.is_executable(&path),
             };
             self.found.push((path, script));
         }
@@ -215,20 +266,22 @@ impl Walk<'_> {
     }
 
     fn script(&mut self, text: &str, path: &Path) {
-        let mut words = BTreeSet::new();
-        for line in text.lines().map(str::trim_start).filter(|line| !line.starts_with('#') && !line.starts_with("//")) {
-            let is_import = ["import", "require", "from "].iter().any(|word| line.contains(word));
-            words.extend(
-                tokens(line).filter(|word| is_import || word.contains(['/', '.'])).map(|word| (word, is_import)),
-            );
-        }
-        for (word, is_import) in words {
-            self.name(word, path.parent(), is_import.then(|| paths::extension(path)));
-        }
+        let (extension, folder) = (paths::extension(path), path.parent());
+        let has_other_interpreter =
+            text.lines().next().is_some_and(|line| line.starts_with("#!") && !line.trim_end().ends_with("sh"));
+        let Mentions { running, imported, reading } = match extension {
+            "" | "sh" | "bash" | "zsh" if !has_other_interpreter => Mentions::of_shell(text),
+            // These hold command lines, in a syntax that is not a shell's.
+            "ps1" | "bat" | "cmd" | "mk" | "fish" => Mentions::of_program(text, true),
+            _ => Mentions::of_program(text, SETTING_KEYS.running_words.iter().any(|word| text.contains(word))),
+        };
+        running.iter().filter(|word| word.contains(['/', '.'])).for_each(|word| self.name(word, folder, None));
+        imported.iter().for_each(|word| self.name(word, folder, Some(extension)));
+        reading.iter().filter(|word| word.contains(['/', '.'])).for_each(|word| self.data(word, folder));
     }
 }
 
-fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !(character.is_alphanumeric() || "/._-+@*:".contains(character)))
-        .filter(|word| !word.is_empty())
+fn has_code_name(path: &Path) -> bool {
+    let extension = paths::extension(path);
+    extension.is_empty() || SETTING_KEYS.code_extensions.contains(&extension)
 }

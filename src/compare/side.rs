@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::moves::Moves;
 use super::scripts::Scripts;
 use crate::config::Config;
 use crate::host::{Document, Folder, Memo};
@@ -12,6 +13,7 @@ use crate::source::Sources;
 /// A workspace, with what comparing it needs.
 pub struct Side<'a> {
     pub workspace: &'a Workspace<'a>,
+    pub(super) sources: &'a Sources,
     pub(super) scripts: Scripts<'a>,
     /// The text of each agent's file.
     texts: HashMap<&'a Path, &'a str>,
@@ -21,12 +23,13 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// `root` is the repository's.
-    pub fn new(workspace: &'a Workspace<'a>, sources: &'a Sources, root: &'a Path) -> Self {
+    pub fn new(workspace: &'a Workspace<'a>, sources: &'a Sources, root: &'a Path, moves: &'a Moves) -> Self {
         let definitions =
             workspace.contexts.iter().flat_map(|context| &context.folders).flat_map(|folder| &folder.definitions);
         Self {
             workspace,
-            scripts: Scripts::new(sources, root),
+            sources,
+            scripts: Scripts::new(sources, root, moves),
             texts: definitions
                 .map(|definition| (definition.file.path.as_path(), definition.file.text.as_str()))
                 .collect(),

@@ -7,8 +7,8 @@ fn compare(before: &[(&str, &str)], after: &[(&str, &str)]) -> Comparison {
     let projects = [before, after].map(Project::new);
     let [old, new] = projects.each_ref().map(Project::workspace);
     Comparison::new(
-        &Side::new(&old, &projects[0].sources, ROOT.as_ref()),
-        &Side::new(&new, &projects[1].sources, ROOT.as_ref()),
+        &Side::new(&old, &projects[0].sources, ROOT.as_ref(), &Default::default()),
+        &Side::new(&new, &projects[1].sources, ROOT.as_ref(), &Default::default()),
     )
 }
 
@@ -19,7 +19,7 @@ fn a_rule_is_harmless_wider_or_unproven() {
         (
             r#""ask": ["Edit(ops/**)"]"#,
             r#""ask": ["Edit(ops/**)"], "allow": ["Edit(ops/**)"]"#,
-            Ok("Bash(echo x > ops)"),
+            Ok("Bash(echo x > ops/notes.md)"),
         ),
         (
             r#""deny": ["Bash(make && make install)"]"#,
@@ -32,7 +32,7 @@ fn a_rule_is_harmless_wider_or_unproven() {
             Ok("Bash(sudo make a)"),
         ),
         (r#""defaultMode": "default""#, r#""defaultMode": "plan""#, Ok("Bash(make)")),
-        (r#""deny": ["Bash(rm *)"]"#, &wild, Err(Some(Doubt::TooComplex))),
+        (r#""deny": ["Bash(rm -f *)"]"#, &wild, Err(Some(Doubt::TooComplex))),
         (r#""deny": ["Agent(elsewhere)"]"#, "", Err(Some(Doubt::NoCall))),
         (r#""deny": ["Agent(model:opus)"]"#, r#""deny": ["Agent"]"#, Err(None)),
         ("", r#""allow": ["Read(.claude/**)", "Agent(elsewhere)", "TodoWrite"]"#, Err(None)),

@@ -1,6 +1,7 @@
 //! The one answer to "does this change let anyone do more?"
 
 use super::{Witness, probe};
+use crate::host::SETTING_KEYS;
 use crate::host::permissions::Actor;
 use crate::host::{Bearing, CATALOG, Capability, DEFAULT_MODE, Skill};
 use crate::privilege::{Excess, Privilege, Privileges, exceeds};
@@ -53,6 +54,11 @@ pub(super) fn widens<'a>(
     excesses.sort_by_cached_key(|excess| super::change::topic(&excess.held.privilege));
     let judged = excesses.into_iter().filter_map(|excess| {
         let excess = match (&excess.held.privilege, before.actor, after.actor) {
+            (Privilege::Rule(rule), ..)
+                if excess.is_gained && SETTING_KEYS.sometimes_asking.contains(&rule.tool.as_str()) =>
+            {
+                excess
+            }
             (Privilege::Rule(rule), Some(old), Some(new)) => excess.unless_covered(probe::rule(rule, [old, new]))?,
             (Privilege::Mode(mode), _, Some(actor)) if has_room_for(before.privileges, mode, actor) => return None,
             _ => excess,

@@ -2,6 +2,8 @@
 
 use std::cell::{Cell, OnceCell};
 
+use crate::host::PROGRAMS;
+use crate::host::permissions::Target;
 use crate::host::permissions::{Access, Actor, Call, List, Mode, PermissionRule, Place, Verdict, language};
 use crate::host::{CATALOG, PERMISSIONS, Session};
 use crate::privilege::{Excess, Privilege};
@@ -101,8 +103,11 @@ pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
         let telling =
             PERMISSIONS.telling_calls.iter().filter(|text| text.starts_with(&rule.tool)).filter_map(|text| parse(text));
         let matching = telling.filter(|call| rule.matches(call, place));
-        let calls: Vec<_> =
-            matching.chain(language::samples(rule, place)).chain(excess.calls.iter().cloned()).collect();
+        let calls: Vec<_> = matching
+            .chain(typical(rule, session))
+            .chain(language::samples(rule, place))
+            .chain(excess.calls.iter().cloned())
+            .collect();
         let variants: Vec<_> =
             calls.iter().flat_map(|call| variants(call, place)).filter_map(|text| parse(&text)).collect();
         let wrapped = calls.first().map(|call| super::probe::wrapped(rule, call, session)).unwrap_or_default();
@@ -113,12 +118,52 @@ pub(super) fn candidates(excess: &Excess, session: &Session) -> Vec<Call> {
         Privilege::Tool { name, .. } | Privilege::DeniedTool { name } => {
             of_rule(&PermissionRule::made_up(name.clone(), List::Deny))
         }
-        Privilege::Folder(folder) => Vec::from_iter(parse(&format!("Read({})", place.write(&folder.join("x"))))),
+        Privilege::Folder(folder) => {
+            Vec::from_iter(parse(&format!("Read({})", place.write(&folder.join("README.md")))))
+        }
         Privilege::Mode(_) | Privilege::SandboxApproval | Privilege::Any(_) => {
             PERMISSIONS.mode_trial.calls.iter().copied().filter_map(parse).collect()
         }
         _ => Vec::new(),
     }
+}
+
+/// Calls that a rule matches, and that a person would type.
+fn typical(rule: &PermissionRule, session: &Session) -> Vec<Call> {
+    let place = &session.place;
+    let sample = language::samples(rule, place).first().map(|call| call.written(place)).unwrap_or_default();
+    let filled = |fillers: &[(&str, &str)]| {
+        fillers
+            .iter()
+            .filter(|(filler, _)| sample.contains(filler))
+            .map(|(filler, word)| sample.replace(filler, word))
+            .collect()
+    };
+    let texts: Vec<String> = match &rule.target {
+        Target::Command(pattern) => {
+            let examples = PROGRAMS.examples.iter().copied().filter(|line| pattern.matches(line));
+            examples.chain([pattern.prefix().trim()]).map(|line| format!("{}({line})", rule.tool)).collect()
+        }
+        _ if rule.tool == "WebFetch" => {
+            filled(&[("//x.example", "//example.com"), ("//x/", "//example.com/"), ("//x.", "//www.")])
+        }
+        _ if rule.tool.starts_with("mcp__") => filled(&[("__x", "__search")]),
+        _ => filled(&[
+            ("(x)", "(notes.md)"),
+            ("/x/x)", "/notes.md)"),
+            ("/x)", "/notes.md)"),
+            ("(x.", "(example."),
+            ("/x.", "/example."),
+            ("x)", ")"),
+        ]),
+    };
+    let outside = matches!(rule.target, Target::Tool(_)).then(|| format!("{}(~/notes.md)", rule.tool));
+    let calls = texts.into_iter().chain(outside).filter_map(|text| session.call(&text).ok());
+    calls
+        .filter(|call| {
+            rule.matches(call, place) && !matches!(call, Call::Command { line, .. } if line.text.starts_with('~'))
+        })
+        .collect()
 }
 
 /// Other calls that a rule for this one reaches.

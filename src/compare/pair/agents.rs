@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{AFTER, BEFORE, Pair};
-use rayon::prelude::*;
 
 use crate::compare::witness::Cast;
 use crate::compare::{ActorChange, Change, Status, Subject, Widening, probe};
@@ -27,17 +26,17 @@ impl<'a> Pair<'a> {
                 ids.extend(context.session.roster().into_keys());
             }
         }
-        let changes = ids.into_par_iter().flat_map_iter(|id| {
+        let mut pairs = Vec::new();
+        for id in ids {
             let [old, new] =
                 self.sessions().map(|session| session.map(|session| session.contenders(id)).unwrap_or_default());
-            let mut changes = Vec::from_iter(self.agent_change(old.first().copied(), new.first().copied()));
+            pairs.push([old.first().copied(), new.first().copied()]);
             for twin in new.iter().skip(1) {
                 let earlier = old.iter().find(|old| old.file.path == twin.file.path).or(old.first());
-                changes.extend(self.agent_change(earlier.copied(), Some(twin)));
+                pairs.push([earlier.copied(), Some(*twin)]);
             }
-            changes
-        });
-        changes.collect()
+        }
+        super::with_renames(pairs, |old, new| self.agent_change(old, new))
     }
 
     fn agent_change(&self, old: Option<&'a Definition>, new: Option<&'a Definition>) -> Option<ActorChange> {
@@ -69,6 +68,7 @@ impl<'a> Pair<'a> {
                 change.compare(&cast, [&held, &holds]);
                 change.changes.extend(mode_surfacing(&cast, &change.changes));
                 change.changes.extend(old.and_then(|old| self.role_change(old, definition)));
+                change.changes.extend(old.and_then(|old| super::rename(old, definition, false)));
             }
             None => change.lose_all(&held),
         }

@@ -1,17 +1,23 @@
 //! One project or plugin on both sides.
 
 mod agents;
+mod outcomes;
 mod settings;
 mod skills;
 mod workflows;
 
+use rayon::prelude::*;
+use sha2::Digest;
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::{collections::HashMap, ops::Deref};
 
 use super::widening::{State, widens};
 use super::witness::{Cast, candidates};
 use super::{ActorChange, Change, Side, Status, Subject, Widening, Witness};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Document, Session};
+use crate::policy::Role;
 use crate::privilege::{Privilege, Privileges, exceeds};
 use crate::project::Context;
 use crate::source::Span;
@@ -24,6 +30,67 @@ pub(super) struct Pair<'a> {
 
 const BEFORE: usize = 0;
 const AFTER: usize = 1;
+
+/// Each project and plugin with its counterpart. A plugin is the same if it keeps its folder or its name.
+pub(super) fn contexts<'a>(sides: [&'a Side<'a>; 2]) -> Vec<[Option<&'a Context<'a>>; 2]> {
+    let plugin_of = |context: &'a Context| if context.project.is_none() { context.plugins.first() } else { None };
+    let mut pairs: BTreeMap<_, [Option<&Context>; 2]> = BTreeMap::new();
+    for (at, side) in sides.into_iter().enumerate() {
+        for context in &side.workspace.contexts {
+            pairs
+                .entry((plugin_of(context).map(|plugin| (&plugin.root, &plugin.name)), &context.project))
+                .or_default()[at] = Some(context);
+        }
+    }
+    let (mut gone, mut pairs): (Vec<_>, Vec<_>) = pairs.into_values().partition(|[_, after]| after.is_none());
+    for pair in pairs.iter_mut().filter(|[before, _]| before.is_none()) {
+        let is_same = |[old, _]: &[Option<&'a Context>; 2]| {
+            old.and_then(plugin_of)
+                .zip(pair[AFTER].and_then(plugin_of))
+                .is_some_and(|(old, new)| old.name == new.name || old.root == new.root)
+        };
+        pair[BEFORE] = gone.iter().position(is_same).and_then(|at| gone.swap_remove(at)[BEFORE]);
+    }
+    pairs.extend(gone);
+    pairs
+}
+
+/// So many documents that went are tried as the earlier self of one that came.
+const MOST_RENAME_TRIALS: usize = 16;
+
+/// Compares each document, and takes one that came for a renamed one that went where they have the same file or
+/// prompt, or where the new one can do no more.
+fn with_renames<'d, D: Deref<Target = Document> + Sync>(
+    pairs: Vec<[Option<&'d D>; 2]>,
+    compare: impl Fn(Option<&'d D>, Option<&'d D>) -> Option<ActorChange> + Sync,
+) -> Vec<ActorChange> {
+    let (gone, mut pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|[_, new]| new.is_none());
+    let mut gone: Vec<_> = gone.into_iter().filter_map(|[old, _]| old).collect();
+    let mut by_prompt: HashMap<_, _> = gone.iter().map(|old| (old.prompt().text().trim().to_owned(), *old)).collect();
+    for [old, new] in pairs.iter_mut().filter(|[old, _]| old.is_none()) {
+        let Some(new) = *new else { continue };
+        let same_prompt = by_prompt
+            .remove(new.prompt().text().trim())
+            .and_then(|same| gone.iter().position(|old| std::ptr::eq(*old, same)));
+        let is_same = |old: &&'d D| {
+            old.path() == new.path() || compare(Some(*old), Some(new)).is_none_or(|change| !change.widens())
+        };
+        *old = same_prompt
+            .or_else(|| gone.iter().take(MOST_RENAME_TRIALS).position(is_same))
+            .map(|at| gone.swap_remove(at));
+    }
+    pairs.extend(gone.into_iter().map(|old| [Some(old), None]));
+    let mut changes: Vec<_> = pairs.into_par_iter().filter_map(|[old, new]| compare(old, new)).collect();
+    changes.sort_by(|a, b| a.id.cmp(&b.id));
+    changes
+}
+
+/// A new name is no widening, unless it gets an actor out from under a rule.
+fn rename(old: &Document, new: &Document, escapes_rule: bool) -> Option<Change> {
+    let [before, after] = [old, new].map(|document| Some(document.id.clone()));
+    (old.id != new.id)
+        .then(|| Change::new(Subject::Name, before, after, Some(new.anchor.clone()), Widening::when(escapes_rule)))
+}
 
 impl<'a> Pair<'a> {
     /// Whether the main session or a skill can do more as the agent that it now runs as.
@@ -57,17 +124,20 @@ impl<'a> Pair<'a> {
         });
         let shown = gains.iter().find(|(_, widening)| widening.witness().is_some());
         let widening = shown.map_or(Widening::when(!gains.is_empty()), |(_, widening)| widening.clone());
-        Change::new(subject, before, after, span, widening)
+        let mut change = Change::new(subject, before, after, span, widening);
+        gains.iter().for_each(|(gain, _)| change.rank.digest.update(gain.held.privilege.name()));
+        change
     }
 
     /// A document that has moved may have left the `files` of its role.
     fn role_change(&self, old: &Document, new: &Document) -> Option<Change> {
-        if old.path() == new.path() {
+        if old.path() == new.path() && old.id == new.id {
             return None;
         }
-        let was = self.sides[BEFORE].config().role_of(old)?;
-        let is = self.sides[AFTER].config().role_of(new);
-        let is_wider = is.is_none_or(|role| !exceeds(&role.ceiling, &was.ceiling).is_empty());
+        let is_kept = |was: &Role| {
+            self.sides[AFTER].config().roles_of(new).any(|role| exceeds(&role.ceiling, &was.ceiling).is_empty())
+        };
+        let is_wider = !self.sides[BEFORE].config().roles_of(old).all(is_kept);
         is_wider.then(|| Change::new(Subject::RoleLeft, None, None, Some(new.anchor.clone()), Widening::Wider(None)))
     }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{AFTER, BEFORE, Pair};
+use crate::compare::Widening;
 use crate::compare::{Change, Status, Subject};
+use crate::host::JsonFile;
 use crate::host::mcp::Server;
 use crate::host::permissions::Actor;
 use crate::host::{SETTING_KEYS, Session, layout};
@@ -29,6 +31,7 @@ impl<'a> Pair<'a> {
         let [old, new] = [(BEFORE, before), (AFTER, after)].map(|(at, session)| self.session_privileges(at, session));
         let mut changes = Change::of_sessions([before, after], [&old, &new]);
         changes.extend(self.main_agent_change(before, after));
+        changes.extend(self.sides[AFTER].scripts.moves.past_rules(before, after));
         changes
     }
 
@@ -37,8 +40,36 @@ impl<'a> Pair<'a> {
         if let Some(Ok(json)) = self.contexts[at].and_then(|context| context.mcp_config.as_ref()) {
             privileges.add_servers(&Server::all_in(json, &json.root).collect::<Vec<_>>());
         }
-        self.sides[at].scripts.add_to(&mut privileges, &[&session.place.cwd]);
+        self.add_files(
+            at,
+            &mut privileges,
+            &session.place.cwd,
+            &SETTING_KEYS.running_project_files,
+            &SETTING_KEYS.project_programs,
+        );
         privileges
+    }
+
+    /// Adds the files of `root` that list programs or are programs, and every script that anything runs.
+    fn add_files(
+        &self,
+        at: usize,
+        privileges: &mut Privileges,
+        root: &std::path::Path,
+        lists: &[&str],
+        folders: &[&str],
+    ) {
+        let side = self.sides[at];
+        for name in lists {
+            // Unlike settings, such a file may be a list.
+            if let Ok(file) = side.sources.read(&root.join(name))
+                && let Ok(root) = crate::syntax::json::parse(&file.text)
+            {
+                privileges.add_running_file(name, &JsonFile { file, root });
+            }
+        }
+        folders.iter().for_each(|name| side.scripts.add_programs(privileges, root, name));
+        side.scripts.add_to(privileges, &[root]);
     }
 
     pub fn plugin_changes(&self) -> Vec<Change> {
@@ -48,7 +79,7 @@ impl<'a> Pair<'a> {
         }
         let names = self.contexts.map(|context| context.map(plugin_names).unwrap_or_default());
         let [old, new] = [BEFORE, AFTER].map(|at| {
-            let (mut privileges, scripts) = (Privileges::default(), &self.sides[at].scripts);
+            let mut privileges = Privileges::default();
             for plugin in
                 self.contexts[at].into_iter().flat_map(|context| &context.plugins).filter(|plugin| plugin.loads())
             {
@@ -57,15 +88,24 @@ impl<'a> Pair<'a> {
                 if let Some(manifest) = &plugin.manifest {
                     privileges.add_plugin_keys(manifest, &manifest.root);
                 }
-                SETTING_KEYS
-                    .plugin_programs
-                    .iter()
-                    .for_each(|name| scripts.add_programs(&mut privileges, &plugin.root, name));
-                scripts.add_to(&mut privileges, &[&plugin.root]);
+                if let Some(Ok(json)) = JsonFile::read(self.sides[at].sources, &plugin.root.join(layout::SETTINGS)) {
+                    privileges.add_plugin_settings(&json);
+                }
+                self.add_files(
+                    at,
+                    &mut privileges,
+                    &plugin.root,
+                    &SETTING_KEYS.running_plugin_files,
+                    &SETTING_KEYS.plugin_programs,
+                );
             }
             privileges
         });
         let mut changes = Change::of_sets(Subject::Plugin, names, Status::Added);
+        // A plugin that has only been given another name brings nothing new.
+        if self.project().is_none() && changes.len() == 2 {
+            changes.iter_mut().for_each(|change| change.widening = Widening::Harmless);
+        }
         changes.extend(Change::of_privileges(&old, &new));
         if let (None, [Some(before), Some(after)]) = (self.project(), self.sessions()) {
             changes.extend(self.main_agent_change(before, after));

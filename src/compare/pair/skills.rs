@@ -8,6 +8,10 @@ use crate::compare::{ActorChange, Change, Status, Subject, Widening};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Scope, Skill};
 use crate::privilege::Privileges;
+use crate::{
+    compare::Risk,
+    host::permissions::{Call, Verdict},
+};
 
 impl<'a> Pair<'a> {
     pub fn skill_changes(&self) -> Vec<ActorChange> {
@@ -17,7 +21,7 @@ impl<'a> Pair<'a> {
         let mut seen = BTreeSet::new();
         let pairs = names.into_iter().map(|name| self.sessions().map(|session| session?.skill(name)));
         let distinct = pairs.filter(|skills| seen.insert(skills.map(|skill| skill.map(|skill| &skill.file.path))));
-        distinct.filter_map(|[old, new]| self.skill_change(old, new)).collect()
+        super::with_renames(distinct.collect(), |old, new| self.skill_change(old, new))
     }
 
     fn skill_change(&self, old: Option<&'a Skill>, new: Option<&'a Skill>) -> Option<ActorChange> {
@@ -39,6 +43,22 @@ impl<'a> Pair<'a> {
         let mut change = self.blank_change(cast.1.name.clone(), skill, status);
         change.compare(&cast, [&held, &holds]);
         change.changes.extend(self.fork_change(&cast, skill));
+        if let Some(old) = old {
+            let starting = |session, skill: &Skill| {
+                Actor::unbound(session).by_rules(&Call::Skill(skill.name.clone())).map(|decision| decision.verdict)
+            };
+            let escapes_rule =
+                starting(earlier, old) == Some(Verdict::Deny) && starting(session, skill) != Some(Verdict::Deny);
+            change.changes.extend(super::rename(old, skill, escapes_rule));
+        }
+        // What a new skill forks to, and who may start one that only adds to the prompt, matter only through outcomes.
+        for own in &mut change.changes {
+            if (own.subject == Subject::Fork && old.is_none())
+                || (own.subject == Subject::PersonOnly && !skill.is_privileged())
+            {
+                own.rank.risk = Risk::Low;
+            }
+        }
         change.changes.extend(old.and_then(|old| self.role_change(old, skill)));
         change.is_news().then_some(change)
     }

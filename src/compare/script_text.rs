@@ -1,0 +1,91 @@
+//! Which words of a command or a script may name a file that it runs, as against one that it only mentions.
+
+use std::collections::BTreeSet;
+
+use crate::host::permissions::Invocation;
+use crate::host::{PROGRAMS, SETTING_KEYS, unversioned};
+use crate::reach::Door;
+use crate::syntax::shell::{Construct, Line};
+
+const PRINTING: [&str; 2] = ["echo", "printf"];
+
+#[derive(Default)]
+pub(super) struct Mentions {
+    pub running: BTreeSet<String>,
+    /// Names of modules.
+    pub imported: BTreeSet<String>,
+    /// It may read these, which matters only for a guard.
+    pub reading: BTreeSet<String>,
+}
+
+impl Mentions {
+    pub fn of_shell(text: &str) -> Self {
+        let (line, mut mentions) = (Line::parse(text), Self::default());
+        // Where the words of a line do not show what runs, any of them may.
+        let mut is_opaque = line.has(Construct::SyntaxError) || text.contains('\\') && text.contains(".ps1");
+        for command in &line.commands {
+            let words: Vec<_> =
+                Invocation::new(&line, command).innermost().words.iter().map(|word| word.text.as_str()).collect();
+            let values = command.assignments.iter().filter_map(|assignment| assignment.value.as_ref());
+            mentions.running.extend(values.flat_map(|value| spellings(&value.text)));
+            let (door, start) = Door::of_words(&words, false, String::new());
+            let Some(program) = words.get(start).map(|word| unversioned(word)) else { continue };
+            is_opaque |= program == "eval"
+                || (PROGRAMS.evaluators.contains(&program) && door.arguments.iter().all(|word| word.starts_with('-')));
+            let runs_arguments = door.program.is_none_or(|known| {
+                known.is_runner || !known.loads.is_empty() || SETTING_KEYS.task_files.contains_key(program)
+            });
+            let (running, rest) = words.split_at(if runs_arguments || matches!(program, "cd" | "export" | "local") {
+                words.len()
+            } else {
+                start + 1
+            });
+            mentions.running.extend(running.iter().flat_map(|word| spellings(word)));
+            if !PRINTING.contains(&program) {
+                let inputs = command
+                    .redirections
+                    .iter()
+                    .filter(|redirection| !redirection.writes)
+                    .map(|redirection| redirection.target.text.as_str());
+                mentions.reading.extend(rest.iter().copied().chain(inputs).flat_map(spellings));
+            }
+        }
+        if is_opaque {
+            mentions.running.extend(code_lines(text).flat_map(tokens));
+        }
+        mentions
+    }
+
+    /// In another language, a path may be run only if the script starts programs at all.
+    pub fn of_program(text: &str, starts_programs: bool) -> Self {
+        let mut mentions = Self::default();
+        for line in code_lines(text) {
+            let is_message =
+                ["print(", "console.", "puts ", "raise ", "throw "].iter().any(|word| line.starts_with(word));
+            let paths = tokens(line).filter(|word| word.contains(['/', '.']));
+            if ["import", "require", "from "].iter().any(|word| line.contains(word)) {
+                mentions.imported.extend(tokens(line));
+            } else if starts_programs && !is_message {
+                mentions.running.extend(paths);
+            } else if !is_message {
+                mentions.reading.extend(paths);
+            }
+        }
+        mentions
+    }
+}
+
+/// A word whole, for a path with blanks, and in pieces, for one that is a line of its own.
+pub(super) fn spellings(word: &str) -> impl Iterator<Item = String> {
+    std::iter::once(word.to_owned()).chain(tokens(word))
+}
+
+fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim_start).filter(|line| !["#", "//", "* "].iter().any(|mark| line.starts_with(mark)))
+}
+
+/// PowerShell writes its paths with backslashes.
+fn tokens(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|character: char| !(character.is_alphanumeric() || "/\\._-+@*:".contains(character)));
+    words.filter(|word| !word.is_empty()).map(|word| word.replace('\\', "/"))
+}
