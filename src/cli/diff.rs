@@ -1,8 +1,14 @@
 use super::options::Options;
+use super::saving;
 use super::{Status, output};
 use crate::compare::Comparison;
+use crate::compare::{Acceptances, Risk};
+use crate::fix::Fixed;
 use crate::report;
+use crate::source::{Failure, File, ReadError, Revision, git};
 use crate::source::{Result, Sources, paths};
+use crate::text::count;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -15,7 +21,16 @@ pub struct Diff {
     /// How to print the changes
     #[arg(long, default_value = "human")]
     format: Format,
-    /// Exit 1 if anything widened
+    /// Exit 1 on a widening of at least this risk
+    #[arg(long, value_name = "RISK")]
+    fail_on: Option<Risk>,
+    /// Record today's widenings in this file, for a reviewer to read
+    #[arg(long, value_name = "FILE", conflicts_with = "accepted")]
+    accept: Option<PathBuf>,
+    /// Pass the widenings that this file records
+    #[arg(long, value_name = "FILE")]
+    accepted: Option<PathBuf>,
+    /// Exit 1 if anything widened, as `--fail-on low` does
     #[arg(long)]
     fail_on_escalation: bool,
     #[command(flatten)]
@@ -36,7 +51,17 @@ impl Diff {
     pub fn run(self) -> Result<Status> {
         let environment = self.options.environment()?.isolate();
         let find_config = |sources: &Sources| self.options.config(sources, &environment.cwd, &environment.cwd);
-        let comparison = Comparison::since(&self.revision, self.staged, &environment, find_config)?;
+        let mut comparison = Comparison::since(&self.revision, self.staged, &environment, find_config)?;
+        let root = git::root_of(&environment.cwd)?;
+        if let Some(file) = &self.accept {
+            let acceptances = Acceptances::of(&mut comparison, root);
+            record(&acceptances, &paths::absolute(&environment.cwd, file), report::Places { cwd: &environment.cwd })?;
+            acceptances.apply(&mut comparison, root);
+        } else if let Some(file) = &self.accepted {
+            let sources = if self.staged { Sources::at(Revision::staged(root)?) } else { Sources::default() };
+            acceptances_in(&sources, &paths::absolute(&environment.cwd, file))?.apply(&mut comparison, root);
+        }
+        let least = if self.fail_on_escalation { Some(Risk::Low) } else { self.fail_on };
         let cwd = match self.format {
             // GitHub places an annotation by its path from the repository's root.
             Format::Github => paths::repository_root(&environment.cwd).unwrap_or(&environment.cwd),
@@ -48,8 +73,33 @@ impl Diff {
             Format::Human => diff.write_human(out),
             Format::Json => diff.write_json(out),
             Format::Markdown => diff.write_markdown(out),
-            Format::Github => diff.write_annotations(self.fail_on_escalation, out),
+            Format::Github => diff.write_annotations(least, out),
         })?;
-        Ok(if self.fail_on_escalation && comparison.widens() { Status::Findings } else { Status::Passed })
+        Ok(if least.is_some_and(|least| comparison.fails_on(least)) { Status::Findings } else { Status::Passed })
     }
+}
+
+/// A file that does not exist yet accepts nothing.
+fn acceptances_in(sources: &Sources, path: &Path) -> Result<Acceptances> {
+    match sources.read(path) {
+        Ok(file) => Acceptances::parse(&file),
+        Err(ReadError::Missing) => Ok(Acceptances::NONE),
+        Err(error) => Err(Failure::new(format!("cannot use {}: {error}", path.display()))),
+    }
+}
+
+/// It replaces only a file of its own kind.
+fn record(acceptances: &Acceptances, path: &Path, places: report::Places) -> Result<()> {
+    match Sources::default().read(path) {
+        Ok(before) => {
+            if !before.text.trim().is_empty() {
+                Acceptances::parse(&before)
+                    .map_err(|failure| failure.help("it is left as it is: delete it to start again"))?;
+            }
+            saving::save(&Fixed { after: File::new(path, acceptances.text()), before, fixes: 1 }, &[], false, places)?;
+        }
+        Err(_) => saving::create(path, &acceptances.text(), false, places)?,
+    }
+    output::remark(format!("Recorded {} in {}.", count(acceptances.count(), "widening"), places.path(path)));
+    Ok(())
 }

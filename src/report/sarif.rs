@@ -56,10 +56,18 @@ objects! {
     struct Text { text: String }
 }
 
+/// GitHub rejects a whole file that has more results in one run.
+const MOST_RESULTS: usize = 25_000;
+
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules = Vec::from_iter(report.shown().map(|finding| finding.rule).collect::<BTreeSet<_>>());
     let mut occurrences = HashMap::new();
-    let results = report.shown().map(|finding| {
+    let mut shown: Vec<_> = report.shown().collect();
+    if shown.len() > MOST_RESULTS {
+        shown.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        shown.truncate(MOST_RESULTS);
+    }
+    let results = shown.into_iter().map(|finding| {
         let fingerprint = finding.fingerprint(&report.root);
         let occurrence = *occurrences.entry(fingerprint.clone()).and_modify(|seen| *seen += 1).or_insert(1);
         result(

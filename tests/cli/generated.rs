@@ -34,14 +34,16 @@ fn the_rule_index_is_current() {
 }
 
 #[test]
-fn the_readme_shows_a_real_finding() {
-    let readme = fs::read_to_string(repository_file("README.md")).unwrap();
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    let mut world = World::new();
-    world.cwd = repository_file("");
-    let run = world.run(&["check", "--isolated", "fixtures/demo"]);
-    assert_eq!(run.status, 0);
-    assert!(run.stdout.contains(shown), "{}", run.stdout);
+fn the_readme_shows_real_output() {
+    let readme = std::fs::read_to_string(repository_file("README.md")).unwrap();
+    let world = World::new();
+    crate::world::copy_folder(&repository_file("fixtures/demo"), &world.cwd);
+    let real = world.run(&["audit"]).stdout + &world.run(&["check", "--format", "concise"]).stdout;
+    let shown = readme.split("```console\n").nth(1).unwrap().split("```").next().unwrap();
+    assert!(shown.contains("any code") && shown.contains("warning["));
+    for line in shown.lines().filter(|line| !line.starts_with('$')) {
+        assert!(real.lines().any(|known| known == line), "{line}");
+    }
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod overview;
 mod policy;
 mod recorded;
 mod references;
+mod risk;
 mod rule_pages;
 mod secrets;
 mod selection;

@@ -3,6 +3,7 @@
 use super::Diff;
 use super::wording::{self, tool_cause};
 use crate::compare::{ActorChange, Change, Comparison, Status, ToolCause, ToolChange};
+use crate::compare::{Rank, Risk};
 use crate::groups::grouped;
 use crate::source::{Position, Span};
 use crate::text::{all_of, code};
@@ -19,14 +20,43 @@ pub(super) struct Line {
     /// It only sums up the lines after it.
     is_summary: bool,
     pub text: String,
+    pub risk: Risk,
+    pub is_accepted: bool,
     pub witness: Option<String>,
+    /// What it ran before and runs now, and what newly becomes possible.
+    pub details: Vec<String>,
     pub place: Option<String>,
     pub file: Option<String>,
     /// `None` unless the place is in the file as it is now.
     pub range: Option<[Position; 2]>,
 }
 
+/// The parts of the report, in their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tier {
+    High,
+    Low,
+    Accepted,
+    Harmless,
+}
+
 impl Line {
+    pub fn tier(&self) -> Tier {
+        match (self.widens, self.is_accepted, self.risk) {
+            (false, ..) => Tier::Harmless,
+            (_, true, _) => Tier::Accepted,
+            (.., Risk::High) => Tier::High,
+            (.., Risk::Low) => Tier::Low,
+        }
+    }
+
+    fn ranked<'r>(mut self, ranks: impl IntoIterator<Item = &'r Rank>) -> Self {
+        let ranks: Vec<_> = ranks.into_iter().collect();
+        self.risk = ranks.iter().map(|rank| rank.risk).max().unwrap_or_default();
+        self.is_accepted = ranks.iter().all(|rank| rank.is_accepted);
+        self.details.extend(ranks.iter().flat_map(|rank| wording::openings(&rank.openings)));
+        self
+    }
     pub fn is_escalation(&self) -> bool {
         self.widens && !self.is_summary
     }
@@ -34,11 +64,9 @@ impl Line {
 
 impl Diff<'_> {
     pub(super) fn sections(&self) -> Vec<Section> {
-        let Comparison { agents, skills, plugins, settings, policy, unreadable } = self.comparison;
-        let gaps = unreadable.iter().map(|(path, error)| Line {
-            widens: true,
-            text: error.to_string(),
-            ..self.at(Some(&Span::whole(path)), true)
+        let Comparison { agents, skills, plugins, settings, policy, unreadable, .. } = self.comparison;
+        let gaps = unreadable.iter().map(|(path, (error, rank))| {
+            Line { widens: true, text: error.to_string(), ..self.at(Some(&Span::whole(path)), true) }.ranked([rank])
         });
         let changes = |changes: &[Change]| changes.iter().map(|change| self.line(change, true)).collect();
         let titled =
@@ -97,6 +125,8 @@ impl Diff<'_> {
                     widens: is_gain,
                     is_summary: true,
                     text: format!("{verb} the {noun} {}", names.join(", ")),
+                    risk: own.iter().map(|change| change.rank.risk).max().unwrap_or_default(),
+                    is_accepted: own.iter().all(|change| change.rank.is_accepted || !change.widening.fails()),
                     ..Line::default()
                 });
             }
@@ -111,15 +141,18 @@ impl Diff<'_> {
             for alike in tools.chunk_by(|a, b| a.0 == b.0) {
                 let Some(((cause, _), first)) = alike.first() else { continue };
                 let names: Vec<_> = alike.iter().map(|(_, change)| change.tool.as_str()).collect();
-                lines.push(Line {
-                    widens: is_gain && alike.iter().any(|(_, change)| change.widening.fails()),
-                    text: format!("{verb} {}: {cause}", names.join(", ")),
-                    witness: alike
-                        .iter()
-                        .find_map(|(_, change)| change.widening.witness())
-                        .map(|witness| wording::witness(witness, false)),
-                    ..self.at(Some(&first.span), matches!(first.cause, ToolCause::Granted(_)) == is_gain)
-                });
+                lines.push(
+                    Line {
+                        widens: is_gain && alike.iter().any(|(_, change)| change.widening.fails()),
+                        text: format!("{verb} {}: {cause}", names.join(", ")),
+                        witness: alike
+                            .iter()
+                            .find_map(|(_, change)| change.widening.witness())
+                            .map(|witness| wording::witness(witness, false)),
+                        ..self.at(Some(&first.span), matches!(first.cause, ToolCause::Granted(_)) == is_gain)
+                    }
+                    .ranked(alike.iter().filter(|(_, change)| change.widening.fails()).map(|(_, change)| &change.rank)),
+                );
             }
         }
         lines.extend(actor.changes.iter().map(|change| self.line(change, false)));
@@ -134,8 +167,14 @@ impl Diff<'_> {
             widens: change.widens(),
             text: wording::sentence(change),
             witness: change.widening.witness().map(|witness| wording::witness(witness, names_actors)),
+            details: ["before", "after"]
+                .into_iter()
+                .zip(&change.commands)
+                .filter_map(|(side, command)| Some(format!("{side}: {}", crate::text::verbatim(command.as_ref()?))))
+                .collect(),
             ..self.at(change.span.as_ref(), change.status() != Status::Removed)
         }
+        .ranked([&change.rank])
     }
 
     fn at(&self, span: Option<&Span>, is_present: bool) -> Line {

@@ -1,12 +1,13 @@
 //! Changes as sentences.
 
 use crate::compare::{Change, Doubt, Status, Subject, ToolCause, Widening, Witness};
+use crate::compare::{Gain, Opening};
 use crate::host::{Bearing, Cause};
-use crate::policy::Expected;
+use crate::rules::wording::{Worded, routes};
 use crate::text::{all_of, code, count, shortened};
 
 pub(super) fn sentence(change: &Change) -> String {
-    let subject = subject(&change.subject);
+    let subject = change.subject.to_string();
     // Values are masked already, and a policy's can be long.
     let quoted = |value: &str| format!("`{}`", shortened(value, 400).replace('`', "'"));
     let text = match (change.before.as_deref(), change.after.as_deref()) {
@@ -44,7 +45,9 @@ fn consequence(change: &Change) -> Option<&'static str> {
         (Subject::Setting(_, Bearing::Redirects), _) => "it can change what runs, or where data goes",
         (Subject::SandboxApproval, _) => "commands run unprompted in it, unless `autoAllowBashIfSandboxed` is false",
         (Subject::Script | Subject::Hook, Status::Removed) => "it could stop a call",
-        (Subject::Script, _) => "a hook, a server or a skill uses it by itself",
+        (Subject::Script, _) => "a hook, a server, a skill or an allow rule runs it",
+        (Subject::Name, _) => "a deny rule names only the old one",
+        (Subject::CoveredFile, _) => "no rule covers it there",
         (Subject::Session, _) if change.span.is_none() => {
             "the settings no longer keep sessions from starting in auto mode"
         }
@@ -72,6 +75,28 @@ pub(super) fn witness(witness: &Witness, names_actors: bool) -> String {
     format!("{} was {}, is now {}{actors}{mode}", code(&witness.call), witness.before, witness.after)
 }
 
+/// What newly becomes possible, and how.
+pub(super) fn openings(openings: &[Opening]) -> Vec<String> {
+    let Some(first) = openings.first() else { return Vec::new() };
+    // Any code takes in all the rest.
+    let is_any_code = |opening: &&Opening| opening.gain == Gain::Outcome(crate::reach::Outcome::AnyCode);
+    let shown: Vec<_> =
+        openings.iter().find(is_any_code).map_or_else(|| openings.iter().collect(), |opening| vec![opening]);
+    let first = shown.first().copied().unwrap_or(first);
+    let gains = shown.iter().map(|opening| gain(&opening.gain));
+    vec![
+        format!("in {}, {} can newly {}", code(&first.session.to_string()), code(&first.actor), all_of(gains)),
+        format!("how: {}", routes::explain(&first.route, &first.place)),
+    ]
+}
+
+fn gain(gain: &Gain) -> String {
+    match gain {
+        Gain::Outcome(outcome) => outcome.what(),
+        Gain::Past(rule) => format!("get round {}", code(rule)),
+    }
+}
+
 pub(super) fn tool_cause(cause: ToolCause, is_gain: bool) -> &'static str {
     let (gained, lost) = match cause {
         ToolCause::Granted(Cause::Listed) => ("listed in `tools`", "no longer listed"),
@@ -81,39 +106,4 @@ pub(super) fn tool_cause(cause: ToolCause, is_gain: bool) -> &'static str {
         ToolCause::DeniedInSettings => ("no longer denied in settings", "now denied in settings"),
     };
     if is_gain { gained } else { lost }
-}
-
-pub(super) fn subject(subject: &Subject) -> String {
-    let name = match subject {
-        Subject::Launch => "launches",
-        Subject::Model => "model",
-        Subject::Memory => "memory",
-        Subject::Mode => "permission mode",
-        Subject::Hook => "hook",
-        Subject::Server => "MCP server",
-        Subject::DeniedTool => "denied MCP tool",
-        Subject::Plugin => "plugin",
-        Subject::Rule(list) => return format!("{list} rule"),
-        Subject::Folder => "working folder",
-        Subject::Setting(key, _) => return format!("setting {}", code(key)),
-        Subject::SandboxApproval => "sandbox",
-        Subject::Session => "session",
-        Subject::Starter => "started without write access by",
-        Subject::Injected => "injected command",
-        Subject::Preload => "preloaded skill",
-        Subject::Script => "script",
-        Subject::Guard => "guard",
-        Subject::Isolation => "worktree isolation",
-        Subject::PersonOnly => "`disable-model-invocation`",
-        Subject::Fork => "fork to",
-        Subject::RoleLeft => "it has moved out of its role's `files`, to a wider role or none",
-        Subject::MainAgent => "main agent",
-        Subject::Expectation(Expected::Never) => "expectation never to reach",
-        Subject::Expectation(verdict) => return format!("expectation to {verdict}"),
-        Subject::PolicyKey(key) => key,
-        Subject::Role { patterns, key: None } => return format!("role {patterns}"),
-        Subject::Role { patterns, key: Some(key) } => return format!("{key} of role {patterns}"),
-        Subject::RoleTakeover { patterns } => return format!("role {patterns} takes over from a narrower one"),
-    };
-    name.to_owned()
 }
