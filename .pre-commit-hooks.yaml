@@ -40,3 +40,13 @@
   verbose: true
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"
+
+- id: lineup-lint-gate
+  name: lineup-lint gate
+  description: Stop a commit whose staged changes widen privileges with high risk. Builds lineup-lint from source.
+  entry: lineup-lint diff --staged --fail-on high
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

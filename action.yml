@@ -28,6 +28,12 @@ inputs:
   fail-on-escalation:
     description: Fail a pull request that widens any privilege, or whose effect cannot be read.
     default: "false"
+  fail-on-risk:
+    description: Fail a pull request with a widening of at least this risk, which is high or low. `high` is recommended.
+    default: ""
+  accepted:
+    description: A file that `lineup-lint diff --accept` wrote. The widenings in it pass, so protect it with CODEOWNERS.
+    default: ""
   audit:
     description: Add the page of `lineup-lint audit` to the job summary.
     default: "false"
@@ -69,6 +75,9 @@ runs:
         BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         HEAD_SHA: ${{ github.event.pull_request.head.sha }}
         INPUT_FAIL_ON_ESCALATION: ${{ inputs.fail-on-escalation }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        INPUT_FAIL_ON_RISK: ${{ inputs.fail-on-risk }}
+        INPUT_ACCEPTED: ${{ inputs.accepted }}
         INPUT_AUDIT: ${{ inputs.audit }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_PATHS: ${{ inputs.paths }}

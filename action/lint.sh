@@ -22,11 +22,20 @@ trust_workspace() {
   export GIT_CONFIG_GLOBAL=$config
 }
 
-# A pull request is checked out as a merge into the base branch as it is now, which the event's base can lag behind.
 # The commit itself is read, since a shallow clone reports no parents.
+parents() {
+  git cat-file commit "$1" 2>/dev/null | sed -n '/^$/q; s/^parent //p'
+}
+
+# Whether a commit is the pull request's head, a merge of it, or built on it.
+holds_head() {
+  [[ $(parents "$1") == *"$HEAD_SHA"* ]] || git merge-base --is-ancestor "$HEAD_SHA" "$1" 2>/dev/null
+}
+
+# A pull request is checked out as a merge into the base branch as it is now, which the event's base can lag behind.
 base() {
   local parents
-  read -ra parents <<<"$(git cat-file commit HEAD 2>/dev/null | sed -n '/^$/q; s/^parent //p' | tr '\n' ' ')"
+  read -ra parents <<<"$(parents HEAD | tr '\n' ' ')"
   if ((${#parents[@]} == 2)) && [[ -n ${BASE_SHA:-} && ${parents[1]} == "${HEAD_SHA:-${parents[1]}}" ]]; then
     printf '%s' "${parents[0]}"
   else
@@ -60,6 +69,14 @@ true) gate=(--fail-on-escalation) ;;
 false | "") gate=() ;;
 *)
   echo "::error::fail-on-escalation must be true or false"
+  exit 2
+  ;;
+esac
+case ${INPUT_FAIL_ON_RISK:-} in
+high | low) gate+=("--fail-on=$INPUT_FAIL_ON_RISK") ;;
+"") ;;
+*)
+  echo "::error::fail-on-risk must be high or low"
   exit 2
   ;;
 esac
@@ -102,8 +119,28 @@ done
 
 base=$(revision base)
 if [[ -z $base ]]; then
-  ((${#gate[@]} == 0)) || echo "::notice::This event has no base to compare with, so fail-on-escalation checked nothing."
+  ((${#gate[@]} == 0)) || echo "::notice::This event has no base to compare with, so the gate checked nothing."
   exit "$status"
+fi
+[[ -n ${INPUT_ACCEPTED:-} ]] && config+=("--accepted=$INPUT_ACCEPTED")
+
+# On pull_request_target the checkout is the base. The pull request is then read into an index of its own, so that none
+# of its files is written or run.
+if [[ -n ${HEAD_SHA:-} ]] && ! holds_head HEAD; then
+  proposed=$(revision "refs/pull/${PULL_REQUEST:-0}/merge")
+  if holds_head "$proposed"; then
+    base=$(revision "$(parents "$proposed" | head -n 1)")
+  else
+    proposed=$(revision "$HEAD_SHA")
+  fi
+  GIT_INDEX_FILE=$(mktemp -u "${RUNNER_TEMP:-/tmp}/lineup-lint-index.XXXXXX")
+  export GIT_INDEX_FILE
+  if ! git read-tree --end-of-options "$proposed" 2>/dev/null; then
+    echo "::error::The checkout does not hold this pull request, and its head could not be fetched, so nothing was compared."
+    exit 2
+  fi
+  echo "::warning::The checkout does not hold this pull request. Its privileges are compared, but the findings are the base's."
+  config+=(--staged)
 fi
 compare() {
   "$LINEUP_LINT" diff "$@" ${config[@]+"${config[@]}"} -- "$base"

@@ -66,7 +66,7 @@ class Action(ProjectTest):
         self.assertNotIn("built from", self.log)
         self.assertIn(f"::error file={REVIEWER},line=5,", self.log)
         self.assertEqual(self.outputs, {"escalations": "3", "errors": "1", "warnings": "1", "notes": "1"})
-        for text in ("role-exceeded", "tool-retired", "**Wider:** gains Edit, Write", "#### Policy"):
+        for text in ("role-exceeded", "tool-retired", "**High risk:** gains Edit, Write", "#### Policy"):
             self.assertIn(text, self.summary)
         self.assertEqual(len(json.loads((self.workspace / "out/findings.sarif").read_text())["runs"][0]["results"]), 2)
         self.play([0, 0], base=self.base, inputs={"config-from": ""})
@@ -111,6 +111,27 @@ class Action(ProjectTest):
         self.play([0, 1], base=self.base, head=head, inputs={**inputs, "fail-on-escalation": "true"})
         self.assertRegex(self.log, f"::error file={settings},line=2,.*was ask, is now allow")
         self.play([0, 2], base=self.base, head=head, inputs={"fail-on-escalation": "yes"})
+
+    def test_a_checkout_of_the_base_is_compared_with_the_head_or_fails(self):
+        run("git", "switch", "--quiet", "--create", "topic", cwd=self.project)
+        self.write(".claude/settings.json", '{"permissions": {"allow": ["Bash(python3 *)"]}}')
+        head = commit(self.project)
+        run("git", "switch", "--quiet", "--create", "target", self.base, cwd=self.project)
+        self.play([0, 1], base=self.base, head=head, inputs={"fail-on-risk": "high", "audit": "true"})
+        self.assertIn("can newly run any code", self.summary)
+        self.assertIn("What can happen with nobody's approval", self.summary)
+        self.assertFalse((self.workspace / ".claude/settings.json").exists())
+        self.play([0, 2], base=self.base, head="1" * 40)
+        self.assertIn("nothing was compared", self.log)
+
+    def test_low_risks_and_accepted_ones_pass_a_gate_on_high(self):
+        self.write(".claude/settings.json", '{"permissions": {"allow": ["Bash(make test)"]}}')
+        head = commit(self.project)
+        self.play([0, 0], base=self.base, head=head, inputs={"fail-on-risk": "high"})
+        self.play([0, 1], base=self.base, head=head, inputs={"fail-on-risk": "low"})
+        run(binary(), "diff", self.base, "--accept", "accepted.toml", cwd=self.project)
+        head = commit(self.project)
+        self.play([0, 0], base=self.base, head=head, inputs={"fail-on-risk": "low", "accepted": "accepted.toml"})
 
     def test_it_works_where_git_calls_the_ownership_dubious(self):
         head = self.merge_after_the_base_has_moved({REVIEWER: agent("tools: Read, Grep")})
