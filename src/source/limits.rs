@@ -34,3 +34,6 @@ pub const ROUTE_FILES: usize = 64;
 
 /// The deny rules that `audit` looks for a way round.
 pub const AUDITED_RULES: usize = 200;
+
+/// A path whose links are resolved. Linux takes none that is longer.
+pub const PATH_BYTES: usize = 4_096;

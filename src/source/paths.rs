@@ -40,8 +40,11 @@ pub fn repository_root(path: &Path) -> Option<&Path> {
 }
 
 /// Where the system would open or create `path` on the disk: each link followed, a dead one too, before any `..` after
-/// it. `None` if the links go round.
+/// it. `None` if the links go round, or the path is too long to be one.
 pub fn real(path: &Path) -> Option<PathBuf> {
+    if path.as_os_str().len() > super::limits::PATH_BYTES {
+        return None;
+    }
     let mut path = path.to_owned();
     'hops: for _ in 0..super::limits::LINK_HOPS {
         let (mut resolved, mut components) = (PathBuf::new(), path.components());

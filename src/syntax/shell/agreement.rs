@@ -10,18 +10,32 @@ pub(super) fn depth_and_doubt(root: Node, source: &str) -> (usize, bool) {
     let is_odd =
         |character: char| (character.is_control() || character.is_whitespace()) && !" \t\n".contains(character);
     let outside = [source.get(..root.start_byte()), source.get(root.end_byte()..)];
-    // `{name}>file` sets a variable.
-    let mut is_doubtful = source.contains(is_odd)
-        || source.contains("}>")
-        || source.contains("}<")
-        || outside.iter().any(|text| text.is_none_or(|text| !text.trim().is_empty()));
-    let (mut deepest, mut pending) = (0, vec![(root, 1)]);
+    let mut is_doubtful = outside.iter().any(|text| text.is_none_or(|text| !text.trim().is_empty()));
+    let (mut deepest, mut pending, mut quoted) = (0, vec![(root, 1)], Vec::new());
     while let Some((node, depth)) = pending.pop() {
         deepest = deepest.max(depth);
         is_doubtful |= is_misread(node, source) || has_odd_gap(node, source);
+        quoted.extend(is_only_text(node).then(|| node.byte_range()));
         pending.extend(children(node).map(|child| (child, depth + 1)));
     }
-    (deepest, is_doubtful)
+    quoted.sort_by_key(|range| range.start);
+    let mut start = 0;
+    for range in quoted.into_iter().chain(std::iter::once(source.len()..source.len())) {
+        // `{name}>file` sets a variable.
+        let code = source.get(start..range.start.max(start)).unwrap_or("\0");
+        is_doubtful |= code.contains(is_odd) || code.contains("}>") || code.contains("}<");
+        start = start.max(range.end);
+    }
+    (deepest, is_doubtful || source.contains('\0'))
+}
+
+/// Quoted text, in which nothing is expanded.
+fn is_only_text(node: Node) -> bool {
+    match node.kind() {
+        "raw_string" | "string_content" => true,
+        "string" | "heredoc_body" => children(node).all(|part| matches!(part.kind(), "\"" | "string_content")),
+        _ => false,
+    }
 }
 
 fn is_misread(node: Node, source: &str) -> bool {
@@ -90,7 +104,9 @@ fn has_odd_gap(node: Node, source: &str) -> bool {
                 let is_split_word =
                     gap.is_empty() && left.is_named() && right.is_named() && !right.kind().ends_with("redirect");
                 let is_in_sum = node.kind().ends_with("expression") && gap.is_empty();
-                (is_split_word && !is_in_sum) || !joined.trim_matches([' ', '\t']).is_empty()
+                // The grammar loses the lone dash of `-F - <<EOF`, which only names a standard stream.
+                let is_lost_dash = right.kind().ends_with("_redirect") && gap == " - ";
+                (is_split_word && !is_in_sum) || !is_lost_dash && !joined.trim_matches([' ', '\t']).is_empty()
             }
             _ => !joined.trim().is_empty(),
         }

@@ -11,6 +11,8 @@ pub use word::{Expansion, Quoting, Word};
 
 use crate::source::limits;
 
+const MOST_CALLBACKS: usize = 200;
+
 /// A parsed command line.
 pub struct Line {
     pub text: String,
@@ -123,7 +125,8 @@ impl Line {
 /// Recovering from errors can take the grammar more than linear time, so its steps are counted.
 fn parse_within_budget(parser: &mut tree_sitter::Parser, text: &str) -> Option<tree_sitter::Tree> {
     // The callback comes once in a hundred steps.
-    let mut budget = 50 + text.len() / 10;
+    // The memory that it takes can grow with their square, so a long line gets no more than a short one.
+    let mut budget = (50 + text.len() / 10).min(MOST_CALLBACKS);
     let mut errors_left = 20;
     let mut spend = |state: &tree_sitter::ParseState| {
         budget = budget.saturating_sub(1);
