@@ -3,7 +3,7 @@ use super::options::Options;
 use crate::config::Config;
 use crate::host::permissions::Actor;
 use crate::host::{Environment, Scope, Session, layout};
-use crate::lineup::{self, Setup};
+use crate::lineup::Setup;
 use crate::project::{LocalPlugins, Workflows};
 use crate::rules::wording::Worded;
 use crate::source::{Failure, Result, Sources, paths};
@@ -30,8 +30,7 @@ impl Here {
         }
         let mut session = loader.session(Some(&environment.cwd), &environment);
         config.agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
-        let plugin = session.plugins.iter().find(|plugin| lineup::is_lineup(plugin));
-        let lineup = Setup::load(&sources, &environment, &environment.cwd, plugin);
+        let lineup = Setup::of_session(&sources, &environment, &mut session);
         Ok(Self { sources, environment, config, session, lineup })
     }
 

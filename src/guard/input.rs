@@ -38,7 +38,9 @@ impl HookInput {
     pub fn read(mut stream: impl Read) -> Result<Option<Self>, Unusable> {
         let mut bytes = Vec::new();
         stream.by_ref().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|_| Unusable::Malformed)?;
-        let fault = match serde_json::from_slice::<Self>(&bytes) {
+        let fault = match serde_json::from_slice::<Self>(&bytes)
+            .or_else(|_| serde_json::from_slice(&without_surrogates(&bytes)))
+        {
             _ if bytes.len() as u64 > limits::FILE_BYTES => Unusable::Oversized,
             Ok(input) => return Ok(Some(input).filter(|input| input.is_subagent() || input.agent_type.is_some())),
             Err(_) => Unusable::Malformed,
@@ -59,6 +61,14 @@ impl HookInput {
         self.agent_id.as_ref().is_some_and(|id| !id.is_empty())
     }
 
+    pub(super) fn starts_skill(&self) -> bool {
+        self.tool_name == "Skill"
+    }
+
+    pub(super) fn skill_arguments(&self) -> &str {
+        self.tool_input["args"].as_str().unwrap_or_default()
+    }
+
     /// Each way to take the call. All of them must be within bounds.
     pub(super) fn calls(&self, place: &Place) -> Vec<Call> {
         let call = Call::of_input(&self.tool_name, &self.tool_input, place);
@@ -72,4 +82,24 @@ impl HookInput {
         let others = followed.into_iter().chain(pattern.map(|pattern| paths::absolute(path, pattern)));
         others.map(|path| Call::File { tool, access: *access, path }).chain([call.clone()]).collect()
     }
+}
+
+/// JavaScript writes half of a surrogate pair as an escape that stands for no character, and passes it on as U+FFFD.
+fn without_surrogates(json: &[u8]) -> Vec<u8> {
+    let (mut bytes, mut at) = (json.to_vec(), 0);
+    let unit = |bytes: &[u8], at: usize| {
+        u16::from_str_radix(str::from_utf8(bytes.get(at..at + 6)?).ok()?.strip_prefix("\\u")?, 16).ok()
+    };
+    while at < bytes.len() {
+        at += match (unit(&bytes, at), unit(&bytes, at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                bytes[at..at + 6].copy_from_slice(b"\\ufffd");
+                6
+            }
+            _ if bytes[at] == b'\\' => 2,
+            _ => 1,
+        };
+    }
+    bytes
 }

@@ -11,9 +11,11 @@ pub use input::{HookInput, Unusable};
 
 use crate::config::Config;
 use crate::host::frontmatter::Reading;
+use crate::host::permissions::skill_refusal;
 use crate::host::permissions::{Bounds, Call, Place, Refusal, refusal};
 use crate::host::teams::TeamState;
 use crate::host::{CATALOG, Definition, Environment, Scope, Session, UnreadReason, layout, transcripts};
+use crate::lineup::{LINEUP, Setup};
 use crate::project::LocalPlugins;
 use crate::source::{Failure, Result, Sources, paths};
 use crate::text::code;
@@ -72,9 +74,13 @@ fn judge_as(
     let loader = || config.loader(&sources, environment);
     let mut session =
         loader().only_agent(id.rsplit(':').next().unwrap_or(id)).session(Some(&environment.cwd), environment);
-    if session.winner(id).is_none() {
+    // A skill may fork to any other agent.
+    if session.winner(id).is_none() || input.starts_skill() {
         session = loader().session(Some(&environment.cwd), environment);
         LocalPlugins::at(&loader(), &environment.cwd).all.into_iter().for_each(|plugin| session.add_plugin(plugin));
+    }
+    if id.split_once(':').is_some_and(|(plugin, _)| plugin == LINEUP.plugin) {
+        Setup::of_session(&sources, environment, &mut session);
     }
     if let Some(path) = unreadable_file(&session, id) {
         return Err(Failure::new(format!(
@@ -87,9 +93,12 @@ fn judge_as(
     let refusal_of = |definition: Option<&Definition>, call: &Call| {
         let agent = definition.map(|definition| session.resolve(definition));
         let role = definition.map_or_else(|| config.role_of_id(id), |definition| config.role_of(definition));
-        let refusals =
-            places.iter().map(|place| refusal(agent.as_ref(), role.map(|role| role as &dyn Bounds), call, place, cwd));
-        refusals.collect::<Option<Vec<_>>>()?.into_iter().next()
+        let role = role.map(|role| role as &dyn Bounds);
+        let refusals = places.iter().map(|place| refusal(agent.as_ref(), role, call, place, cwd));
+        refusals.collect::<Option<Vec<_>>>().and_then(|refusals| refusals.into_iter().next()).or_else(|| match call {
+            Call::Skill(name) => skill_refusal(&session, agent.as_ref()?, role, name, input.skill_arguments()),
+            _ => None,
+        })
     };
     // Which of two files with one name Claude Code took is not known, so both bind.
     let contenders = session.contenders(id);

@@ -31,6 +31,8 @@ pub struct Session {
     pub place: Place,
     /// `--add-dir`
     pub added_folders: Vec<PathBuf>,
+    /// By an agent's id, a further folder in which it keeps notes.
+    pub lent_memory: BTreeMap<String, PathBuf>,
     /// Nothing personal has been read.
     pub is_isolated: bool,
     /// The same session under each of its launch's extremes.
@@ -53,6 +55,7 @@ impl Session {
             skill_roster: OnceLock::new(),
             place,
             added_folders: Vec::new(),
+            lent_memory: BTreeMap::new(),
             is_isolated: false,
             extremes: Vec::new(),
             sandbox: OnceLock::new(),
@@ -82,6 +85,7 @@ impl Session {
             plugins: if is_remote { Vec::new() } else { self.plugins.clone() },
             skill_folders: self.skill_folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
             added_folders: if is_remote { Vec::new() } else { self.added_folders.clone() },
+            lent_memory: self.lent_memory.clone(),
             is_isolated: self.is_isolated,
             extremes: launch.extremes.iter().map(|extreme| self.relaunched(extreme.clone())).collect(),
             ..Self::new(launch, settings, Arc::clone(&self.extensions), self.place.clone())

@@ -20,6 +20,7 @@ pub use selection::Complexity;
 pub use tactics::Tactics;
 pub use teams_mode::{Condition, TeamsMode};
 
+use crate::host::Session;
 use crate::host::{Definition, Environment, MemoryScope, Plugin};
 use crate::source::Sources;
 
@@ -48,6 +49,22 @@ impl Setup {
         let memory =
             |role| RoleMemory::load(sources, role, setup.memory_scope(role), project, home.map(|home| home.as_path()));
         setup.memories = LINEUP.roles.values().map(memory).collect();
+        Some(setup)
+    }
+
+    /// Lineup as a session has it. The session learns where each role keeps its notes.
+    pub fn of_session(sources: &Sources, environment: &Environment, session: &mut Session) -> Option<Self> {
+        let setup = Self::load(
+            sources,
+            environment,
+            &environment.cwd,
+            session.plugins.iter().find(|plugin| is_lineup(plugin)),
+        )?;
+        let folders = setup
+            .memories
+            .iter()
+            .filter_map(|memory| Some((format!("{}:{}", LINEUP.plugin, memory.role.name), memory.folder.clone()?)));
+        session.lent_memory.extend(folders);
         Some(setup)
     }
 

@@ -1,6 +1,8 @@
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::host::model_name::{self, INHERIT};
+use crate::host::permissions::Place;
 use crate::host::permissions::{Bounds, Parts};
 use crate::host::{CATALOG, Capability, Definition, MemoryScope, Session, Settings, Tools, mcp};
 use crate::source::{Span, Spanned};
@@ -18,6 +20,8 @@ pub struct Agent<'a> {
     pub blocked_by: Option<&'a Span>,
     /// `None` unless the guard is installed.
     pub guard: Option<Guard<'a>>,
+    /// A further folder in which a plugin's own convention keeps its notes.
+    lent_memory: Option<&'a PathBuf>,
     listed_parts: OnceLock<Parts>,
 }
 
@@ -66,6 +70,7 @@ impl<'a> Agent<'a> {
             memory,
             blocked_by: settings.denial_of_agent(&definition.id).or_else(launcher_denied),
             guard: settings.guard.as_ref().map(|hook| Guard { hook, role: role() }),
+            lent_memory: session.lent_memory.get(&definition.id),
             listed_parts: OnceLock::new(),
         }
     }
@@ -97,6 +102,15 @@ impl<'a> Agent<'a> {
 
     pub fn memory_scope(&self) -> Option<MemoryScope> {
         self.memory.map(|memory| memory.value)
+    }
+
+    /// Where the guard lets it keep notes, whatever its list says.
+    pub fn memory_folders(&self, place: &Place) -> Vec<PathBuf> {
+        let root = self.memory_scope().and_then(|scope| scope.root(&place.cwd, Some(&place.user_dir)));
+        root.map(|root| root.join(super::memory::folder_name(self.id())))
+            .into_iter()
+            .chain(self.lent_memory.cloned())
+            .collect()
     }
 
     /// The memory scope, or `none`.

@@ -36,6 +36,7 @@ pub struct Permissions {
     pub mode_trial: ModeTrial,
     pub past_read_rules: Names,
     pub auto: Auto,
+    pub guard: GuardFacts,
     pub sandbox: SandboxFacts,
 }
 
@@ -54,6 +55,17 @@ pub struct SandboxFacts {
     pub protected: Names,
     pub keys: Names,
     pub not_in_projects: Names,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
+pub struct GuardFacts {
+    pub inert: Names,
+    pub filters: Names,
+    pub git_options: Names,
+    pub public_variables: Names,
+    pub scratch_words: Names,
+    pub printing_names: Names,
 }
 
 #[derive(Deserialize)]

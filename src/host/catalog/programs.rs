@@ -65,6 +65,7 @@ pub struct Program {
     pub is_runner: bool,
     pub is_opaque: bool,
     pub write_flags: Names,
+    pub in_place_flags: Names,
     pub run_flags: Names,
 }
 
@@ -125,6 +126,11 @@ impl Program {
             Power::Fetch => !self.fetches.is_empty(),
         };
         has_route || !self.runs.is_empty() || self.may.contains(&Power::Run) || self.may.contains(&power)
+    }
+
+    /// Whether some flag makes it write or run more.
+    pub fn has_flags(&self) -> bool {
+        !(self.write_flags.is_empty() && self.in_place_flags.is_empty() && self.run_flags.is_empty())
     }
 
     pub fn is_harmless(&self) -> bool {

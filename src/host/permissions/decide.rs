@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::call::host_of;
-use super::{Actor, Call, Decision, Ground, List, PermissionRule, Reason, Verdict, bounds};
+use super::{Actor, Call, Decision, Ground, List, PermissionRule, Reason, Verdict};
 use crate::host::{CATALOG, Capability, Offered, PERMISSIONS, ToolName, tool_name};
 
 impl Actor<'_> {
@@ -152,7 +152,11 @@ impl Actor<'_> {
     pub fn guard_refuses(&self, call: &Call) -> Option<Decision> {
         let (agent, place) = (self.agent.as_ref()?, &self.session.place);
         let guard = agent.guard?;
-        let refusal = bounds::refusal(Some(agent), guard.role, call, place, &place.cwd)?;
+        let by_skill = || match call {
+            Call::Skill(name) => super::skill_refusal(self.session, agent, guard.role, name, ""),
+            _ => None,
+        };
+        let refusal = super::refusal(Some(agent), guard.role, call, place, &place.cwd).or_else(by_skill)?;
         let span = refusal.span.clone();
         let mut decision = Decision::new(Verdict::Deny, Reason::Guard(refusal), span.as_ref());
         decision.grounds.push(Ground { reason: Reason::GuardInstalled, span: Some(guard.hook.clone()) });

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use crate::host::permissions::Place;
 use crate::host::permissions::{Actor, Call, Decision, Verdict};
 use crate::host::{CATALOG, Session, Skill};
 use crate::source::{Span, Spanned};
@@ -41,6 +42,29 @@ pub(super) fn filled(text: &str, file: &Path, plugin_root: Option<&Path>) -> Str
     known.fold(text.to_owned(), |text, (name, place)| text.replace(&format!("${{{name}}}"), &place.to_string_lossy()))
 }
 
+impl Skill {
+    /// An injected command with every placeholder filled in. Each argument stands for all of them.
+    pub fn filled_in(&self, command: &str, arguments: &str, place: &Place) -> String {
+        let mut text =
+            command.replace(&format!("${{{}}}", CATALOG.hooks.project_variable), &place.cwd.to_string_lossy());
+        for name in &CATALOG.skills.other_variables {
+            text = text.replace(&format!("${{{name}}}"), "x");
+        }
+        let named = self
+            .field("arguments")
+            .into_iter()
+            .flat_map(|entry| entry.node.one_or_many())
+            .filter_map(|item| item.text());
+        for name in named.flat_map(str::split_whitespace) {
+            text = text.replace(&format!("${name}"), if arguments.is_empty() { "x" } else { "$ARGUMENTS" });
+        }
+        for at in 0..if arguments.is_empty() { 0 } else { 10 } {
+            text = text.replace(&format!("$ARGUMENTS[{at}]"), "$ARGUMENTS").replace(&format!("${at}"), "$ARGUMENTS");
+        }
+        text.replace("$ARGUMENTS", arguments)
+    }
+}
+
 impl Session {
     /// The injected commands that would not run unprompted. Any one of them aborts the skill.
     pub fn aborting_commands<'a>(
@@ -54,22 +78,8 @@ impl Session {
         // They run before any fork, under the skill's grants but not its denials.
         let actor = Actor { skill: Some(skill), is_starting: true, agent: None, ..Actor::main(self) };
         let decisions = skill.injected.iter().map(|command| {
-            let mut text = command
-                .value
-                .replace(&format!("${{{}}}", CATALOG.hooks.project_variable), &self.place.cwd.to_string_lossy());
-            let placeholders = CATALOG.skills.other_variables.iter().map(|name| format!("${{{name}}}"));
-            let named = skill
-                .field("arguments")
-                .into_iter()
-                .flat_map(|entry| entry.node.one_or_many())
-                .filter_map(|item| item.text());
-            let arguments = named.flat_map(str::split_whitespace).map(|name| format!("${name}"));
-            let positions =
-                (0..10).filter(|_| has_arguments).flat_map(|at| [format!("$ARGUMENTS[{at}]"), format!("${at}")]);
-            for placeholder in placeholders.chain(arguments).chain(positions) {
-                text = text.replace(&placeholder, "x");
-            }
-            (command, actor.decide(&Call::command(&text.replace("$ARGUMENTS", if has_arguments { "x" } else { "" }))))
+            let text = skill.filled_in(&command.value, if has_arguments { "x" } else { "" }, &self.place);
+            (command, actor.decide(&Call::command(&text)))
         });
         decisions.filter(|(_, decision)| decision.verdict >= Verdict::Ask).collect()
     }

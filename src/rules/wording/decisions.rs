@@ -1,6 +1,8 @@
 use super::Worded;
 use crate::host::Doubt;
+use crate::host::permissions::Access;
 use crate::host::permissions::{Flaw, List, Obstacle, Reason, Refusal};
+use crate::syntax::shell::Construct;
 use crate::text::{all_of, code, command};
 
 impl Worded for Reason {
@@ -64,16 +66,25 @@ impl Worded for Reason {
 impl Worded for Refusal {
     fn what(&self) -> String {
         let bounds = if self.is_by_role { "role" } else { "`tools`" };
-        match &self.obstacle {
-            Obstacle::Unlisted => format!("the call is outside the agent's {bounds}"),
-            Obstacle::Command(program) => format!("{} is outside the agent's {bounds}", command(program)),
-            Obstacle::Redirection => format!("it redirects to or from a file that is outside the agent's {bounds}"),
-            Obstacle::Unreadable => "it is not certain which commands the line runs; write plain commands".to_owned(),
-        }
+        in_words(&self.obstacle, bounds)
     }
 
     /// What is allowed instead.
     fn help(&self) -> Option<String> {
+        let advice = match self.obstacle {
+            Obstacle::OwnLimit(_) => "ask the user to make that change",
+            Obstacle::Unreadable(_) => "write plain commands, joined by `&&`, `;` or `|`",
+            Obstacle::Flag(_) => "leave the flag out",
+            Obstacle::HiddenFlag(_) => "write the value out, or put it after `--`",
+            Obstacle::ShowsVariable(_) => "write the value out",
+            Obstacle::Assignment(_) => "leave it out, or use a variable of your own in lower case",
+            Obstacle::Fork { .. } | Obstacle::Injected(_) => "do the work without that skill",
+            Obstacle::File(..) if self.allowed.is_empty() => "use the command's output, and no file",
+            _ => "",
+        };
+        if !advice.is_empty() {
+            return Some(advice.to_owned());
+        }
         let memory = self.memory.iter().map(|folder| format!("files in {}", code(&folder.to_string_lossy())));
         let mut allowed: Vec<_> = self.allowed.iter().map(|rule| command(&rule.text)).chain(memory).collect();
         allowed.dedup();
@@ -84,6 +95,49 @@ impl Worded for Refusal {
         } else {
             format!("it may use only {listed}")
         })
+    }
+}
+
+/// `bounds` is what holds the agent: its role or its `tools`.
+fn in_words(obstacle: &Obstacle, bounds: &str) -> String {
+    match obstacle {
+        Obstacle::Unlisted => format!("the call is outside the agent's {bounds}"),
+        Obstacle::Command(name) => format!("{} is outside the agent's {bounds}", command(name)),
+        Obstacle::NeedsRead(name) => {
+            format!("{} can show any file, and the agent's {bounds} does not allow all of Read", command(name))
+        }
+        Obstacle::ShowsVariable(name) => format!("it would show the variable {}, which may hold a secret", code(name)),
+        Obstacle::Assignment(name) => format!("it sets {}, which can change what a program does", code(name)),
+        Obstacle::Flag(flag) => {
+            format!("with {}, the command can run or change more than the agent's {bounds} allows", code(flag))
+        }
+        Obstacle::HiddenFlag(name) => {
+            format!("an expansion could give {} a flag that writes or runs more", command(name))
+        }
+        Obstacle::File(access, path) => {
+            format!(
+                "it {} {}, which is outside the agent's {bounds}",
+                if *access == Access::Edit { "writes" } else { "reads" },
+                command(path)
+            )
+        }
+        Obstacle::OwnLimit(path) => {
+            format!("it changes {}, which sets the agent's own limits", code(&crate::source::paths::name(path)))
+        }
+        Obstacle::Unreadable(Construct::SyntaxError) => {
+            "the line does not parse, or is too long or too deeply nested".to_owned()
+        }
+        Obstacle::Unreadable(Construct::Case) => "the guard does not read `case`".to_owned(),
+        Obstacle::Unreadable(Construct::Unsupported) => {
+            "the line has `[[ ]]`, a function, arithmetic or a `${…}` that can evaluate text".to_owned()
+        }
+        Obstacle::Unreadable(_) => "it is not certain which commands the line runs".to_owned(),
+        Obstacle::Fork { agent, tool } => {
+            format!("the skill forks to {}, which has more of {} than the agent's {bounds}", code(agent), code(tool))
+        }
+        Obstacle::Injected(inner) => {
+            format!("the skill starts with a command of its own, and {}", in_words(inner, bounds))
+        }
     }
 }
 

@@ -25,6 +25,14 @@ impl<'a> Invocation<'a> {
         Self { line, assignments: &command.assignments, words: &command.words, has_hidden_arguments: false }
     }
 
+    /// The same command with other words, which must be from its line.
+    pub fn with_words<'w>(self, words: &'w [Word]) -> Invocation<'w>
+    where
+        'a: 'w,
+    {
+        Invocation { words, ..self }
+    }
+
     pub fn program(&self) -> &'a str {
         self.words.first().map_or("", |word| &word.text)
     }

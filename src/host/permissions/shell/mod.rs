@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use invocation::Invocation;
-use operands::Operands;
+pub(super) use operands::Operands;
 pub use read_only::is_read_only;
 
 use super::{Access, Actor, CommandPattern, Decision, List, PermissionRule, Reason, Verdict};
