@@ -8,15 +8,33 @@ pub const EVENT: &str = "PreToolUse";
 pub const POLICY_FILE: &str = "lineup-lint.toml";
 pub const PROGRAM: &str = "lineup-lint guard";
 
-/// Only exit 2 blocks a call, so a missing or crashed binary would let it through. The shell then refuses the calls of
-/// agents itself, and lets those of the main session be. A main agent's calls carry `agent_type` too, so where there is
-/// one the test is for `agent_id`, which only a subagent's have.
+/// One text that both a Unix shell and PowerShell run, since Windows uses the second where Git Bash is missing. Each
+/// takes the other's part for a quotation or a comment.
+///
+/// Only exit 2 blocks a call, and a hook without a shell would let it through if the program were missing. So the shell
+/// then refuses the calls of agents itself, and lets those of the main session be. A main agent's calls carry
+/// `agent_type` too, so where there is one the test is for `agent_id`, which only a subagent's have.
 pub fn command(has_main_agent: bool) -> String {
-    let key = if has_main_agent { "agent_id" } else { "agent_type" };
+    let key = key(has_main_agent);
+    format!(
+        "echo \\' >/dev/null; {PROGRAM}; case $? in 0) exit 0;; 2) exit 2;; esac; \
+         case $(cat) in \"\"|*\\\"{key}\\\"*) exit 2;; esac; exit 0 # ' >$null; \
+         $s=1; try {{ {PROGRAM}; $s=$LASTEXITCODE }} catch {{ [Console]::Error.WriteLine($_) }}; \
+         if ($s -eq 2 -or ($s -and [Console]::In.ReadToEnd() -match '^$|\\x22{key}\\x22')) {{ exit 2 }}; exit 0"
+    )
+}
+
+/// What release 0.2 installed.
+fn first_command(has_main_agent: bool) -> String {
+    let key = key(has_main_agent);
     format!(
         "input=$(cat); printf %s \"$input\" | {PROGRAM}; case $?:$input in 0:*) ;; 2:*) exit 2;; *:|*'\"{key}\"'*) \
          echo '{PROGRAM} did not run, so agents are refused: install it, or put it on the PATH' >&2; exit 2;; esac"
     )
+}
+
+fn key(has_main_agent: bool) -> &'static str {
+    if has_main_agent { "agent_id" } else { "agent_type" }
 }
 
 /// Whether a command is meant to run the guard, whether or not it fails closed.
@@ -24,9 +42,17 @@ pub fn is_meant(command: &str) -> bool {
     is_closed(command) || command.trim() == PROGRAM
 }
 
-/// Whether a handler is the guard, and fails closed.
+/// Whether a handler runs the guard without a shell.
+pub fn is_exec_form(handler: &Handler) -> bool {
+    handler.arguments.as_ref().is_some_and(|arguments| arguments.len() == 1)
+        && handler.line().is_some_and(|line| line == PROGRAM || line == PROGRAM.replace(' ', ".exe "))
+}
+
+/// Whether a handler is the guard.
 pub fn is_guard(handler: &Handler) -> bool {
-    handler.is_unconditional && handler.command.as_ref().is_some_and(|command| is_closed(&command.value))
+    let is_shell_form =
+        handler.arguments.is_none() && handler.command.as_ref().is_some_and(|command| is_closed(&command.value));
+    handler.is_unconditional && (is_shell_form || is_exec_form(handler))
 }
 
 /// Whether a group sees every call.
@@ -40,5 +66,6 @@ pub fn installed_in(hooks: &Hooks) -> Option<&Span> {
 
 fn is_closed(written: &str) -> bool {
     written.contains(PROGRAM)
-        && ([false, true].into_iter().any(|kind| written == command(kind)) || written == format!("{PROGRAM} || exit 2"))
+        && ([false, true].into_iter().any(|kind| written == command(kind) || written == first_command(kind))
+            || written == format!("{PROGRAM} || exit 2"))
 }

@@ -154,7 +154,7 @@ impl Reader<'_> {
             is_unconditional: handler
                 .entries()
                 .iter()
-                .all(|entry| matches!(entry.key.as_str(), "type" | "command" | "statusMessage")),
+                .all(|entry| matches!(entry.key.as_str(), "type" | "command" | "args" | "statusMessage")),
             // A guard that times out lets the call through, and any other hook merely stops.
             identity: handler.identity(if is_guard(event) {
                 &["statusMessage"]
