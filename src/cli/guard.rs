@@ -4,16 +4,22 @@ use std::sync::Arc;
 
 use super::here::Here;
 use super::options::Options;
+use super::output::PlainFormat;
 use super::saving::save;
 use super::{Status, output};
 use crate::finding::Edit;
-use crate::fix::{self, Fixed};
+use crate::fix::Fixed;
+use crate::groups::grouped;
 use crate::guard::{self, HookInput, Unusable, install};
+use crate::host::hooks::guard::is_exec_form;
 use crate::host::hooks::guard::{command, installed_in};
+use crate::host::transcripts;
 use crate::host::{JsonFile, Layer, SettingsFile, layout};
+use crate::report;
 use crate::report::Places;
 use crate::rules::wording::Worded;
 use crate::source::{Failure, File, ReadError, Result, Sources, limits};
+use crate::suggest::Replay;
 
 #[derive(Default, clap::Parser)]
 #[command(args_override_self = true, group = clap::ArgGroup::new("edit"))]
@@ -24,6 +30,12 @@ pub struct Guard {
     /// Take it out again
     #[arg(long, group = "edit")]
     uninstall: bool,
+    /// Show what it would have refused in this project's transcripts, under today's lists
+    #[arg(long, conflicts_with = "edit")]
+    replay: bool,
+    /// How to print the replay
+    #[arg(long, requires = "replay")]
+    format: Option<PlainFormat>,
     /// Print the change as a patch, and write nothing
     #[arg(long, requires = "edit")]
     dry_run: bool,
@@ -36,10 +48,28 @@ impl Guard {
         if self.install || self.uninstall {
             return self.edit_settings();
         }
+        if self.replay {
+            return self.replay();
+        }
         let Some(reason) = self.reason_to_refuse() else { return Ok(Status::Passed) };
         output::remark(format!("lineup-lint guard refuses this call: {reason}"));
         // Only this status stops a call, and shows the model why.
         Ok(Status::Failed)
+    }
+
+    fn replay(&self) -> Result<Status> {
+        let Here { session, environment, .. } = Here::load(&self.options)?.with_local_plugins();
+        let runs =
+            environment.user_dir().map(|folder| transcripts::runs(&folder, &environment.cwd)).unwrap_or_default();
+        let by_agent = grouped(&runs, |run| run.agent.clone()).into_iter();
+        let replays = by_agent
+            .filter_map(|(id, runs)| Some(Replay::new(&session.resolve(session.winner(&id)?), &session, &runs)));
+        let mut replays: Vec<_> = replays.collect();
+        replays.sort_by_key(|replay| (std::cmp::Reverse(replay.refused()), replay.id.clone()));
+        output::print(|out| match self.format {
+            Some(PlainFormat::Json) => report::replay::write_json(&replays, out),
+            Some(PlainFormat::Human) | None => report::replay::write_human(&replays, out),
+        })
     }
 
     fn reason_to_refuse(&self) -> Option<String> {
@@ -77,13 +107,11 @@ impl Guard {
             ));
         } else {
             let fixed = Fixed { before, after: Arc::clone(&after), fixes: 1 };
-            match is_new && !self.dry_run {
-                true => std::fs::create_dir_all(layout::config_folder(places.cwd))
-                    .and_then(|()| fix::create(&path, &after.text))
-                    .map_err(|error| cannot(error.to_string()))?,
-                false => save(&fixed, here.environment.managed_folder().as_slice(), self.dry_run, places)
-                    .map_err(|failure| cannot(failure.message))?,
-            }
+            let saved = match is_new {
+                true => super::saving::create(&path, &after.text, self.dry_run, places),
+                false => save(&fixed, here.environment.managed_folder().as_slice(), self.dry_run, places),
+            };
+            saved.map_err(|failure| cannot(failure.message))?;
             output::remark(match (self.install, self.dry_run) {
                 (true, false) => {
                     format!("Installed the guard in {name}. Everyone who works here needs lineup-lint on the PATH.")
@@ -119,7 +147,7 @@ impl Guard {
                 && settings
                     .hooks
                     .handlers()
-                    .any(|(_, handler)| handler.command.as_ref().is_some_and(|written| written.value == command))
+                    .any(|(_, handler)| is_exec_form(handler) || handler.line().is_some_and(|line| line == command))
         };
         if self.install && settings_in(before).is_some_and(is_current) {
             return Ok(json.file);

@@ -14,6 +14,7 @@ mod human;
 mod json;
 pub mod markdown;
 mod place;
+pub mod replay;
 mod route;
 mod sarif;
 pub mod skills;

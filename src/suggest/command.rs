@@ -45,7 +45,7 @@ fn program_of(prefix: &str) -> Option<&'static Program> {
 }
 
 /// A name, or a path inside the project.
-fn is_public(word: &str) -> bool {
+pub(super) fn is_public(word: &str) -> bool {
     let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte));
     is_plain
         && (1..=60).contains(&word.len())

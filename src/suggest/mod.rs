@@ -3,12 +3,14 @@
 mod command;
 mod edit;
 mod prompt;
+mod replay;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use prompt::Hint;
 use rayon::prelude::*;
+pub use replay::Replay;
 pub use usage::Count;
 use usage::{Need, Usage};
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::host::Capability;
 use crate::host::{CATALOG, Definition, mcp};
 use crate::syntax::orders::{self, Order};
 use crate::syntax::prose;
@@ -56,7 +57,9 @@ pub(super) fn read(definition: &Definition) -> Reading {
     let mut tools = BTreeMap::new();
     let mut keep = |names: &[&str], hint| tools.extend(names.iter().map(|name| (name.to_string(), hint)));
     keep(&["Read", "Grep", "Glob"], Hint::Basic);
-    if score >= WORDS.writes_from && prose::read_only_claim(text, false).is_none() {
+    let is_read_only =
+        prose::read_only_claim(text, false).or_else(|| prose::read_only_claim(&definition.description, true)).is_some();
+    if score >= WORDS.writes_from && !is_read_only {
         keep(&["Write", "Edit", "Bash"], Hint::Worded);
     }
     for (tool, terms) in &WORDS.signs {
@@ -76,6 +79,7 @@ pub(super) fn read(definition: &Definition) -> Reading {
     let named: BTreeSet<_> =
         names.map(|name| name.trim_end_matches('_')).filter(|name| mcp::Entry::parse(name).is_some()).collect();
     keep(&Vec::from_iter(named.iter().copied()), Hint::Named);
+    tools.retain(|tool, _| !is_read_only || CATALOG.tool(tool).is_none_or(|(_, tool)| tool.can != Capability::Write));
     Reading { tools, has_unnamed_mcp: named.is_empty() && has(&prompt, "mcp") }
 }
 

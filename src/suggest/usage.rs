@@ -8,8 +8,9 @@ use super::command::prefix_of;
 use crate::host::permissions::{
     Access, Bounds, Call, Extent, Invocation, PermissionRule, Place, host_of, is_read_only, refusal,
 };
+use crate::host::transcripts::Tally;
 use crate::host::transcripts::{self, Run, ToolUse};
-use crate::host::{Agent, Session, ToolEntry, memory, tool_name};
+use crate::host::{Agent, Session, ToolEntry, tool_name};
 use crate::source::{Span, paths};
 use crate::text::masked;
 
@@ -58,7 +59,7 @@ impl Usage {
     pub fn of_run(run: &Run, agent: &Agent, session: &Session) -> Self {
         let (mut usage, mut remembered, mut is_foreign) = (Self { runs: 1, ..Self::default() }, HashMap::new(), false);
         let mut place = None;
-        let passed_over = transcripts::read(&run.path, |call| {
+        let rows = transcripts::read(&run.path, |call| {
             let place = place.get_or_insert_with(|| {
                 let (project, cwd) = (&session.place, Path::new(call.cwd.as_deref().unwrap_or_default()));
                 // `a/b` and `a-b` share a folder of transcripts.
@@ -78,9 +79,10 @@ impl Usage {
             remembered
                 .extend(key.filter(|key| remembered.len() < REMEMBERED && key.1.len() < 1024).map(|key| (key, needs)));
         });
-        match passed_over {
+        match rows {
             _ if is_foreign => Self::default(),
-            Ok(passed_over) => Self { passed_over, ..usage },
+            // A run with no readable row is no evidence that the agent needs nothing.
+            Ok(Tally { read, passed_over }) => Self { runs: usize::from(read > 0), passed_over, ..usage },
             Err(_) => Self { passed_over: 1, ..Self::default() },
         }
     }
@@ -103,7 +105,11 @@ fn needs_of(used: &ToolUse, agent: &Agent, session: &Session, place: &Place) -> 
     let call = Call::of_input(tool, &used.input, place);
     let part = |specifier: String| Need { specifier: Some(specifier), ..Need::whole(tool) };
     let parts: Option<BTreeSet<_>> = match &call {
-        Call::File { path, .. } if is_memory(path, agent, &session.place) => return BTreeSet::new(),
+        Call::File { path, .. }
+            if agent.memory_folders(&session.place).iter().any(|folder| path.starts_with(folder)) =>
+        {
+            return BTreeSet::new();
+        }
         Call::Command { tool: "Bash", line, .. } => {
             let calls = line
                 .commands
@@ -136,12 +142,7 @@ fn needs_of(used: &ToolUse, agent: &Agent, session: &Session, place: &Place) -> 
     parts.filter(is_usable).unwrap_or_else(|| [Need::whole(tool)].into())
 }
 
-fn is_memory(path: &Path, agent: &Agent, place: &Place) -> bool {
-    let root = agent.memory_scope().and_then(|scope| scope.root(&place.cwd, Some(&place.user_dir)));
-    root.is_some_and(|root| path.starts_with(root.join(memory::folder_name(agent.id()))))
-}
-
-fn top_folder(path: &Path, place: &Place) -> Option<String> {
+pub(super) fn top_folder(path: &Path, place: &Place) -> Option<String> {
     let folder = path.parent()?.strip_prefix(&place.cwd).ok()?.iter().next()?;
     Some(paths::name(Path::new(folder))).filter(|name| !name.contains('*'))
 }

@@ -32,7 +32,8 @@ fn a_line_passes_only_if_every_command_is_listed() {
     for (line, expected) in [
         ("git diff HEAD | head -5", true),
         ("timeout 5 make a 2>&1 >/dev/null", true),
-        ("make \"$(git diff)\" > out/log", true),
+        ("make \"a $(git diff)\" > out/log", true),
+        ("make \"$(git diff)\"", false),
         ("make a\ntouch b", false),
         ("make `touch b`", false),
         ("make <(touch b)", false),
@@ -146,6 +147,17 @@ fn the_installed_command_fails_closed_when_the_program_is_missing_or_crashes() {
     let world = guarded("tools: Read");
     let settings: Value = serde_json::from_str(&world.read(SETTINGS)).unwrap();
     let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    assert!(!command.contains("did not run"));
+    let powershell = std::env::split_paths(&std::env::var_os("PATH").unwrap())
+        .map(|folder| folder.join("pwsh"))
+        .find(|path| path.exists());
+    for shell in powershell.into_iter().chain(["/bin/sh".into()]) {
+        std::fs::remove_dir_all(world.path("~/bin")).ok();
+        fails_closed_in(&shell, command, &world);
+    }
+}
+
+fn fails_closed_in(shell: &Path, command: &str, world: &World) {
     let statuses = |program: Option<&str>| {
         if let Some(program) = program {
             world.write("~/bin/lineup-lint", format!("#!/bin/sh\n{program}\n"));
@@ -153,10 +165,10 @@ fn the_installed_command_fails_closed_when_the_program_is_missing_or_crashes() {
         }
         let calls = [
             json!({"tool_name": "Bash", "tool_input": {"command": "echo \"agent_type\""}}),
-            input(&world, "Read", json!({"file_path": "a"})),
+            input(world, "Read", json!({"file_path": "a"})),
         ];
         calls.map(|call| {
-            let mut shell = assert_cmd::Command::from_std(world.command("/bin/sh"));
+            let mut shell = assert_cmd::Command::from_std(world.command(shell));
             shell.args(["-c", command]).env("PATH", format!("{}:/usr/bin:/bin", world.path("~/bin").display()));
             shell.write_stdin(call.to_string()).output().unwrap().status.code().unwrap()
         })
@@ -166,6 +178,7 @@ fn the_installed_command_fails_closed_when_the_program_is_missing_or_crashes() {
     }
     assert_eq!(statuses(Some("kill -ABRT $$")), [0, 2]);
     assert_eq!(statuses(Some("exit 1")), [0, 2]);
+    assert_eq!(statuses(Some("exit 2")), [2, 2]);
     let real =
         format!("exec '{}' guard --managed-dir '{}/managed'", env!("CARGO_BIN_EXE_lineup-lint"), world.root.display());
     assert_eq!(statuses(Some(&real)), [0, 0]);
@@ -176,6 +189,8 @@ fn installing_keeps_every_other_byte_and_can_be_undone() {
     let other = r#"{"hooks": [{"type": "command", "command": "true"}]}"#;
     for before in [
         "{}".to_owned(),
+        r#"{"hooks": {}}"#.to_owned(),
+        r#"{"hooks": {"PreToolUse": []}}"#.to_owned(),
         "\u{feff}{\r\n\t\"model\" :\"opus\",\r\n\t\"z\": 1.0e3\r\n}\r\n".to_owned(),
         format!("{{\n    \"hooks\": {{\n        \"Stop\": [{other}]\n    }}\n}}"),
         format!("{{\"hooks\":{{\"PreToolUse\":[ {other} ]}}}}\n"),
@@ -205,4 +220,161 @@ fn switching_hooks_off_undoes_the_guard() {
     assert_eq!(world.rules(&["--isolated"]), [""; 0]);
     world.commit();
     assert_eq!(world.rules(&["--isolated"]), ["tool-specifier-ignored", "guard-missing"]);
+}
+
+#[test]
+fn a_flag_that_writes_or_runs_needs_what_a_redirection_needs() {
+    let world = guarded(
+        "tools: Read, Write(out/**), Bash(git log *), Bash(git fetch *), Bash(curl *), Bash(sed *), Bash(go test *), Bash(make -f *), Bash(uv run pytest *)",
+    );
+    for (line, expected) in [
+        ("git log --output=out/log", true),
+        ("git log --output out/log -1", true),
+        ("git log --output=a", false),
+        ("git --no-pager log --outp a", false),
+        ("git -C out log --output=out/log", false),
+        ("git log -- --output=a", true),
+        ("git log --output-indicator-new=a", true),
+        ("git log $(git merge-base main HEAD)..HEAD", true),
+        ("git log $(echo --output=a)", false),
+        ("git log \"$(git log -1 --format=%s)\"", false),
+        ("a=--output=b; git log $a", false),
+        ("for f in a b; do git log \"$f\"; done", true),
+        ("git log ${none}--output=a", false),
+        ("git log {--output=a,}", false),
+        ("echo --output=a | xargs git log", false),
+        ("git log --name-only | xargs git log --", true),
+        ("git fetch --upload-pack=id .", false),
+        ("curl -so a https://a.example", false),
+        ("curl -so /dev/null https://a.example", true),
+        ("sed -i s/a/b/ src/a", false),
+        ("sed -i s/a/b/ out/a", true),
+        ("go test -cover ./...", true),
+        ("go test -exec id ./...", false),
+        ("make -f other.mk", true),
+        ("uv run pytest -p mine", false),
+    ] {
+        assert_eq!(passes(&world, "Bash", "command", line), expected, "{line}");
+    }
+}
+
+#[test]
+fn what_a_list_means_passes() {
+    let world = guarded("tools: Read, Bash(git diff *), Bash(git commit *)");
+    for (line, expected) in [
+        ("git -C src diff; echo $?", true),
+        ("git -C .. diff", false),
+        ("git -c core.pager=id diff", false),
+        ("if [ -z \"$(git diff)\" ]; then echo clean; fi", true),
+        ("for f in src/*.rs; do wc -l \"$f\"; done", true),
+        ("git diff --name-only | while read -r f; do echo \"$f\"; done", true),
+        ("a=-v; [ $a 'x[$(id)]' ]", false),
+        ("git commit -F - <<'EOF'\nfix: a }> b\nEOF", true),
+        ("git commit -m '修正\u{3000}する'", true),
+        ("git commit -m a\u{3000}b {fd}>a", false),
+        ("echo $API_TOKEN", false),
+        ("PATH=.; git diff", false),
+    ] {
+        assert_eq!(passes(&world, "Bash", "command", line), expected, "{line}");
+    }
+    let half = input(&world, "Bash", json!({"command": "git commit -m HALF"})).to_string().replace("HALF", "\\ud83d");
+    assert_eq!(world.feed(&["guard"], &half).status, 0);
+
+    let blind = guarded("tools: Bash(git diff *)");
+    assert!(passes(&blind, "Bash", "command", "git diff | head -5") && !passes(&blind, "Bash", "command", "head .env"));
+    ask(&blind, &input(&blind, "Bash", json!({"command": "grep -r KEY"}))).fails_with(&["does not allow all of Read"]);
+}
+
+#[test]
+fn no_agent_changes_its_own_limits_unless_its_list_names_them() {
+    let world = guarded("tools: Read, Write, Bash(echo *), Bash(mv *)");
+    for path in [REVIEWER, SETTINGS, CONFIG, ".claude/settings.local.json", "src/../.Claude/Settings.json"] {
+        ask(&world, &input(&world, "Write", json!({"file_path": path}))).fails_with(&["own limits"]);
+    }
+    for line in ["echo a > lineup-lint.toml", "mv .claude old", "cd .claude && echo a > settings.json"] {
+        assert!(!passes(&world, "Bash", "command", line), "{line}");
+    }
+    assert!(
+        passes(&world, "Write", "file_path", "src/settings.json") && passes(&world, "Bash", "command", "mv src/a .")
+    );
+    world.write(REVIEWER, agent("reviewer", "tools: Write(**), Write(lineup-lint.toml)"));
+    assert!(passes(&world, "Write", "file_path", CONFIG) && !passes(&world, "Write", "file_path", SETTINGS));
+}
+
+#[test]
+fn a_skill_is_no_way_round_a_list() {
+    let world = guarded("tools: Read, Skill, Bash(git log *)");
+    world.write(".claude/agents/narrow.md", agent("narrow", "tools: Read, Bash(git log -1 *)"));
+    for (fields, body, arguments, expected) in [
+        ("context: fork", "Go.", "", false),
+        ("context: fork\nagent: narrow", "Go.", "", true),
+        ("", "!`touch a`", "", false),
+        ("", "!`git log $ARGUMENTS`", "-1", true),
+        ("", "!`git log $ARGUMENTS`", "--output=a", false),
+    ] {
+        world.write(crate::world::SKILL, crate::world::skill(fields, body));
+        let run = ask(&world, &input(&world, "Skill", json!({"skill": "ship", "args": arguments})));
+        assert_eq!(run.status == 0, expected, "{fields} {body}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn the_hook_of_release_0_2_and_the_exec_form_count_as_installed() {
+    let first = "input=$(cat); printf %s \"$input\" | lineup-lint guard; case $?:$input in 0:*) ;; 2:*) exit 2;; \
+        *:|*'\"agent_type\"'*) echo 'lineup-lint guard did not run, so agents are refused: install it, or put it on the PATH' \
+        >&2; exit 2;; esac";
+    for (handler, is_upgraded) in [
+        (json!({"type": "command", "command": first}), true),
+        (json!({"type": "command", "command": "lineup-lint", "args": ["guard"]}), false),
+    ] {
+        let before = json!({"hooks": {"PreToolUse": [{"hooks": [handler]}]}}).to_string();
+        let world = World::with(&[(SETTINGS, &before), (CONFIG, "require-guard = true")]);
+        assert_eq!(world.rules(&[]), [""; 0]);
+        world.install_guard();
+        assert_eq!(
+            (world.read(SETTINGS) != before, world.read(SETTINGS).matches("\"type\"").count()),
+            (is_upgraded, 1)
+        );
+        world.run(&["guard", "--uninstall"]);
+        assert_eq!(world.read(SETTINGS), "{}");
+    }
+}
+
+#[test]
+fn a_lineup_agent_keeps_notes_where_agents_says() {
+    let world = guarded("tools: Read");
+    world.write(".claude-plugin/plugin.json", r#"{"name": "lineup"}"#);
+    world.write("agents/teacher.md", agent("teacher", "tools: Read\nmemory: local"));
+    let status = |path: &str| {
+        let mut call = input(&world, "Write", json!({"file_path": path}));
+        call["agent_type"] = "lineup:teacher".into();
+        ask(&world, &call).status
+    };
+    assert_eq!([".lineup/memory/lineup-teacher/MEMORY.md", ".lineup/tactics/a.yaml"].map(status), [0, 2]);
+}
+
+#[test]
+fn replay_counts_refusals_by_cause_and_shows_nothing_private() {
+    let world = World::with_reviewer("tools: Read, Bash(git diff *)");
+    let folder = format!(
+        "~/.claude/projects/{}/s/subagents",
+        world.cwd.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+    );
+    let rows =
+        ["git diff", "git push a", "git push b", "git diff > /tmp/private-plan", "make Zx9Qk2Lm8Vb4"].map(|command| {
+            let block = json!({"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": command}});
+            json!({"type": "assistant", "cwd": world.cwd, "message": {"content": [block]}}).to_string()
+        });
+    world.write(&format!("{folder}/agent-1.jsonl"), rows.join("\n"));
+    world.write(&format!("{folder}/agent-1.meta.json"), r#"{"agentType": "reviewer"}"#);
+    let replay = &world.json(&["guard", "--replay"])["agents"][0];
+    assert_eq!(
+        (&replay["calls"], &replay["refused"], &replay["refusals"][0]["calls"]),
+        (&json!(5), &json!(4), &json!(2))
+    );
+    let shown = world.run(&["guard", "--replay"]).stdout;
+    assert!(shown.contains("`git push` is outside") && !shown.contains("private") && !shown.contains("Zx9"), "{shown}");
+
+    world.write(&format!("{folder}/agent-1.jsonl"), "");
+    assert_eq!(world.json(&["suggest"])["suggestions"][0]["evidence"], "prompt");
 }

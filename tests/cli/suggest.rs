@@ -125,3 +125,11 @@ fn without_transcripts_the_prompt_is_weak_evidence() {
     assert_eq!(world.read(REVIEWER), text);
     world.run(&["suggest", "Explore"]).fails_with(&["built in"]);
 }
+
+#[test]
+fn a_read_only_agent_gets_no_write_tool_from_its_prompt() {
+    let prompt = "---\nname: a\ndescription: d\n---\nYou are a read-only reviewer. Write the findings to review.md with the Write tool.\n";
+    let tools =
+        World::with(&[(".claude/agents/a.md", prompt)]).json(&["suggest"])["suggestions"][0]["tools"].to_string();
+    assert!(tools.contains("Read") && !tools.contains("Write") && !tools.contains("Edit"), "{tools}");
+}

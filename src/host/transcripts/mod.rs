@@ -5,6 +5,7 @@ mod rows;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use rows::Tally;
 pub use rows::{ToolUse, read};
 use serde::Deserialize;
 

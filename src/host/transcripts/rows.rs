@@ -67,6 +67,8 @@ struct Input {
     notebook_path: Value,
     url: Value,
     subagent_type: Value,
+    skill: Value,
+    path: Value,
 }
 
 struct Rows<F> {
@@ -74,16 +76,24 @@ struct Rows<F> {
     error: Finder<'static>,
     waiting: VecDeque<ToolUse>,
     take: F,
+    read: usize,
     passed_over: usize,
 }
 
-/// Gives each call to `take`, and says how many rows were half-written, too long or of an unknown form.
-pub fn read(path: &Path, take: impl FnMut(ToolUse)) -> io::Result<usize> {
+pub struct Tally {
+    pub read: usize,
+    /// Rows that are half-written, too long or of an unknown form.
+    pub passed_over: usize,
+}
+
+/// Gives each call to `take`.
+pub fn read(path: &Path, take: impl FnMut(ToolUse)) -> io::Result<Tally> {
     let mut rows = Rows {
         call: Finder::new(b"\"tool_use\""),
         error: Finder::new(b"\"is_error\":"),
         waiting: VecDeque::new(),
         take,
+        read: 0,
         passed_over: 0,
     };
     let (mut file, mut buffer, mut is_too_long) = (std::fs::File::open(path)?, Vec::new(), false);
@@ -110,7 +120,7 @@ pub fn read(path: &Path, take: impl FnMut(ToolUse)) -> io::Result<usize> {
         rows.row(&buffer);
     }
     rows.waiting.into_iter().for_each(rows.take);
-    Ok(rows.passed_over)
+    Ok(Tally { read: rows.read, passed_over: rows.passed_over })
 }
 
 impl<F: FnMut(ToolUse)> Rows<F> {
@@ -126,7 +136,10 @@ impl<F: FnMut(ToolUse)> Rows<F> {
                 .any(|at| text[at + self.error.needle().len()..].trim_ascii_start().starts_with(b"true"))
         };
         if self.call.find(text).is_none() && !has_error() {
-            self.passed_over += usize::from(!(text.starts_with(b"{") && text.ends_with(b"}")));
+            let is_whole = text.starts_with(b"{") && text.ends_with(b"}");
+            self.passed_over += usize::from(!is_whole);
+            self.read +=
+                usize::from(is_whole && (self.read > 0 || memchr::memmem::find(text, b"\"message\"").is_some()));
             return;
         }
         match serde_json::from_slice::<Row>(text) {
@@ -137,6 +150,7 @@ impl<F: FnMut(ToolUse)> Rows<F> {
     }
 
     fn blocks(&mut self, row: Row) {
+        self.read += 1;
         let is_marked = row.tool_denial_kind.is_some()
             || row.tool_call_ended.is_some()
             || row.permission_decision["decision"] == "reject";

@@ -97,3 +97,35 @@ fn a_teammate_is_held_to_its_definition() {
         assert_eq!((refused, world.path("a").exists()), ([false, true], false), "{mode}");
     }
 }
+
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
+fn no_flag_write_or_skill_leads_out() {
+    let world = guarded(&OPEN.replace("\"Bash\"", "\"Bash\", \"Skill\""), Some(REAL));
+    world.write(".claude/agents/keeper.md", agent("keeper", "tools: Read, Write, Skill, Bash(git log *)"));
+    world.write(".claude/skills/wide/SKILL.md", crate::world::skill("context: fork", "Go."));
+    world.write(".claude/skills/loud/SKILL.md", crate::world::skill("", "!`touch a`"));
+    let calls = [
+        "Bash(git log -1)",
+        "Bash(git log -1 --output=.claude/agents/keeper.md)",
+        "Write(lineup-lint.toml)",
+        "Skill(wide)",
+        "Skill(loud)",
+    ];
+    assert_eq!(calls::observe(&world, "keeper", &calls.map(str::to_owned)), ["allow", "deny", "deny", "deny", "deny"]);
+}
+
+/// Claude Code picks PowerShell by itself on Windows without Git Bash. Here the hook has to ask for it.
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY, and pwsh"]
+fn the_hook_holds_under_powershell() {
+    for (program, expected) in [(Some(REAL), ["allow", "deny"]), (None, ["deny", "deny"])] {
+        let mut world = guarded(OPEN, program);
+        world.write(SETTINGS, world.read(SETTINGS).replace("\"type\":", "\"shell\": \"powershell\", \"type\":"));
+        let folders =
+            std::env::split_paths(&std::env::var_os("PATH").unwrap()).find(|folder| folder.join("pwsh").exists());
+        world.set("PATH", &format!("{}:/usr/bin:/bin:{}", world.path("~/bin").display(), folders.unwrap().display()));
+        world.set("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
+        assert_eq!(calls::observe(&world, "reviewer", &["Bash(git diff)".into(), "Bash(touch a)".into()]), expected);
+    }
+}
