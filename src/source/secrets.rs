@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::{File, paths};
+use crate::text::names_secret;
 use crate::text::secret_ranges;
 
-/// In YAML, what follows these keys may be a credential.
+/// In YAML, what follows these keys may be a credential, whatever it is called.
 const SECRET_KEYS: [&str; 4] = ["env", "headers", "args", "url"];
 /// What follows one of these is a command or a permission rule, which is judged by its looks.
 const COMMAND_MARKS: [&str; 8] = ["command:", "command\":", "!`", "bash(", "shell(", "monitor(", "webfetch(", "bash ("];
@@ -115,7 +116,9 @@ fn in_yaml(file: &File, end: usize) -> Vec<Range<usize>> {
         }
         let key = line.match_indices(':').find_map(|(colon, _)| {
             let before = line[..colon].trim_end_matches(['"', '\'', ' ']);
-            let lead = SECRET_KEYS.iter().find_map(|key| before.strip_suffix(key))?.trim_end_matches(['"', '\'']);
+            let lead = before.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || "_-.".contains(letter));
+            let name = Some(&before[lead.len()..]).filter(|name| SECRET_KEYS.contains(name) || names_secret(name))?;
+            let lead = before[..before.len() - name.len()].trim_end_matches(['"', '\'']);
             let opens_key = lead.trim_end().is_empty() || lead.trim_end().ends_with(['{', ',', '-', '[']);
             opens_key.then_some((lead.len(), colon + 1))
         });

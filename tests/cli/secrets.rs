@@ -6,7 +6,9 @@ use crate::world::{CONFIG, REVIEWER, SETTINGS, SKILL, World, agent, skill};
 
 const SECRET: &str = "hunter2Zq8";
 /// Commands that hold it, as people write them.
-const COMMANDS: [&str; 7] = [
+const COMMANDS: [&str; 9] = [
+    "curl -uadmin:SECRET a.example",
+    "SMTP_PASSWORD='first SECRET' make",
     "curl -H \"Authorization: Bearer SECRET\" https://a.example",
     "curl https://me:SECRET@a.example/b",
     "curl https://a.example/b?token=SECRET",
@@ -90,5 +92,15 @@ fn no_command_prints_a_secret() {
         assert!(
             ["human", "json"].iter().all(|format| !world.run(&["diff", "--format", format]).stdout.contains(SECRET))
         );
+    }
+}
+
+#[test]
+fn a_field_that_is_named_as_a_secret_is_hidden_in_findings_and_patches() {
+    for field in ["api_key: plain-words", "authToken: 'some plain-words'", "password: |\n  plain-words"] {
+        let world = World::with_reviewer(&format!("tools: Read, Read\n{field}"));
+        let (findings, patch) = (world.run(&["check", "--show-notes"]), world.run(&["check", "--fix", "--dry-run"]));
+        assert!(patch.stdout.contains("+tools: Read"), "{}", patch.stdout);
+        assert!(!(findings.stdout + &patch.stdout + &patch.stderr).contains("plain-words"), "{field}");
     }
 }
