@@ -25,7 +25,7 @@ enum Format {
 
 impl Audit {
     pub fn run(self) -> Result<Status> {
-        let here = Here::load(&self.options)?.with_local_plugins();
+        let here = Here::load_silently(&self.options)?.with_local_plugins();
         let audit = audit::Audit::new(&here.session, &here.workflows(), &here.sources);
         let report =
             AuditReport { audit: &audit, place: &here.session.place, places: Places { cwd: &here.environment.cwd } };

@@ -1,10 +1,12 @@
 use super::launch::LaunchFlags;
 use super::options::Options;
+use super::output;
 use crate::config::Config;
 use crate::host::permissions::Actor;
 use crate::host::{Environment, Scope, Session, layout};
 use crate::lineup::Setup;
 use crate::project::{LocalPlugins, Workflows};
+
 use crate::rules::wording::Worded;
 use crate::source::{Failure, Result, Sources, paths};
 use crate::text::{code, did_you_mean, nearest};
@@ -19,7 +21,15 @@ pub(super) struct Here {
 }
 
 impl Here {
+    /// Says which settings play no part, since an answer without their rules would mislead.
     pub fn load(options: &Options) -> Result<Self> {
+        let here = Self::load_silently(options)?;
+        output::name_unread(&here.session, &here.sources, &here.environment.cwd);
+        Ok(here)
+    }
+
+    /// For a command whose report names them.
+    pub fn load_silently(options: &Options) -> Result<Self> {
         let environment = options.environment()?;
         let sources = Sources::work_tree(&environment.cwd)?;
         let config = options.config(&sources, &environment.cwd, &environment.cwd)?;

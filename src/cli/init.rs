@@ -37,7 +37,9 @@ impl Init {
                 .for_each(|definition| starter.add(&Actor::subagent(&context.session, definition), &context.reaches));
         }
         let roles = starter.roles();
-        let expectations = Starter::expectations(&policy_session(&loader, &config, root), &sources);
+        let session = policy_session(&loader, &config, root);
+        output::name_unread(&session, &sources, &environment.cwd);
+        let expectations = Starter::expectations(&session, &sources);
         let text = Starter::configuration(&[roles.as_slice(), expectations.as_slice()].concat());
         fix::create(&path, &text).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => {

@@ -98,6 +98,9 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
+    // With a handler, a write past the file size limit fails like any other, and its temporary file is removed.
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default()).ok();
     // If this thread only waited for the pool, each hand-over would cost two wake-ups: much of a small run.
     let pool = rayon::ThreadPoolBuilder::new().use_current_thread();
     // The guard runs before every call, so it starts no thread, and builds no parser for the other commands.

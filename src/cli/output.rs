@@ -1,7 +1,11 @@
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use super::Status;
+use crate::host::Session;
 use crate::report::{Places, render_failure};
+use crate::rules::wording::Worded;
+use crate::source::Sources;
 use crate::source::{Failure, Result};
 use crate::text::printable;
 
@@ -25,6 +29,13 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Sta
 /// Writes to standard error, where a failure to write has nowhere left to be reported.
 pub fn remark(text: impl ToString) {
     text.to_string().lines().try_for_each(|line| writeln!(io::stderr(), "{}", printable(line))).ok();
+}
+
+/// Warns of each file that an answer about `session` goes without.
+pub fn name_unread(session: &Session, sources: &Sources, cwd: &Path) {
+    for (path, why) in crate::audit::unread(session, sources) {
+        remark(format!("warning: this answer leaves out {}: {}", printable(&Places { cwd }.path(&path)), why.what()));
+    }
 }
 
 pub fn failure(failure: &Failure) {

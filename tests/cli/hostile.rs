@@ -154,3 +154,30 @@ fn a_closed_pipe_keeps_the_exit_status() {
         assert_eq!((output.status.code(), output.stderr), (Some(status), Vec::new()));
     }
 }
+
+#[test]
+fn every_command_that_answers_names_settings_that_were_dropped() {
+    let world = World::with_reviewer("tools: Read");
+    world.write(SETTINGS, r#"{"permissions": {"deny": ["Read(.env)"],}}"#);
+    for command in
+        [&["can", "main", "Read(.env)"][..], &["agents"], &["skills"], &["teams"], &["suggest"], &["audit"], &["init"]]
+    {
+        let run = world.run(command);
+        assert!((run.stdout + &run.stderr).contains(SETTINGS), "{command:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_past_the_file_size_limit_fails_and_leaves_nothing() {
+    let world = World::with_reviewer("tools: Read, Read");
+    let mut command = world.command("sh");
+    let status = command
+        .args(["-c", "ulimit -f 0; exec \"$0\" check --fix", env!("CARGO_BIN_EXE_lineup-lint")])
+        .output()
+        .unwrap()
+        .status;
+    assert_eq!(status.code(), Some(2));
+    assert_eq!(std::fs::read_dir(world.path(".claude/agents")).unwrap().count(), 1);
+    assert!(world.read(REVIEWER).contains("Read, Read"));
+}
