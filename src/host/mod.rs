@@ -39,5 +39,5 @@ pub use loader::{Loader, Memo};
 pub use plugins::{Marketplace, Plugin};
 pub use problem::{Effect, Fault, Problem};
 pub use session::Session;
-pub use settings::{Layer, Setting, Settings, SettingsFile};
+pub use settings::{Home, Layer, Setting, Settings, SettingsFile};
 pub use skills::{Skill, SkillFolder, Stray, StrayReason};

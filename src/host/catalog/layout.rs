@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 pub const CONFIG_FOLDER: &str = ".claude";
 pub const MANIFEST_FOLDER: &str = ".claude-plugin";
 
+/// Where other products keep agents of their own.
+pub const OTHER_HOSTS: [&str; 6] = [".codex", ".opencode", ".config/opencode", ".gemini", ".cursor", ".github/agents"];
+
 // In a configuration folder or a plugin.
 pub const AGENTS: &str = "agents";
 pub const SKILLS: &str = "skills";

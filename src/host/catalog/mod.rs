@@ -50,7 +50,7 @@ pub struct Catalog {
     pub hooks: Hooks,
     pub mcp_transports: BTreeMap<String, String>,
     pub mcp_options: BTreeMap<String, Shape>,
-    pub settings: BTreeMap<String, Shape>,
+
     pub manifest: BTreeMap<String, Shape>,
     pub teams: Teams,
 }
@@ -192,6 +192,7 @@ pub struct PermissionModes {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Skills {
     pub default_agent: String,
+    pub fork_agent: String,
     pub bundled: Vec<String>,
     pub folder_variable: String,
     pub other_variables: Vec<String>,
@@ -218,6 +219,9 @@ pub struct Hooks {
     pub unset_variables: Vec<String>,
     pub unmatched: Vec<String>,
     pub give_reasons: Vec<String>,
+    pub hold_back_stop: Vec<String>,
+    pub hide_output: Vec<String>,
+    pub block_without_script: Vec<String>,
     pub options: BTreeMap<String, Shape>,
 }
 

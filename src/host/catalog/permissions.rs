@@ -18,6 +18,8 @@ type Names = Vec<&'static str>;
 pub struct Permissions {
     pub protected_folders: Names,
     pub protected_files: Names,
+    pub rules_without_tool: Names,
+    pub rule_forms: Vec<(&'static str, &'static str)>,
     pub approved_sites: Names,
     pub takes_subcommand: Names,
     pub telling_calls: Names,

@@ -1,5 +1,6 @@
 //! The types of `settings.toml`, whose comments say what each key means.
 
+use super::Shape;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -24,6 +25,7 @@ pub struct SettingKeys {
     pub containers: Keys,
     inert: Keys,
     pub plugin_keys: Keys,
+    pub conflicting_plugin_keys: Keys,
     pub opaque_agent_fields: Keys,
     pub overrides_when_false: Keys,
     weighty: Keys,
@@ -47,6 +49,18 @@ pub struct SettingKeys {
     pub misplaced: BTreeMap<&'static str, &'static str>,
     pub misplaced_files: BTreeMap<&'static str, &'static str>,
     pub task_files: BTreeMap<&'static str, Keys>,
+    pub auto_mode_defaults: String,
+    pub auto_mode_limits: Keys,
+    pub auto_mode_lists: Keys,
+    pub strict: Vec<Shaped>,
+    pub lenient: Vec<Shaped>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound = "'de: 'static")]
+pub struct Shaped {
+    pub shape: Shape,
+    pub keys: Keys,
 }
 
 /// How a setting bears on privilege.
@@ -63,6 +77,28 @@ pub enum Bearing {
 }
 
 impl SettingKeys {
+    /// Every key that is listed, and those that hold them. Some come more than once.
+    pub fn known(&self) -> impl Iterator<Item = &'static str> {
+        let lists = [
+            &self.modelled,
+            &self.inert,
+            &self.runs,
+            &self.grants,
+            &self.limits,
+            &self.limits_when_false,
+            &self.redirects,
+            &self.containers,
+            &self.auto_mode_limits,
+            &self.auto_mode_lists,
+        ];
+        let shaped = self.strict.iter().chain(&self.lenient).map(|shaped| &shaped.keys);
+        lists.into_iter().chain(shaped).flatten().copied().filter(|key| key.split('.').next() != Some("workflow"))
+    }
+
+    pub fn shape(&self, key: &str) -> Option<&Shape> {
+        self.strict.iter().chain(&self.lenient).find(|shaped| shaped.keys.contains(&key)).map(|shaped| &shaped.shape)
+    }
+
     /// The keys that name a command which Claude Code runs by itself.
     pub fn running(&self) -> &[&'static str] {
         &self.runs

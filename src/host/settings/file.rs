@@ -1,8 +1,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::host::SETTING_KEYS;
 use crate::host::permissions::{List, PermissionRule};
-use crate::host::{CATALOG, Effect, Fault, Hooks, JsonFile, Problem, ToolEntry};
+use crate::host::{Effect, Fault, Hooks, JsonFile, Problem, ToolEntry};
 use crate::source::{Sources, Span, Spanned};
 use crate::syntax::Entry;
 
@@ -29,10 +30,32 @@ impl Layer {
             _ => None,
         }
     }
+    /// Where a key must stand, if Claude Code does not read it in such a file.
+    pub fn home_of(self, key: &str) -> Option<Home> {
+        let homes = [
+            (&SETTING_KEYS.only_managed, self != Self::Managed, Home::Managed),
+            (&SETTING_KEYS.only_user_or_managed, self.is_in_project(), Home::User),
+            (&SETTING_KEYS.not_shared, self == Self::Project, Home::Unshared),
+            (&SETTING_KEYS.only_global_config, true, Home::GlobalConfig),
+        ];
+        homes.into_iter().find(|(keys, is_elsewhere, _)| *is_elsewhere && keys.contains(&key)).map(|(.., home)| home)
+    }
+
     /// Whether a repository can bring such a file with it. Claude Code trusts those less.
     pub fn is_in_project(self) -> bool {
         matches!(self, Self::Project | Self::Local)
     }
+}
+
+/// The files from which alone some keys are read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    Managed,
+    /// The user's, or the managed ones.
+    User,
+    /// Any but the project's settings.json.
+    Unshared,
+    GlobalConfig,
 }
 
 pub struct SettingsFile {
@@ -95,10 +118,12 @@ impl SettingsFile {
 
     fn read(&mut self, json: JsonFile) {
         self.hooks = Hooks::of(&json.file, &json.root, Effect::Partial);
-        for (key, shape) in &CATALOG.settings {
-            if let Some(entry) = json.root.find(key).filter(|entry| !shape.accepts(&entry.node)) {
-                let span = json.file.span(entry.key_range.clone());
-                self.problems.push(Problem::new(Effect::Fatal, span, Fault::Misshapen { key, shape }));
+        for (effect, groups) in [(Effect::Fatal, &SETTING_KEYS.strict), (Effect::Partial, &SETTING_KEYS.lenient)] {
+            for (key, shape) in groups.iter().flat_map(|group| group.keys.iter().map(|key| (*key, &group.shape))) {
+                if let Some(entry) = json.root.find(key).filter(|entry| !shape.accepts(&entry.node)) {
+                    let span = json.file.span(entry.key_range.clone());
+                    self.problems.push(Problem::new(effect, span, Fault::Misshapen { key, shape }));
+                }
             }
         }
         if self.layer == Layer::Managed {

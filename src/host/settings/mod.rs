@@ -6,7 +6,7 @@ mod permissions;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-pub use file::{Layer, Setting, SettingsFile};
+pub use file::{Home, Layer, Setting, SettingsFile};
 
 use crate::host::SETTING_KEYS;
 use crate::host::hooks::guard;

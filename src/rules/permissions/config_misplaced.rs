@@ -1,3 +1,4 @@
+use crate::host::Home;
 use crate::host::{JsonFile, SETTING_KEYS, layout};
 use crate::rules::prelude::*;
 use crate::syntax::{Entry, Node};
@@ -6,36 +7,64 @@ declare_rule! {
     id: "config-misplaced",
     group: Permissions,
     severity: Error,
-    checks: [Context(check_keys), Context(check_files)],
+    checks: [Context(check_keys), Context(check_homes), Context(check_files)],
 }
 
-const PERMISSION_KEYS: [&str; 6] =
-    ["allow", "ask", "deny", "defaultMode", "additionalDirectories", "disableBypassPermissionsMode"];
+/// The mappings whose keys are checked. The sandbox has a rule of its own.
+const PARENTS: [&str; 4] = ["permissions.", "autoMode.", "attribution.", "worktree."];
 /// In an ignore file, these show that it is meant to keep something secret and not only out of the way.
 const SECRET_NAMES: [&str; 6] = [".env", "secret", "credential", ".pem", ".key", "id_rsa"];
 
 fn check_keys(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     for json in context.settings_files.iter().filter(|file| !file.is_void).filter_map(|file| file.json.as_ref()) {
-        let inside = json.root.get("permissions").map_or(&[][..], Node::entries);
-        let keys = json
-            .root
-            .entries()
-            .iter()
-            .map(|entry| (entry, ""))
-            .chain(inside.iter().map(|entry| (entry, "permissions.")));
+        let inside = |parent: &'static str| {
+            let entries = json.root.get(parent.trim_end_matches('.')).map_or(&[][..], Node::entries);
+            entries.iter().map(move |entry| (entry, parent))
+        };
+        let keys = json.root.entries().iter().map(|entry| (entry, "")).chain(PARENTS.into_iter().flat_map(inside));
         findings.extend(keys.filter_map(|(entry, parent)| misplaced_key(json, entry, parent)));
     }
     findings
 }
 
+fn check_homes(context: &Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in context.settings_files.iter().filter(|file| !file.is_void) {
+        let Some(json) = &file.json else { continue };
+        for entry in json.root.entries() {
+            let Some(home) = file.layer.home_of(&entry.key) else { continue };
+            let place = match home {
+                Home::Managed => "the managed settings",
+                Home::User => "the user's or the managed settings",
+                Home::Unshared => "settings.local.json, or the user's settings",
+                Home::GlobalConfig => "~/.claude.json",
+            };
+            let message = format!("Claude Code never reads {} here", code(&entry.key));
+            let finding = Finding::new(&RULE, &json.file.span(entry.key_range.clone()), message);
+            let finding = finding.help(format!("move it to {place}")).subject(&entry.key);
+            findings.push(finding.softened_if(true).noted_if(home == Home::GlobalConfig));
+        }
+    }
+    findings
+}
+
+/// The key that this one is a slip for. With a value that would not suit that key, it is some other key.
+fn slip(entry: &Entry, parent: &str) -> Option<String> {
+    let siblings =
+        || SETTING_KEYS.known().filter_map(|key| key.strip_prefix(parent)).filter(|key| !key.contains(['.', '$']));
+    if !entry.key.starts_with(char::is_alphabetic) || siblings().any(|known| known == entry.key) {
+        return None;
+    }
+    let meant = format!("{parent}{}", near_miss(&entry.key, siblings())?);
+    let suits = parent == "permissions." || SETTING_KEYS.shape(&meant).is_none_or(|shape| shape.accepts(&entry.node));
+    suits.then_some(meant)
+}
+
 fn misplaced_key(json: &JsonFile, entry: &Entry, parent: &str) -> Option<Finding> {
     let key = format!("{parent}{}", entry.key);
-    let siblings: &[&str] = if parent.is_empty() { &["permissions", "hooks"] } else { &PERMISSION_KEYS };
-    let slip = near_miss(&entry.key, siblings.iter().copied())
-        .filter(|meant| *meant != entry.key)
-        .map(|meant| format!("{parent}{meant}"));
-    let place = SETTING_KEYS.misplaced.get(key.as_str()).map(|place| place.to_string()).or(slip)?;
+    let place =
+        SETTING_KEYS.misplaced.get(key.as_str()).map(|place| place.to_string()).or_else(|| slip(entry, parent))?;
     let node = &entry.node;
     if (node.is_list() || node.is_map()) && node.items().is_empty() && node.entries().is_empty() {
         return None;

@@ -1,6 +1,7 @@
 //! Permission rules, modes, and the keys and files that are meant to hold them.
 
 mod allow_runs_anything;
+mod auto_defaults_dropped;
 mod config_misplaced;
 mod deny_bypassable;
 mod judged;

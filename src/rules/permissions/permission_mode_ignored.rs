@@ -12,13 +12,7 @@ fn check_settings(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     for file in &context.settings_files {
         let (settings, modes) = (&context.session_of(file).settings, &CATALOG.permission_modes);
-        if let Some(block) = file.get("autoMode")
-            && file.layer.is_in_project()
-        {
-            let finding = Finding::new(&RULE, &block.key_span(), "auto mode's classifier never sees these settings");
-            let finding = finding.label("project and local settings cannot configure it").subject("autoMode");
-            findings.push(finding.help("move them to the user's or the managed settings, or write deny rules here"));
-        }
+
         let Some(setting) = file.get("permissions.defaultMode") else { continue };
         let (written, disabled) = match setting.entry.node.text() {
             Some(name) if name == modes.bypass => (name, settings.bypass_disabled()),
