@@ -23,6 +23,8 @@ pub struct Handler {
     pub condition: Option<Spanned<String>>,
     /// Where it is set to run in the background.
     pub background: Option<Span>,
+    /// In seconds, with the place of the number.
+    pub timeout: Option<Spanned<f64>>,
     /// It has nothing but a command, and perhaps a message.
     pub is_unconditional: bool,
     /// All of it as JSON, to tell when it changes. It may hold secrets.

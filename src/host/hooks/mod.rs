@@ -11,6 +11,7 @@ pub use group::{Handler, HookGroup};
 
 use crate::host::{CATALOG, Effect, Fault, Problem};
 use crate::source::{File, Span, Spanned};
+use crate::syntax::Value;
 use crate::syntax::{Entry, Node};
 use crate::text::near_miss;
 
@@ -151,6 +152,10 @@ impl Reader<'_> {
             arguments: arguments.map(|arguments| arguments.items().iter().filter_map(|item| self.text(item)).collect()),
             condition: handler.get("if").and_then(|condition| self.text(condition)),
             background: handler.entries().iter().find(is_on).map(|entry| self.span(&entry.key_range)),
+            timeout: handler.get("timeout").and_then(|timeout| match timeout.value {
+                Value::Number(value) => Some(Spanned { value, span: self.span(&timeout.range) }),
+                _ => None,
+            }),
             is_unconditional: handler
                 .entries()
                 .iter()

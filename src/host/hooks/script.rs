@@ -21,6 +21,8 @@ pub struct Script {
     pub written: String,
     /// It is run directly, not handed to an interpreter.
     pub needs_execute_bit: bool,
+    /// It is sought from the session's working directory, which a `cd` moves.
+    pub is_relative: bool,
 }
 
 /// What a command's paths are relative to, where that is known.
@@ -96,6 +98,7 @@ fn script(words: &[&str], roots: Roots) -> Option<Script> {
         path: paths::absolute(root, relative),
         written: relative.into(),
         needs_execute_bit: arguments.is_none(),
+        is_relative: relative == word,
     };
     (is_literal && !is_installed).then_some(script)
 }

@@ -1,6 +1,7 @@
 //! A handler's command and scripts as lines of text, in whatever language.
 
 use crate::host::hooks::Handler;
+use crate::host::hooks::HookGroup;
 use crate::project::ScriptState;
 use crate::rules::prelude::*;
 use crate::source::Spanned;
@@ -9,6 +10,7 @@ use crate::source::Spanned;
 const EXITS: [&str; 5] = ["exit N", "exit(N)", "Exit(N)", "exitCode = N", "return N"];
 
 pub struct Code<'a> {
+    pub event: &'a str,
     pub handler: &'a Handler,
     pub command: &'a Spanned<String>,
     /// Without comments. The command's own come first.
@@ -29,14 +31,14 @@ impl<'a> Code<'a> {
         let handlers = context.hooks().flat_map(|hooks| hooks.handlers());
         handlers
             .filter(move |(group, _)| is_wanted(&group.event.value))
-            .filter_map(|(_, handler)| Self::of(handler, context))
+            .filter_map(|(group, handler)| Self::of(group, handler, context))
     }
 
-    fn of(handler: &'a Handler, context: &'a Context) -> Option<Self> {
+    pub fn of(group: &'a HookGroup, handler: &'a Handler, context: &'a Context) -> Option<Self> {
         let command = handler.command.as_ref()?;
         let words = std::iter::once(command).chain(handler.arguments.iter().flatten());
         let lines = words.flat_map(|word| word.value.lines()).map(|text| CodeLine { text, script: None });
-        let mut code = Self { handler, command, lines: lines.collect(), is_complete: true };
+        let mut code = Self { event: &group.event.value, handler, command, lines: lines.collect(), is_complete: true };
         for found in context.scripts.of(handler) {
             let ScriptState::Text(file) = &found.state else {
                 code.is_complete = false;
@@ -47,7 +49,7 @@ impl<'a> Code<'a> {
                     && !["#", "//", "*", "/*"].iter().any(|mark| text.trim_start().starts_with(mark))
             };
             code.lines.extend(file.lines(0..file.text.len()).filter(is_code).map(|(start, text)| CodeLine {
-                text,
+                text: before_comment(text),
                 script: Some((&found.script.written, file.span(start..start + text.len()))),
             }));
         }
@@ -76,6 +78,18 @@ impl<'a> Code<'a> {
         exits.collect()
     }
 
+    /// Whether it has a way to block that Claude Code heeds.
+    pub fn blocks(&self) -> bool {
+        !self.exits('2').is_empty()
+            || (self.has_any(&["permissionDecision", "decision"]) && self.has_any(&["deny", "block"]))
+    }
+
+    /// Where its command, or one of its arguments, spells `part`.
+    pub fn place_of(&self, part: &str) -> Span {
+        let mut arguments = self.handler.arguments.iter().flatten();
+        only(&arguments.find(|word| word.value.contains(part)).unwrap_or(self.command).span, part)
+    }
+
     /// The line at `at`, and the few before it in the same file.
     pub fn leading_up_to(&self, at: usize) -> impl Iterator<Item = &str> {
         let script = |line: &CodeLine<'a>| line.script.as_ref().map(|(name, _)| *name);
@@ -97,10 +111,18 @@ impl<'a> Code<'a> {
         label: &str,
     ) -> Finding {
         match self.lines.get(at).and_then(|line| line.script.as_ref()) {
-            Some((name, line)) => Finding::new(rule, &only(&self.command.span, name), message)
-                .related([&line.narrow(part)], label)
-                .subject(*name),
+            Some((name, line)) => {
+                Finding::new(rule, &self.place_of(name), message).related([&line.narrow(part)], label).subject(*name)
+            }
             None => Finding::new(rule, &only(&self.command.span, part), message).label(label).subject(part),
         }
     }
+}
+
+fn before_comment(line: &str) -> &str {
+    let is_outside_quotes = |code: &&str| ['"', '\''].iter().all(|quote| code.matches(*quote).count() % 2 == 0);
+    [" # ", " // "]
+        .iter()
+        .find_map(|mark| line.rsplit_once(mark).map(|(code, _)| code).filter(is_outside_quotes))
+        .unwrap_or(line)
 }

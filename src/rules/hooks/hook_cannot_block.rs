@@ -6,16 +6,42 @@ declare_rule! {
     id: "hook-cannot-block",
     group: Hooks,
     severity: Warning,
-    checks: [Context(check)],
+    checks: [Context(check), Context(check_stops)],
 }
 
 /// Words of a message that goes with refusing a call.
 const REFUSALS: [&str; 9] =
     ["block", "denied", "deny", "not allowed", "forbidden", "refus", "prohibited", "rejected", "must not"];
+/// Words of a message that sends the model back to work.
+const NOT_YET: [&str; 14] = [
+    "block",
+    "you must",
+    "before stop",
+    "before finish",
+    "before you",
+    "before complet",
+    "keep working",
+    "not done",
+    "not finished",
+    "cannot stop",
+    "do not stop",
+    "fix ",
+    "tests fail",
+    "failing",
+];
 const RIGHT_JSON: &str = "print `{\"hookSpecificOutput\": {\"hookEventName\": \"PreToolUse\", \"permissionDecision\": \"deny\"}}`, or exit 2";
 
 fn check(context: &Context) -> Vec<Finding> {
     Code::all(context, |event| event == guard::EVENT).filter_map(|code| finding(&code)).collect()
+}
+
+fn check_stops(context: &Context) -> Vec<Finding> {
+    let codes = Code::all(context, |event| CATALOG.hooks.hold_back_stop.iter().any(|known| known == event));
+    let message = "this hook is meant to keep the model at work, but the model stops";
+    codes
+        .filter(|code| code.is_complete && !code.blocks())
+        .filter_map(|code| wrong_status(&code, &NOT_YET, message))
+        .collect()
 }
 
 fn finding(code: &Code) -> Option<Finding> {
@@ -59,8 +85,13 @@ fn finding(code: &Code) -> Option<Finding> {
     {
         return Some(code.finding(&RULE, at, part, message, label).help(RIGHT_JSON));
     }
+    wrong_status(code, &REFUSALS, message)
+}
+
+/// An `exit 1` that follows one of `words`.
+fn wrong_status(code: &Code, words: &[&str], message: &str) -> Option<Finding> {
     let is_refusal = |at: usize| {
-        let has_word = |text: &str| !text.contains("non-block") && REFUSALS.iter().any(|word| text.contains(word));
+        let has_word = |text: &str| !text.contains("non-block") && words.iter().any(|word| text.contains(word));
         // A command of one line has no other reason to choose its status.
         code.lines[at].script.is_none() || code.leading_up_to(at).any(|text| has_word(&text.to_lowercase()))
     };

@@ -79,7 +79,9 @@ fn tool_matcher(group: &HookGroup, context: &Context) -> Vec<Finding> {
             finding
                 .fix(fix.map(|meant| replacing(&name.span, meant)))
                 .help(meant.as_deref().map_or(help.to_owned(), did_you_mean))
-                .subject(name.value),
+                .subject(name.value)
+                // A hook that serves several products names each one's tool.
+                .noted_if(names.iter().any(|other| Some(other.value) == meant.as_deref())),
         )
     });
     findings.collect()

@@ -5,7 +5,7 @@ declare_rule! {
     id: "hook-reason-lost",
     group: Hooks,
     severity: Warning,
-    checks: [Context(check)],
+    checks: [Context(check), Context(check_advice)],
 }
 
 const PRINTS: [&str; 5] = ["echo ", "printf ", "print(", "console.log(", "puts "];
@@ -13,21 +13,68 @@ const PRINTS: [&str; 5] = ["echo ", "printf ", "print(", "console.log(", "puts "
 const ERROR_STREAM: [&str; 9] =
     [">&2", "stderr", "STDERR", "console.error", "console.warn", "logging", "warn ", "source ", "hookSpecificOutput"];
 
+/// Words with which a message asks something of its reader.
+const ADVICE: [&str; 11] = [
+    "remember",
+    "reminder",
+    "please",
+    "you must",
+    "you should",
+    "don't forget",
+    "do not forget",
+    "make sure",
+    "consider ",
+    "fix the",
+    "fix it",
+];
+
+/// `echo "$input" | jq` prints to a pipe, and `echo … >> log` to a file.
+fn prints(text: &str) -> bool {
+    text.split([';', '&']).any(|step| {
+        PRINTS.iter().any(|print| {
+            step.split_once(print).is_some_and(|(before, rest)| !before.contains("$(") && !rest.contains(['|', '>']))
+        })
+    })
+}
+
+fn check_advice(context: &Context) -> Vec<Finding> {
+    let codes = Code::all(context, |event| CATALOG.hooks.hide_output.iter().any(|known| known == event));
+    let findings =
+        codes.filter_map(|code| {
+            if !code.is_complete || code.blocks() || code.has_any(&["hookSpecificOutput", "systemMessage", "source "]) {
+                return None;
+            }
+            let is_advice = |text: &str| ADVICE.iter().any(|word| text.contains(word)) && !text.contains("install");
+            let is_said = |text: &str| prints(&text.replace(">&2", "")) || text.contains("console.error(");
+            let position = |is_it: &dyn Fn(&str) -> bool| code.lines.iter().position(|line| is_it(line.text));
+            let (at, part, label) = match position(&|text| text.contains("additionalContext")) {
+                Some(at) => {
+                    (at, "additionalContext", "this counts only inside `hookSpecificOutput`, beside `hookEventName`")
+                }
+                None => {
+                    let at = position(&|text| is_said(text) && is_advice(&text.to_lowercase()))?;
+                    let print = PRINTS.iter().find(|print| code.lines[at].text.contains(**print));
+                    (
+                        at,
+                        print.map_or("console.error", |print| print.trim_end_matches([' ', '('])),
+                        "this is passed on only with status 2",
+                    )
+                }
+            };
+            let finding = code.finding(&RULE, at, part, "this hook's message never reaches the model", label);
+            Some(finding.help(
+                "print it to standard error and exit 2, or print JSON with `hookSpecificOutput.additionalContext`",
+            ))
+        });
+    findings.collect()
+}
+
 fn check(context: &Context) -> Vec<Finding> {
     let findings = Code::all(context, |event| CATALOG.hooks.give_reasons.iter().any(|known| known == event))
         .filter_map(|code| {
             if !code.is_complete || code.has_any(&ERROR_STREAM) || code.has("\"decision\"") {
                 return None;
             }
-            // `echo "$input" | jq` prints to a pipe, and `echo … >> log` to a file.
-            let prints = |text: &str| {
-                text.split([';', '&']).any(|step| {
-                    PRINTS.iter().any(|print| {
-                        step.split_once(print)
-                            .is_some_and(|(before, rest)| !before.contains("$(") && !rest.contains(['|', '>']))
-                    })
-                })
-            };
             let (at, exit) = code.exits('2').into_iter().find(|(at, _)| code.leading_up_to(*at).any(prints))?;
             let message = "this hook stops the model, which is not told why";
             let finding = code.finding(&RULE, at, &exit, message, "with status 2, only standard error is passed on");

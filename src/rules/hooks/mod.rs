@@ -4,6 +4,8 @@ mod code;
 mod hook_cannot_block;
 mod hook_input_unset;
 mod hook_never_fires;
+mod hook_path_relative;
 mod hook_path_unquoted;
 mod hook_reason_lost;
+mod hook_timeout_units;
 mod runs_remote_code;
