@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::host::Layer;
 use crate::host::Session;
 use crate::host::permissions::{Actor, List, PermissionRule, RuleSet};
 use crate::rules::prelude::*;
@@ -10,6 +11,8 @@ use crate::rules::prelude::*;
 pub struct RuleFile<'a> {
     pub rules: Vec<&'a Arc<PermissionRule>>,
     pub skill: Option<&'a Skill>,
+    /// `None` for a skill.
+    pub layer: Option<Layer>,
     /// It holds one person's clicked approvals.
     pub is_personal: bool,
     pub context: &'a Context<'a>,
@@ -22,6 +25,7 @@ impl<'a> RuleFile<'a> {
         files.map(move |file| Self {
             rules: file.rules.iter().collect(),
             skill: None,
+            layer: Some(file.layer),
             is_personal: context.personal_settings.contains(&file.path),
             session: context.session_of(file),
             context,
@@ -32,7 +36,7 @@ impl<'a> RuleFile<'a> {
     pub fn of_skill(skill: &'a Skill, context: &'a Context) -> Self {
         let is_misread = skill.frontmatter.misreads.iter().any(|misread| misread.key.ends_with("tools"));
         let rules = if is_misread { Vec::new() } else { skill.grants.iter().chain(skill.denials.iter()).collect() };
-        Self { rules, skill: Some(skill), is_personal: false, context, session: &context.session }
+        Self { rules, skill: Some(skill), layer: None, is_personal: false, context, session: &context.session }
     }
 
     pub fn list(&self, list: List) -> impl Iterator<Item = &'a Arc<PermissionRule>> {

@@ -1,4 +1,5 @@
 use super::judged::{Rewording, RuleFile, subject};
+use crate::host::Layer;
 use crate::host::permissions::{Access, CommandPattern, List, PathPattern, PermissionRule, Target};
 use crate::rules::prelude::*;
 use crate::syntax::shell::{Construct, Line};
@@ -35,10 +36,11 @@ fn findings(file: &RuleFile) -> Vec<Finding> {
         let written = rule.specifier()?.trim();
         let Miss { cause, help, rewording } = match &rule.target {
             Target::Command(pattern) if rule.tool != "PowerShell" => command_miss(rule, written, pattern),
-            Target::Path(access, pattern) => {
-                path_miss(written, file).or_else(|| protected_miss(rule, *access, pattern, file))
-            }
-            Target::Domain(_) if written["domain:".len()..].contains(['/', ':', ',']) => Some(miss(
+            Target::Path(access, pattern) => path_miss(written, file)
+                .or_else(|| anchor_miss(written, file))
+                .or_else(|| negation_miss(rule, *access, pattern, file))
+                .or_else(|| protected_miss(rule, *access, pattern, file)),
+            Target::Domain(_) if !is_one_host(written["domain:".len()..].trim()) => Some(miss(
                 "a domain is one host's name, with no scheme, port or path",
                 "write `WebFetch(domain:HOST)`, once for each host",
             )),
@@ -47,7 +49,10 @@ fn findings(file: &RuleFile) -> Vec<Finding> {
         let finding = Finding::new(
             &RULE,
             &rule.span,
-            format!("{} does not match what it is meant to {}", command(&rule.text), verb(rule)),
+            match rule.is_negation() {
+                true => format!("{} takes nothing back", command(&rule.text)),
+                false => format!("{} does not match what it is meant to {}", command(&rule.text), verb(rule)),
+            },
         );
         let help = rewording
             .as_ref()
@@ -60,6 +65,12 @@ fn findings(file: &RuleFile) -> Vec<Finding> {
         Some(finding.noted_if(file.is_personal && rule.list == List::Allow))
     });
     findings.collect()
+}
+
+/// An IPv6 address has colons, between brackets.
+fn is_one_host(host: &str) -> bool {
+    let is_address = host.starts_with('[') && host.ends_with(']');
+    !host.contains(['/', ',']) && (is_address || !host.contains(':'))
 }
 
 fn verb(rule: &PermissionRule) -> &'static str {
@@ -96,8 +107,10 @@ fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) 
         ));
     }
     // A script, an image and an address may well have a colon in their names.
-    let before_colon =
-        written.split_once(":*").filter(|(_, rest)| rest.starts_with([' ', '|'])).map(|(before, _)| before);
+    let before_colon = written
+        .split_once(":*")
+        .filter(|(_, rest)| rest.starts_with(|next| !":/*".contains(next)))
+        .map(|(before, _)| before);
     if before_colon.is_some_and(|before| {
         !before.contains(['/', '.', '*']) && !before.contains("run ") && !before.ends_with("localhost")
     }) {
@@ -147,6 +160,38 @@ fn path_miss(written: &str, file: &RuleFile) -> Option<Miss> {
         miss("`:*` is for commands: in a path it asks for a real colon", "write `FOLDER/**`, or the file's name alone")
     } else {
         return None;
+    })
+}
+
+/// A name that projects have, hung from a folder that is no project.
+fn anchor_miss(written: &str, file: &RuleFile) -> Option<Miss> {
+    let rest = written.trim_start_matches('/');
+    let (top, is_alone) = rest.split_once('/').map_or((rest, true), |(top, _)| (top, false));
+    let (slashes, cause) = match written.len() - rest.len() {
+        2 if top.starts_with('.') || (is_alone && top.contains('.')) => {
+            ("(//", "this is only the top folder of the disk")
+        }
+        1 if matches!(file.layer, Some(Layer::User | Layer::Managed))
+            && (rest.starts_with("**/")
+                || ["*.", ".env", "secret", "src"].iter().any(|name| top.starts_with(name))) =>
+        {
+            ("(/", "here one slash is the folder of these settings, not a project")
+        }
+        _ => return None,
+    };
+    let anywhere = if top == "**" { "(//" } else { "(//**/" };
+    Some(Miss { rewording: Some(Rewording::new(slashes, anywhere)), ..miss(cause, "") })
+}
+
+fn negation_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, file: &RuleFile) -> Option<Miss> {
+    let place = &file.session.place;
+    let sample = pattern.is_negated.then(|| pattern.sample(place))?;
+    let mut earlier = file.list(rule.list).take_while(|other| !std::ptr::eq(&***other, rule)).take(CANDIDATES);
+    earlier.any(|other| other.covers_path(access, &sample, place)).then(|| {
+        miss(
+            "an earlier rule takes in whole folders, and nothing can be taken back from those",
+            "narrow the earlier rule; to hold back from an allow rule, use `ask` or `deny`",
+        )
     })
 }
 

@@ -1,4 +1,5 @@
 use super::judged::{Rewording, RuleFile, subject};
+use crate::host::PERMISSIONS;
 use crate::host::permissions::language::{self, Coverage};
 use crate::host::permissions::{Access, Flaw, List, PermissionRule, Target};
 use crate::host::{Mistake, Offered, ToolEntry, ToolName};
@@ -37,7 +38,7 @@ fn findings(file: &RuleFile) -> Vec<Finding> {
 }
 
 fn finding(rule: &PermissionRule, file: &RuleFile) -> Option<Finding> {
-    let name = rule.text.split('(').next()?;
+    let name = rule.text.split('(').next().filter(|name| !PERMISSIONS.rules_without_tool.contains(name))?;
     let (cause, mistake) = match (rule.flaw(), ToolName::of(name, &file.session.extensions)) {
         (Some(Flaw::NotATool), ToolName::Configured(_)) => return None,
         (Some(flaw), _) => {
@@ -94,7 +95,9 @@ fn rewording(rule: &PermissionRule, name: &str, mistake: Option<&Mistake>) -> Op
     if let Some(mistake) = mistake {
         let bare = name.trim_end_matches([' ', ':', '*']);
         let tool = CATALOG.tool(bare).map(|(tool, _)| tool).or(mistake.meant())?;
-        return Some(Rewording::new(name, tool));
+        // A rule for a retired tool would be as void as this one.
+        let successor = CATALOG.tool(tool).and_then(|(_, known)| known.successor.as_deref());
+        return Some(Rewording::new(name, successor.unwrap_or(tool)));
     }
     match rule.flaw()? {
         Flaw::NeverConsulted(access) => Some(Rewording::new(name, access.to_string())),

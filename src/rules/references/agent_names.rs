@@ -10,7 +10,8 @@ pub fn may_exist(context: &Context, id: &str) -> bool {
             session.settings.enabled_plugins().keys().any(|enabled| enabled.split('@').next() == Some(prefix));
         is_enabled && !context.local_plugins.has(prefix) && session.plugins.iter().all(|plugin| plugin.name != prefix)
     };
-    session.all_folders().any(|folder| folder.mentions(id))
+    id == CATALOG.skills.fork_agent
+        || session.all_folders().any(|folder| folder.mentions(id))
         || context.local_plugins.agent_id(id) == Some(id)
         || id.split_once(':').is_some_and(is_in_absent_plugin)
 }

@@ -63,7 +63,7 @@ fn check_prompt(document: &Document, context: &Context) -> Vec<Finding> {
         Some((plugin, _)) => {
             !context.local_plugins.has(plugin) && context.session.plugins.iter().all(|loaded| loaded.name != plugin)
         }
-        None => id == "fork" || context.session.winner_in_any_spelling(id).is_some(),
+        None => context.session.winner_in_any_spelling(id).is_some(),
     };
     let ids = orders::launched_agents(prompt.text()).into_iter().filter(|(_, id)| document.loads && seen.insert(*id));
     let ids = ids.filter(|(_, id)| !agent_names::may_exist(context, id) && !is_elsewhere(id));
