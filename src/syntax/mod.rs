@@ -6,6 +6,7 @@ pub mod orders;
 pub mod prose;
 mod rewrite;
 pub mod shell;
+pub mod snippets;
 mod tree;
 pub mod yaml;
 

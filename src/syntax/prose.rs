@@ -145,6 +145,84 @@ pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
     in_own_voice(text, requests)
 }
 
+/// The first order to call `tool`, as in "use X" or `X(…)`. A text that knows that it may be missing gives none.
+pub fn order_to_call(text: &str, tool: &str) -> Option<Range<usize>> {
+    const DOUBTS: [&str; 12] = [
+        "not ",
+        "never",
+        "n't",
+        "no ",
+        "if ",
+        "available",
+        "removed",
+        "retired",
+        "deprecated",
+        "legacy",
+        "older",
+        "instead of",
+    ];
+    let is_word = |hit: &Range<usize>| {
+        !text[..hit.start].ends_with(char::is_alphanumeric) && !text[hit.end..].starts_with(char::is_alphanumeric)
+    };
+    let mut order = None;
+    for hit in memmem::find_iter(text.as_bytes(), tool).map(|at| at..at + tool.len()).filter(is_word) {
+        let sentence = sentence_around(text, hit.clone());
+        let words = plain(&text[sentence.clone()]);
+        if DOUBTS.iter().any(|doubt| words.contains(doubt)) {
+            return None;
+        }
+        let before = plain(&text[sentence.start..hit.start]);
+        let verb = before.rsplit(' ').find(|word| *word != "the");
+        let is_order = matches!(verb, Some("use" | "using" | "call" | "calling" | "run" | "invoke" | "with" | "via"));
+        order = order.or((is_order || text[hit.end..].starts_with('(')).then_some(hit));
+    }
+    order
+}
+
+/// Whether an agent's name or the start of its description says that it reads or advises, and nothing that it builds.
+pub fn only_advises(name: &str, description: &str) -> bool {
+    const READS: [&str; 15] = [
+        "review",
+        "audit",
+        "analy",
+        "research",
+        "advis",
+        "explor",
+        "critic",
+        "inspect",
+        "explain",
+        "consult",
+        "mentor",
+        "investigat",
+        "scout",
+        "finder",
+        "locator",
+    ];
+    const BUILDS: [&str; 12] = [
+        "fix",
+        "implement",
+        "write",
+        "refactor",
+        "creat",
+        "updat",
+        "edit",
+        "appl",
+        "generat",
+        "build",
+        "develop",
+        "engineer",
+    ];
+    let has = |text: &str, stems: &[&str]| {
+        let lower = text.to_ascii_lowercase();
+        lower
+            .split(|letter: char| !letter.is_ascii_alphabetic())
+            .any(|word| stems.iter().any(|stem| word.starts_with(stem)))
+    };
+    let opening = &description[sentence_around(description, 0..0)];
+    let verb = opening.split(' ').next().unwrap_or_default();
+    (has(name, &READS) || has(verb, &READS)) && !has(name, &BUILDS) && !has(opening, &BUILDS)
+}
+
 /// Drops candidates in code blocks and `<example>`s. Markdown is parsed only once there is one, which is rare.
 pub(super) fn in_own_voice<T>(
     text: &str,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use crate::host::Scope;
 use crate::host::permissions::Place;
 use crate::host::permissions::{Actor, Call, Decision, Verdict};
 use crate::host::{CATALOG, Session, Skill};
@@ -66,13 +67,21 @@ impl Skill {
 }
 
 impl Session {
+    /// Whether the settings put a placeholder where the skill's commands would run.
+    pub fn skips_commands_of(&self, skill: &Skill) -> bool {
+        let setting = self.settings.get("disableSkillShellExecution");
+        skill.scope() != Scope::Managed && setting.is_some_and(|setting| setting.entry.node.bool() == Some(true))
+    }
+
     /// The injected commands that would not run unprompted. Any one of them aborts the skill.
     pub fn aborting_commands<'a>(
         &'a self,
         skill: &'a Skill,
         has_arguments: bool,
     ) -> Vec<(&'a Spanned<String>, Decision)> {
-        if skill.injected.is_empty() {
+        // PowerShell's commands are not judged, so nothing says that they abort.
+        let is_for_powershell = skill.text("shell").is_some_and(|shell| shell.value == "powershell");
+        if skill.injected.is_empty() || is_for_powershell || self.skips_commands_of(skill) {
             return Vec::new();
         }
         // They run before any fork, under the skill's grants but not its denials.

@@ -50,8 +50,8 @@ pub fn of_skill(skill: &Skill, session: &Session) -> Vec<Reason> {
             .iter()
             .find(|(other, _)| other.span == command.span)
             .and_then(|(_, decision)| decision.grounds.first());
-        let why =
-            ground.map_or("runs as it starts".to_owned(), |ground| format!("aborts it: {}", ground.reason.what()));
+        let fate = if session.skips_commands_of(skill) { "the settings switch it off" } else { "runs as it starts" };
+        let why = ground.map_or(fate.to_owned(), |ground| format!("aborts it: {}", ground.reason.what()));
         reasons.push(Reason::new("Commands", &shortened(&masked(command.span.text()), 44), &why, Some(&command.span)));
     }
     reasons

@@ -8,6 +8,9 @@ declare_rule! {
     checks: [Context(check)],
 }
 
+/// A skill in a folder with such a name was put out of use on purpose.
+const SHELVES: [&str; 7] = ["archive", "disabled", "deprecated", "draft", "template", "backup", "example"];
+
 fn check(context: &Context) -> Vec<Finding> {
     context.skill_folders.iter().flat_map(|folder| &folder.strays).map(finding).collect()
 }
@@ -25,6 +28,9 @@ fn finding(Stray { path, reason }: &Stray) -> Finding {
         }
         StrayReason::Unreadable(_) => (folder, "make it a readable file of at most 1 MiB".to_owned()),
     };
+    let mut groups = path.ancestors().skip(2).take_while(|folder| !folder.ends_with(layout::SKILLS)).map(paths::name);
+    let is_shelf = |name: String| name.starts_with(['_', '.']) || SHELVES.iter().any(|shelf| name.starts_with(shelf));
     Finding::new(&RULE, &Span::whole(path), format!("the skill {} does not load: {}", code(&name), reason.what()))
         .help(help)
+        .noted_if(matches!(reason, StrayReason::Nested) && groups.any(is_shelf))
 }

@@ -33,5 +33,18 @@ fn check(skill: &Skill, context: &Context) -> Option<Finding> {
     let finding = Finding::new(&RULE, &skill.anchor, message).related([&winner.anchor], "this one wins");
     // One person's own skill is their choice, and a package may mean to replace one of its repository's.
     let is_together = context.skill_folders.iter().any(|folder| folder.holds(skill) && folder.holds(winner));
-    Some(finding.help("rename one, or remove the one that is not wanted").noted_if(!is_together))
+    Some(
+        finding
+            .help("rename one, or remove the one that is not wanted")
+            .noted_if(!is_together || is_twin(skill, winner)),
+    )
+}
+
+/// A copy, or a command that only leads to the skill, is kept on purpose for other versions and products.
+fn is_twin(loser: &Skill, winner: &Skill) -> bool {
+    let prompt = loser.prompt();
+    let name = winner.name.rsplit(':').next().unwrap_or_default();
+    let leads_to_it = |line: &str| line.contains(name) && line.to_ascii_lowercase().contains("skill");
+    prompt.text().trim() == winner.prompt().text().trim()
+        || (loser.kind == DocumentKind::Command && prompt.text().lines().any(leads_to_it))
 }

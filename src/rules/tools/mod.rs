@@ -6,6 +6,7 @@ pub(super) mod edits;
 pub(super) mod entries;
 pub(super) mod permission_bypass;
 mod prompt_needs_tool;
+mod prompt_orders_retired_tool;
 mod read_only_can_write;
 pub(super) mod restriction_ignored;
 mod spawn_escalation;
