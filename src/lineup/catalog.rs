@@ -26,6 +26,7 @@ pub struct Catalog {
     pub major_version: u32,
     pub models: Vec<String>,
     pub override_folders: Vec<String>,
+    pub codex_folder: String,
     pub team_columns: u16,
     common_tools: Vec<String>,
     tools_since: Vec<LaterTool>,

@@ -1,6 +1,7 @@
 //! The Lineup pipeline, modelled.
 
 mod catalog;
+mod codex;
 mod fault;
 mod memory;
 mod overrides;
@@ -9,6 +10,7 @@ mod tactic;
 mod tactics;
 mod teams_mode;
 
+pub use codex::CodexAgent;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -30,6 +32,7 @@ pub struct Setup {
     pub plugin: Option<Arc<Plugin>>,
     pub overrides: Vec<Override>,
     pub memories: Vec<RoleMemory>,
+    pub codex_agents: Vec<CodexAgent>,
 }
 
 impl Setup {
@@ -42,10 +45,17 @@ impl Setup {
     ) -> Option<Self> {
         let home = environment.personal_home();
         let overrides = home.map(|home| Override::load_all(sources, home)).unwrap_or_default();
-        if plugin.is_none() && overrides.is_empty() && !sources.is_folder(&project.join(".lineup")) {
+        let roots = [Some(project), home.map(|home| home.as_path()).filter(|home| *home != project)];
+        let codex_agents: Vec<_> =
+            roots.into_iter().flatten().flat_map(|root| CodexAgent::load_all(sources, root)).collect();
+        if plugin.is_none()
+            && overrides.is_empty()
+            && codex_agents.is_empty()
+            && !sources.is_folder(&project.join(".lineup"))
+        {
             return None;
         }
-        let mut setup = Self { plugin: plugin.cloned(), overrides, memories: Vec::new() };
+        let mut setup = Self { plugin: plugin.cloned(), overrides, memories: Vec::new(), codex_agents };
         let memory =
             |role| RoleMemory::load(sources, role, setup.memory_scope(role), project, home.map(|home| home.as_path()));
         setup.memories = LINEUP.roles.values().map(memory).collect();

@@ -7,7 +7,7 @@ use crate::host::{Definition, Effect, MemoryScope, Problem, Scope};
 use crate::source::{File, Sources, Spanned, paths};
 use crate::syntax::{Entry, Node, Value, yaml};
 
-const KEYS: [&str; 4] = ["model", "tools", "memory", "plugin_version"];
+const KEYS: [&str; 5] = ["model", "reasoning_effort", "tools", "memory", "plugin_version"];
 
 /// A person's changes to one role.
 pub struct Override {
@@ -84,6 +84,8 @@ impl Override {
                 self.tools = Some(Definition::from_fields(file, Scope::User, fields));
             }
             "tools" => return Err(problem(LineupFault::ToolsNotText(entry.node.kind()))),
+            // Its values are the host's.
+            "reasoning_effort" => {}
             "plugin_version" => self.plugin_version = Some(Spanned { value: written, span }),
             key => {
                 let fault =

@@ -21,7 +21,12 @@ impl Workspace<'_> {
             let is_other_kind = marker.is_some_and(|marker| {
                 [layout::SKILLS, layout::COMMANDS].iter().any(|kind| path.starts_with(marker.join(kind)))
             });
-            paths::extension(path) == "md" && !is_other_kind && loader.sources.kind(path) != Some(Kind::Folder)
+            let is_for_other_host =
+                path.ancestors().any(|folder| layout::OTHER_HOSTS.iter().any(|name| folder.ends_with(name)));
+            paths::extension(path) == "md"
+                && !is_other_kind
+                && !is_for_other_host
+                && loader.sources.kind(path) != Some(Kind::Folder)
         };
         let mut named: HashSet<_> =
             request.paths.iter().filter(|_| request.adopts_files).filter(is_agent_like).collect();

@@ -94,6 +94,7 @@ impl<'a> Workspace<'a> {
         let others = others
             .chain(self.teams.files())
             .chain(overrides)
+            .chain(self.lineup.iter().flat_map(|setup| &setup.codex_agents).map(|agent| &agent.span.file.path))
             .chain(self.contexts.iter().flat_map(Context::other_files));
         let others = others.filter(|path| self.selection.covers(path));
         self.documents().map(|document| &document.file.path).chain(others)

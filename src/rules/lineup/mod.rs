@@ -6,6 +6,7 @@ mod lineup_override_inert;
 mod lineup_override_invalid;
 mod lineup_override_stale;
 mod lineup_prompt_section;
+mod lineup_restriction_lost;
 mod lineup_role_exceeded;
 mod lineup_role_incomplete;
 mod lineup_tactic_invalid;
