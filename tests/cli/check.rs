@@ -161,7 +161,8 @@ fn nothing_to_check_is_a_failure_unless_allowed() {
 #[test]
 fn a_repeated_mistake_stays_quick_to_read() {
     let world = World::with(&[(".claude/agents/broken.md", BROKEN)]);
-    (0..200).for_each(|n| world.write(&format!(".claude/agents/a{n}.md"), agent(&format!("a{n}"), "model: haiku")));
+    (0..200)
+        .for_each(|n| world.write(&format!(".claude/agents/a{n}.md"), agent(&format!("reviewer-{n}"), "model: haiku")));
     let output = world.run(&[]).stdout;
     assert!(output.lines().count() < 45 && output.contains("199 more in 199 files"), "{output}");
     assert!(output.rfind("error[") > output.rfind("warning["));

@@ -69,7 +69,7 @@ fn sarif_has_what_code_scanning_needs() {
 fn no_name_or_value_starts_a_workflow_command() {
     let world = World::with(&[(
         "::stop-commands::x\n::error::%0A,##[error]/.claude/agents/a.md",
-        &agent("\"a\\n##[warning]b\"", "model: \"x y\\r::notice::z\""),
+        &agent("\"reviewer\\n##[warning]b\"", "model: \"x y\\r::notice::z\""),
     )]);
     for format in ["human", "concise", "json", "sarif", "markdown"] {
         let output = world.run(&["--format", format]).stdout;

@@ -7,6 +7,7 @@ mod calls;
 mod check;
 mod config;
 mod diff;
+mod faults;
 mod fixes;
 mod formats;
 mod gate;

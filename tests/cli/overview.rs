@@ -45,7 +45,7 @@ fn two_hundred_agents_fit_a_hundred_columns() {
 fn a_habit_of_a_collection_is_shown_once_with_its_command() {
     let world = World::new();
     (0..6).for_each(|number| {
-        world.write(&format!(".claude/agents/{number}.md"), agent(&format!("a{number}"), "model: haiku"))
+        world.write(&format!(".claude/agents/{number}.md"), agent(&format!("reviewer-{number}"), "model: haiku"))
     });
     insta::assert_snapshot!("habit", world.run(&["check"]).stdout);
     assert_eq!(world.rules(&[]).len(), 6);

@@ -2,6 +2,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::host::SETTING_KEYS;
 use crate::host::layout;
 use crate::host::mcp::Server;
 use crate::host::skills::{SkillFolder, SkillPaths};
@@ -121,7 +122,7 @@ impl Plugin {
         }
         if let Some(Listed { marketplace, entry }) = listed
             && let Some(strict) = entry.entry("strict").filter(|strict| strict.node.bool() == Some(false))
-            && entry.entry("agents").is_some()
+            && SETTING_KEYS.conflicting_plugin_keys.iter().any(|key| entry.entry(key).is_some())
         {
             let span = marketplace.file.span(strict.key_range.clone());
             self.problems.push(Problem::new(Effect::Fatal, span, Fault::ManifestConflict));

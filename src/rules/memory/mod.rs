@@ -3,7 +3,7 @@
 mod memory_cannot_write;
 mod memory_crosses_projects;
 mod memory_disabled;
-mod memory_grants_write;
+pub(super) mod memory_grants_write;
 pub(super) mod memory_invalid_scope;
 mod memory_local_tracked;
 mod memory_orphaned;

@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use crate::syntax::prose;
 
 declare_rule! {
     id: "tools-inherit-all",
@@ -19,7 +20,10 @@ fn check(agent: &Agent, _: &Context) -> Option<Finding> {
 
     let label = if definition.tools.is_some() { "`*` stands for every tool" } else { "it has no `tools` list" };
     let message = format!("{} inherits every tool of the session, MCP tools included", code(agent.id()));
-    let finding = Finding::new(&RULE, span, message).label(label);
+    let description = definition.text("description").map_or("", |description| description.value);
+    let loses_something = prose::only_advises(agent.id().rsplit(':').next()?, description)
+        && !prose::asks_for_a_file(definition.prompt().text());
+    let finding = Finding::new(&RULE, span, message).label(label).noted_if(!loses_something);
     Some(
         finding
             .help("list what it needs; `lineup-lint suggest` proposes a list, and `--write` adds it")

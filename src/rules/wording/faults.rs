@@ -39,7 +39,7 @@ impl Worded for Fault {
             Self::PluginFolderMissing { written } => format!("the plugin folder {} does not exist", code(written)),
             Self::FileMissing { written } => format!("{} does not exist", code(written)),
             Self::ManifestConflict => {
-                "its entry lists agents under `\"strict\": false`, and it also has a plugin.json".to_owned()
+                "its entry lists components under `\"strict\": false`, and it also has a plugin.json".to_owned()
             }
             Self::MemberUnnamed => "a member has no `name`".to_owned(),
             Self::MemberRepeated { name } => {

@@ -1,0 +1,154 @@
+//! Faults that people report, each beside a healthy file that looks like it.
+
+use serde_json::{Value, json};
+
+use crate::world::{REVIEWER, SETTINGS, SKILL, World, agent, hook, skill};
+
+const USER: &str = "~/.claude/settings.json";
+
+/// The severities of one rule's findings.
+fn found(rule: &str, files: &[(&str, &str)], flags: &[&str]) -> String {
+    let findings = World::with(files).findings(&[&["--all-scopes", "--allow-empty"], flags].concat());
+    let of_rule = findings.iter().filter(|finding| finding["rule"] == rule);
+    of_rule.map(|finding| finding["severity"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+fn denying(rules: &[&str]) -> Value {
+    json!({"permissions": {"deny": rules}})
+}
+
+#[test]
+fn settings_that_do_not_do_what_they_say() {
+    for (rule, path, settings, expected) in [
+        ("config-misplaced", SETTINGS, json!({"autoMode": {"soft_deny": ["x"]}}), "warning"),
+        ("config-misplaced", USER, json!({"autoMode": {"soft_deny": ["$defaults"]}}), ""),
+        ("config-misplaced", USER, json!({"allowManagedHooksOnly": true}), "warning"),
+        ("config-misplaced", SETTINGS, json!({"skipDangerousModePermissionPrompt": true}), "warning"),
+        ("config-misplaced", ".claude/settings.local.json", json!({"skipDangerousModePermissionPrompt": true}), ""),
+        (
+            "config-misplaced",
+            SETTINGS,
+            json!({"disableAllHook": true, "statusline": {"type": "command"}}),
+            "warning warning",
+        ),
+        ("config-misplaced", USER, json!({"autoMode": {"softDeny": ["x"]}}), "error"),
+        (
+            "config-misplaced",
+            SETTINGS,
+            json!({"agents": {"a": 1}, "_comment": "x", "comment": "x", "someNewKey": 1}),
+            "",
+        ),
+        ("settings-invalid", SETTINGS, json!({"permissions": {"disableBypassPermissionsMode": true}}), "error"),
+        ("settings-invalid", SETTINGS, json!({"alwaysThinkingEnabled": "yes"}), "error"),
+        ("auto-defaults-dropped", USER, json!({"autoMode": {"allow": ["x"], "hard_deny": ["x"]}}), "note warning"),
+        ("permission-rule-misses", SETTINGS, denying(&["Edit(//.env*)", "Read(//*.pem)"]), "warning warning"),
+        (
+            "permission-rule-misses",
+            SETTINGS,
+            denying(&["Read(/**/*.pem)", "Read(//**/.env)", "Read(//etc/hosts.allow)"]),
+            "",
+        ),
+        ("permission-rule-misses", USER, denying(&["Read(/**/*.pem)", "Edit(/settings.json)"]), "warning"),
+        ("permission-rule-misses", SETTINGS, denying(&["Bash(make deploy:*live)", "Bash(npm run db:*:x)"]), "warning"),
+        ("permission-rule-misses", SETTINGS, denying(&["Read(keys/**)", "Read(!keys/a.pub)"]), "warning"),
+        ("permission-rule-misses", SETTINGS, denying(&["Read(*.pem)", "Read(!ok.pem)", "WebFetch(domain:[::1])"]), ""),
+        ("permission-rule-void", SETTINGS, denying(&["Cd", "Cd(~/private/**)"]), ""),
+        ("agent-unknown", SETTINGS, denying(&["Agent(fork)"]), ""),
+        ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(sudo *)"]}}), "note"),
+        ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(powershell *)"]}}), "note"),
+    ] {
+        assert_eq!(found(rule, &[(path, &settings.to_string())], &[]), expected, "{settings}");
+    }
+}
+
+#[test]
+fn hooks_that_do_not_do_what_they_say() {
+    let (blocks, run) = ("grep -q rm && { echo no >&2; exit 2; }\n", "bash \"$CLAUDE_PROJECT_DIR\"/a.sh");
+    for (rule, event, command, script, expected) in [
+        ("hook-path-relative", "PreToolUse", "bash a.sh", blocks, "warning"),
+        ("hook-path-relative", "PreToolUse", "python3 a.sh", "pass\n", "warning"),
+        ("hook-path-relative", "PostToolUse", "bash a.sh", "make fmt\n", "note"),
+        ("hook-path-relative", "PreToolUse", "cd \"$CLAUDE_PROJECT_DIR\" && bash a.sh", blocks, ""),
+        ("hook-cannot-block", "Stop", run, "make || {\necho 'Fix the tests first' >&2\nexit 1\n}\n", "warning"),
+        ("hook-cannot-block", "Stop", run, "notify || {\necho 'No display' >&2\nexit 1\n}\n", ""),
+        ("hook-reason-lost", "PostToolUse", run, "echo 'Remember to update the docs'\n", "warning"),
+        ("hook-reason-lost", "PostToolUse", run, "echo '{\"additionalContext\": \"x\"}'\n", "warning"),
+        ("hook-reason-lost", "PostToolUse", run, "echo 'Please run the tests' >&2\nexit 2\n", ""),
+        ("hook-reason-lost", "PostToolUse", run, "make fmt\necho Formatted\n", ""),
+        ("hook-reason-lost", "PreToolUse", run, "echo Checked\nexit 0  # exit 2 would block\n", ""),
+    ] {
+        assert_eq!(
+            found(rule, &[(SETTINGS, &hook(event, "", command)), ("a.sh", script)], &[]),
+            expected,
+            "{command} {script}"
+        );
+    }
+}
+
+#[test]
+fn a_skill_does_not_abort_on_commands_that_bash_never_sees() {
+    let (plain, off) = (skill("", "Now: !`make`"), r#"{"disableSkillShellExecution": true}"#);
+    assert_eq!(found("skill-cannot-run", &[(SKILL, &plain)], &[]), "warning");
+    assert_eq!(found("skill-cannot-run", &[(SKILL, &plain), (SETTINGS, off)], &[]), "");
+    assert_eq!(found("skill-cannot-run", &[(SKILL, &skill("shell: powershell", "Now: !`Get-Date`"))], &[]), "");
+}
+
+#[test]
+fn a_prompt_that_allows_for_a_missing_tool_is_not_reported() {
+    for (body, expected) in [
+        ("Use the `TeamCreate` tool.", "warning"),
+        ("```\nTeamCreate({name: 'a'})\n```", "warning"),
+        ("Use TeamCreate. If TeamCreate is missing, work alone.", ""),
+        ("TeamCreate made teams.", ""),
+    ] {
+        assert_eq!(found("prompt-orders-retired-tool", &[(SKILL, &skill("", body))], &[]), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_warning_needs_something_to_be_lost() {
+    for (name, expected) in [("code-reviewer", "warning"), ("review-fixer", "note"), ("backend", "note")] {
+        assert_eq!(found("tools-inherit-all", &[(REVIEWER, &agent(name, "model: opus"))], &[]), expected, "{name}");
+    }
+    for (group, expected) in [("archive", "note"), ("_old", "note"), ("math", "warning")] {
+        let path = format!(".claude/skills/{group}/a/SKILL.md");
+        assert_eq!(found("skill-not-loaded", &[(&path, &skill("", "Do it."))], &[]), expected);
+    }
+    for (command, expected) in [("Use the ship skill.", "note"), ("Something else.", "warning")] {
+        let files = [(SKILL, &*skill("", "Ship it.")), (".claude/commands/ship.md", command)];
+        assert_eq!(found("skill-shadowed", &files, &[]), expected);
+    }
+}
+
+#[test]
+fn ignoring_a_rule_uncovers_the_one_that_it_supersedes() {
+    let text = agent("a", "tools: Read\nmemory: project") + "You are a read-only reviewer.\n";
+    assert_eq!(found("read-only-can-write", &[(REVIEWER, &text)], &[]), "");
+    assert_eq!(found("read-only-can-write", &[(REVIEWER, &text)], &["--ignore", "memory-grants-write"]), "warning");
+}
+
+#[test]
+fn an_entry_that_is_not_strict_conflicts_with_any_manifest() {
+    for (key, expected) in [("skills", "error"), ("commands", "error"), ("keywords", "")] {
+        let entry = json!({"name": "kit", "source": "./kit", "strict": false, key: ["./a"]});
+        let marketplace = json!({"name": "m", "owner": {"name": "o"}, "plugins": [entry]}).to_string();
+        let files = [
+            (".claude-plugin/marketplace.json", &*marketplace),
+            ("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        ];
+        assert_eq!(found("plugin-manifest-invalid", &files, &[]), expected, "{key}");
+    }
+}
+
+#[test]
+fn lineups_other_hosts_get_only_findings_of_their_own() {
+    let files = [("~/.codex/lineup/agents/reviewer.yaml", "reasoning_effort: high\ntools: Read, Grep, Glob, Bash\n")];
+    assert_eq!(found("lineup-override-invalid", &files, &[]), "");
+    assert_eq!(found("lineup-restriction-lost", &files, &[]), "warning");
+    for (role, expected) in [("reviewer", "warning"), ("architect", "note"), ("developer", "")] {
+        let path = format!("~/.codex/agents/lineup-{role}.toml");
+        assert_eq!(found("lineup-restriction-lost", &[(&path, "name = \"a\"\n")], &[]), expected);
+    }
+    let path = ".opencode/agents/a.md";
+    assert_eq!(found("name-missing", &[(path, "---\ndescription: Reviews.\n---\nReview.\n")], &[path]), "");
+}
