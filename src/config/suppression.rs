@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use crate::finding::Edit;
 use crate::finding::Finding;
 use crate::host::Document;
 use crate::host::frontmatter::key_of;
@@ -23,6 +24,20 @@ pub struct Suppression {
 pub struct Suppressions(Vec<Suppression>);
 
 impl Suppression {
+    /// Takes its name out of the comment, or the comment out of the file if it names no other.
+    pub fn removal(&self) -> Edit {
+        let (file, range) = (&self.span.file, &self.span.range);
+        let line = file.line_around(range.start);
+        let (before, after) =
+            (file.slice(line.start..range.start).trim_end(), file.slice(range.end..line.end).trim_start());
+        let removed = match (before.strip_suffix(','), after.strip_prefix(',')) {
+            (_, Some(rest)) => range.start..line.end - rest.trim_start().len(),
+            (Some(kept), None) => line.start + kept.len()..range.end,
+            (None, None) => line.start..line.end + file.line_end().len(),
+        };
+        Edit::new(removed, "")
+    }
+
     fn find_all(document: &Document) -> Vec<Self> {
         let (file, frontmatter) = (&document.file, &document.frontmatter);
         if !file.slice(frontmatter.range.clone()).contains(MARK) {

@@ -15,11 +15,15 @@ declare_rule! {
 fn check(&UnusedSuppression { suppression, document, is_on }: &UnusedSuppression) -> Option<Finding> {
     let name = &suppression.name;
     let mut rules = RULES.iter().copied().filter(|rule| rule.answers_to(name)).peekable();
+    let mut fix = None;
     let (message, help) = match rules.peek() {
         None if name.is_empty() => {
             ("this comment suppresses nothing".to_owned(), "write `# lineup-lint: ignore[rule] reason`".to_owned())
         }
-        None => (format!("{} is not a rule", code(name)), did_you_mean(nearest(name, Rule::selectors(&RULES))?)),
+        None => {
+            fix = near_miss(name, Rule::selectors(&RULES)).map(|meant| replacing(&suppression.span, meant));
+            (format!("{} is not a rule", code(name)), did_you_mean(nearest(name, Rule::selectors(&RULES))?))
+        }
         Some(rule) if rule.group == Group::Policy => {
             (format!("a comment cannot waive `{name}`"), "only lineup-lint.toml can".to_owned())
         }
@@ -27,9 +31,10 @@ fn check(&UnusedSuppression { suppression, document, is_on }: &UnusedSuppression
             if (document.kind == DocumentKind::Agent && !document.is_read_whole()) || !rules.all(is_on) {
                 return None;
             }
+            fix = Some(Fix::safe("remove the suppression", [suppression.removal()]));
             let help = "remove it; `ignore` covers the next field, and `ignore-file` the file";
             (format!("there is no `{name}` finding here to suppress"), help.to_owned())
         }
     };
-    Some(Finding::new(&RULE, &suppression.span, message).help(help).subject(name))
+    Some(Finding::new(&RULE, &suppression.span, message).help(help).subject(name).fix(fix))
 }
