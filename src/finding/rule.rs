@@ -62,6 +62,12 @@ impl Rule {
         self.page.lines().nth(2).unwrap_or_default()
     }
 
+    /// Its page between the title and the examples.
+    pub fn explanation(&self) -> &'static str {
+        let after_title = self.page.split_once('\n').map_or("", |(_, rest)| rest);
+        after_title.split("\n## ").next().unwrap_or_default().trim()
+    }
+
     /// Whether `name` is this rule's id or its group's.
     pub fn answers_to(&self, name: &str) -> bool {
         self.id == name || self.group.id() == name

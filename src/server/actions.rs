@@ -1,7 +1,9 @@
-//! Quick fixes, and "suppress this".
+//! Quick fixes, ways to silence a finding, and its explanation.
 
+use lsp_types::Command;
 use lsp_types::{CodeAction, CodeActionKind, WorkspaceEdit};
 
+use super::commands;
 use super::convert;
 use super::state::State;
 use crate::finding::{Edit, Finding};
@@ -12,39 +14,78 @@ pub fn answer(state: &State, span: &Span) -> Vec<CodeAction> {
     let file = &span.file;
     let lines = file.line_around(span.range.start).start..file.line_around(span.range.end).end;
     let is_here = |finding: &&Finding| finding.span.range.start <= lines.end && lines.start <= finding.span.range.end;
-    let findings: Vec<_> = state.findings.get(span.path()).into_iter().flatten().filter(is_here).collect();
-    let action = |finding: &Finding, title: String, edits: &[Edit], is_preferred: bool| {
-        let edits: Vec<_> = edits.iter().map(|edit| convert::text_edit(file, edit)).collect();
-        CodeAction {
-            title,
-            kind: Some(CodeActionKind::QUICKFIX),
-            diagnostics: Some(vec![convert::diagnostic(finding, |path| state.uri_of(path))]),
-            is_preferred: Some(is_preferred),
-            edit: state.uri_of(span.path()).map(|uri| WorkspaceEdit::new([(uri, edits)].into())),
-            ..CodeAction::default()
-        }
+    let mut findings: Vec<_> = state.findings.get(span.path()).into_iter().flatten().filter(is_here).collect();
+    let distance = |finding: &Finding| {
+        let range = &finding.span.range;
+        (range.start.saturating_sub(span.range.end) + span.range.start.saturating_sub(range.end), range.len())
     };
+    findings.sort_by_key(|finding| distance(finding));
+
+    let action = |finding: &Finding, title: String| CodeAction {
+        title,
+        kind: Some(CodeActionKind::QUICKFIX),
+        diagnostics: Some(vec![convert::diagnostic(finding, |path| state.uri_of(path))]),
+        is_preferred: Some(false),
+        ..CodeAction::default()
+    };
+    let editing = |finding: &Finding, title: String, edits: &[Edit]| {
+        let edits = edits.iter().map(|edit| convert::text_edit(file, edit)).collect();
+        let edit = state.uri_of(span.path()).map(|uri| WorkspaceEdit::new([(uri, edits)].into()));
+        CodeAction { edit, ..action(finding, title) }
+    };
+    let running = |finding: &Finding, command: Command| CodeAction {
+        command: Some(command.clone()),
+        ..action(finding, command.title)
+    };
+
     let fixes = findings.iter().filter_map(|finding| {
         let fix = finding.fix.as_ref()?;
-        Some(action(
-            finding,
-            format!("Fix: {}{}", fix.message, if fix.is_safe() { "" } else { " (changes the agent)" }),
-            &fix.edits,
-            true,
-        ))
+        let caution = if fix.is_safe() { String::new() } else { format!(" (changes the {})", kind_of(state, span)) };
+        Some(editing(finding, format!("Fix: {}{caution}", fix.message), &fix.edits))
     });
+    let mut all: Vec<_> = fixes.collect();
+    all.iter_mut().take(1).for_each(|nearest| nearest.is_preferred = Some(true));
     let frontmatter = Frontmatter::read(file, &crate::host::CATALOG.agent_fields);
-    let suppressions = findings.iter().filter_map(|finding| {
-        let (extent, edit) = suppression(finding, &frontmatter)?;
-        Some(action(finding, format!("Suppress {} for this {extent}", finding.rule.id), &[edit], false))
+    all.extend(findings.iter().filter(|finding| !finding.is_binding).map(|finding| {
+        match suppression(finding, &frontmatter) {
+            Some((extent, edit)) => {
+                editing(finding, format!("Suppress {} for this {extent}", finding.rule.id), &[edit])
+            }
+            None => running(finding, commands::silencing(finding.rule, &name_in_configuration(state, span))),
+        }
+    }));
+    all.extend(findings.iter().map(|finding| running(finding, commands::explaining(finding.rule))));
+
+    let mut actions = Vec::<CodeAction>::new();
+    for action in all {
+        if !actions.iter().any(|earlier| earlier.title == action.title && earlier.edit == action.edit) {
+            actions.push(action);
+        }
+    }
+    actions
+}
+
+fn kind_of(state: &State, span: &Span) -> String {
+    let kind = state.in_contexts(span.path(), |context| {
+        match context.documents().find(|document| document.file.path == span.path()) {
+            Some(document) => Some(document.kind.to_string()),
+            None => context.settings_files.iter().any(|file| file.path == span.path()).then(|| "settings".to_owned()),
+        }
     });
-    fixes.chain(suppressions).collect()
+    kind.unwrap_or_else(|| "configuration".to_owned())
+}
+
+/// Patterns hang from the folder of the configuration, which a new one would have at the repository's root.
+fn name_in_configuration(state: &State, span: &Span) -> String {
+    let configured = state.in_contexts(span.path(), |context| context.config().root().map(ToOwned::to_owned));
+    let root = configured.as_deref().or_else(|| paths::repository_root(span.path())).unwrap_or(state.cwd());
+    glob::Pattern::escape(&paths::display(root, span.path()))
 }
 
 /// Always a line of its own: Claude Code's repair can turn a trailing comment into part of a value.
 fn suppression(finding: &Finding, frontmatter: &Frontmatter) -> Option<(&'static str, Edit)> {
     let (file, start) = (&finding.span.file, finding.span.range.start);
-    if finding.is_binding || paths::extension(&file.path) != "md" || frontmatter.range.is_empty() {
+    if paths::extension(&file.path) != "md" || frontmatter.range.is_empty() {
         return None;
     }
     let keys = frontmatter.root.entries().iter().map(|entry| entry.key_range.start);

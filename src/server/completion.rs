@@ -13,6 +13,9 @@ use crate::project::Context;
 use crate::rules::wording::Worded;
 use crate::source::Span;
 
+/// Each with a word on what it is.
+pub type Values = BTreeSet<(String, String)>;
+
 pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     let (file, cursor) = (&span.file, span.range.start);
     let (start, _) = file
@@ -27,6 +30,9 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     let typed = file.slice(line_start..cursor);
     let is_value = typed.contains(':') || typed.starts_with([' ', '\t', '-']);
     let word = typed.rsplit([' ', '\t', ',', '(', '[', '"', '\'']).next()?;
+    if typed.trim_start().starts_with('#') || typed.contains(" #") {
+        return None;
+    }
     let key = file.lines(start..cursor).filter_map(|(_, line)| key_of(line)).last();
 
     state.in_contexts(span.path(), |context| {
@@ -51,6 +57,13 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
                     .collect(),
             );
         }
+        // After a whole value, a blank asks for nothing, and Enter must stay a new line.
+        let expects_value =
+            typed[..typed.len() - word.len()].trim_end().ends_with([':', ',', '[', '(', '-', '"', '\'']);
+        let is_next_tool = !word.is_empty() && key?.to_lowercase().ends_with("tools");
+        if !expects_value && !is_next_tool {
+            return None;
+        }
         let values = values(key?, typed, document, context)
             .into_iter()
             .filter(|_| !word.ends_with(':') || word.len() < typed.len());
@@ -58,38 +71,47 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     })
 }
 
-/// Each value of a field, with a word on what it is.
-fn values(key: &str, typed: &str, document: &Document, context: &Context) -> BTreeSet<(String, String)> {
-    let plain = |names: &mut dyn Iterator<Item = &str>| names.map(|name| (name.to_owned(), String::new())).collect();
+fn values(key: &str, typed: &str, document: &Document, context: &Context) -> Values {
     let open_tool = typed
         .rsplit_once('(')
         .filter(|(_, inside)| !inside.contains(')'))
         .and_then(|(before, _)| before.rsplit([' ', ',', '[', '"']).next());
     match (key, document.fields().get(key).map(|field| &field.shape), open_tool) {
-        ("agent", ..) => {
-            context.session.roster().into_values().map(|agent| (agent.id.clone(), agent.scope().to_string())).collect()
-        }
-        ("context", ..) => plain(&mut ["fork"].into_iter()),
-        ("tools" | "disallowedTools" | "allowed-tools" | "disallowed-tools", _, Some(tool)) => {
-            let others = context
-                .session
-                .roster()
-                .into_values()
-                .filter(|other| other.id != document.id && tool_name::launches_agents(tool));
-            others.map(|other| (other.id.clone(), other.scope().to_string())).collect()
-        }
-        ("tools" | "disallowedTools" | "allowed-tools" | "disallowed-tools", ..) => {
-            let known = CATALOG.usable_tools().filter_map(|name| Some((name, CATALOG.tool(name)?.1.can)));
-            let configured =
-                context.session.extensions.tools.iter().map(|(name, capability)| (name.as_str(), *capability));
-            known.chain(configured).map(|(name, capability)| (name.to_owned(), capability.to_string())).collect()
-        }
+        ("agent", ..) => agents(context),
+        ("context", ..) => plain(["fork"]),
+        ("tools" | "disallowedTools" | "allowed-tools" | "disallowed-tools", _, Some(tool)) => agents(context)
+            .into_iter()
+            .filter(|(id, _)| *id != document.id && tool_name::launches_agents(tool))
+            .collect(),
+        ("tools" | "disallowedTools" | "allowed-tools" | "disallowed-tools", ..) => tools(context),
         ("model", ..) => {
             let aliases = model_name::aliases().map(|alias| (alias.to_owned(), "alias".to_owned()));
             aliases.chain(model_name::active_ids().map(|id| (id, "id".to_owned()))).collect()
         }
-        ("skills", ..) => plain(&mut context.session.skills().map(|skill| skill.id.as_str())),
-        (_, Some(Shape::Boolean | Shape::Switch), _) => plain(&mut ["true", "false"].into_iter()),
-        (_, shape, _) => plain(&mut shape.iter().flat_map(|shape| shape.choices()).map(String::as_str)),
+        ("skills", ..) => skills(context),
+        (_, Some(Shape::Boolean | Shape::Switch), _) => plain(["true", "false"]),
+        (_, shape, _) => choices(shape),
     }
+}
+
+pub fn agents(context: &Context) -> Values {
+    context.session.roster().into_values().map(|agent| (agent.id.clone(), agent.scope().to_string())).collect()
+}
+
+pub fn skills(context: &Context) -> Values {
+    plain(context.session.skills().map(|skill| skill.id.as_str()))
+}
+
+pub fn tools(context: &Context) -> Values {
+    let known = CATALOG.usable_tools().filter_map(|name| Some((name, CATALOG.tool(name)?.1.can)));
+    let configured = context.session.extensions.tools.iter().map(|(name, capability)| (name.as_str(), *capability));
+    known.chain(configured).map(|(name, capability)| (name.to_owned(), capability.to_string())).collect()
+}
+
+pub fn choices(shape: Option<&Shape>) -> Values {
+    plain(shape.into_iter().flat_map(Shape::choices).map(String::as_str))
+}
+
+fn plain<'a>(names: impl IntoIterator<Item = &'a str>) -> Values {
+    names.into_iter().map(|name| (name.to_owned(), String::new())).collect()
 }

@@ -1,4 +1,5 @@
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
+use std::collections::BTreeSet;
 
 use super::state::State;
 use crate::project::Context;
@@ -8,8 +9,22 @@ use crate::rules::wording::Worded;
 use crate::source::Span;
 use crate::text::masked;
 
-/// On a permission rule, what it matches. Elsewhere in frontmatter, what the agent or skill really has, and why.
+/// What the file comes to, and then the explanation of each finding under the cursor.
 pub fn answer(state: &State, span: &Span) -> Option<Hover> {
+    let findings = state.findings.get(span.path()).into_iter().flatten();
+    let rules: BTreeSet<_> =
+        findings.filter(|finding| finding.span.range.contains(&span.range.start)).map(|finding| finding.rule).collect();
+    let explanations = rules.into_iter().map(|rule| format!("**{}**: {}", rule.id, rule.explanation()));
+    let value = effect(state, span).into_iter().chain(explanations).collect::<Vec<_>>().join("\n\n---\n\n");
+    let contents = HoverContents::Markup(MarkupContent {
+        kind: MarkupKind::Markdown,
+        value: Some(value).filter(|value| !value.is_empty())?,
+    });
+    Some(Hover { contents, range: None })
+}
+
+/// On a permission rule, what it matches. Elsewhere in frontmatter, what the agent or skill really has, and why.
+fn effect(state: &State, span: &Span) -> Option<String> {
     let places = Places { cwd: state.cwd() };
     let (title, reasons) =
         state.in_contexts(span.path(), |context| on_rule(context, span).or_else(|| on_document(context, span)))?;
@@ -29,7 +44,7 @@ pub fn answer(state: &State, span: &Span) -> Option<Hover> {
             markdown::text(why)
         );
     }
-    Some(Hover { contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }), range: None })
+    Some(value)
 }
 
 fn on_rule(context: &Context, span: &Span) -> Option<(String, Vec<Reason>)> {

@@ -1,18 +1,24 @@
 //! The language server.
 
 mod actions;
+mod commands;
 mod completion;
 mod convert;
+mod definition;
 mod hover;
 mod params;
+mod settings_completion;
 mod state;
 mod transport;
+mod watching;
 
+use commands::Commands;
+use params::{FilesChanged, FoldersChanged};
 use std::path::PathBuf;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{
     self, DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, LogMessage, Notification as _,
 };
@@ -22,6 +28,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::host::Environment;
+use crate::source::paths;
 use crate::source::{File, Span, uri};
 use params::{Changed, Greeting, Opened, Selection};
 use state::State;
@@ -29,25 +36,15 @@ use transport::{notify, read_messages, reject_unreadable, send};
 
 /// While someone types, only their file is checked. The others follow after this pause.
 const PAUSE: Duration = Duration::from_millis(200);
-const WATCHED: [&str; 10] = [
-    "**/.github/workflows/*",
-    "**/.claude/**",
-    "**/.claude-plugin/*",
-    "**/.lineup/**",
-    "**/agents/**",
-    "**/skills/*/SKILL.md",
-    "**/commands/**",
-    "**/hooks/**",
-    "**/.mcp.json",
-    "**/lineup-lint.toml",
-];
 
 type Refusal = (ErrorCode, String);
 
 struct Server {
     state: State,
     phase: Phase,
-    can_watch: bool,
+    commands: Commands,
+    /// As the client gave them.
+    abilities: Value,
 }
 
 #[derive(PartialEq)]
@@ -59,8 +56,12 @@ enum Phase {
 
 /// Serves until the client leaves. True if it asked to shut down first.
 pub fn serve(environment: Environment, config: Option<PathBuf>, all_scopes: bool) -> bool {
-    let mut server =
-        Server { state: State::new(environment, config, all_scopes), phase: Phase::Starting, can_watch: false };
+    let mut server = Server {
+        state: State::new(environment, config, all_scopes),
+        phase: Phase::Starting,
+        commands: Commands::default(),
+        abilities: Value::Null,
+    };
     let messages = read_messages();
     loop {
         // What is already waiting goes first, so that a burst of edits costs one check.
@@ -109,13 +110,32 @@ impl Server {
                 json!(self.span(&text_document.uri, range).map(|span| actions::answer(&self.state, &span)))
             }
             (_, Completion::METHOD) => {
-                json!(self.cursor(parse(params)?).and_then(|span| completion::answer(&self.state, &span)))
+                let has_snippets = self.can("/textDocument/completion/completionItem/snippetSupport");
+                json!(self.cursor(parse(params)?).and_then(|span| match paths::extension(span.path()) {
+                    "json" => settings_completion::answer(&self.state, &span, has_snippets),
+                    _ => completion::answer(&self.state, &span),
+                }))
             }
             (_, HoverRequest::METHOD) => {
                 json!(self.cursor(parse(params)?).and_then(|span| hover::answer(&self.state, &span)))
             }
+            (_, request::GotoDefinition::METHOD) => {
+                json!(self.cursor(parse(params)?).and_then(|span| definition::answer(&self.state, &span)))
+            }
+            (_, request::ExecuteCommand::METHOD) => {
+                let can_show = self.can("/window/showDocument/support");
+                json!(
+                    self.commands
+                        .run(&parse(params)?, can_show)
+                        .map_err(|message| (ErrorCode::InvalidParams, message))?
+                )
+            }
             _ => return Err((ErrorCode::MethodNotFound, format!("there is no method {method}"))),
         })
+    }
+
+    fn can(&self, ability: &str) -> bool {
+        self.abilities.pointer(ability) == Some(&Value::Bool(true))
     }
 
     fn cursor(&mut self, at: TextDocumentPositionParams) -> Option<Span> {
@@ -131,8 +151,8 @@ impl Server {
 
     fn initialize(&mut self, params: Greeting) -> lsp::InitializeResult {
         let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri);
-        self.state.set_roots(folders.chain(params.root_uri).filter_map(|root| uri::to_path(root.as_str())));
-        self.can_watch = params.capabilities["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true;
+        self.state.change_roots(folders.chain(params.root_uri), []);
+        self.abilities = params.capabilities;
         self.phase = Phase::Running;
         let server_info =
             lsp::ServerInfo { name: "lineup-lint".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
@@ -148,7 +168,22 @@ impl Server {
 
     fn take_note(&mut self, method: &str, params: Value) -> Result<(), Refusal> {
         match method {
-            notification::Initialized::METHOD if self.can_watch => watch_files(),
+            notification::Initialized::METHOD if self.can("/workspace/didChangeWatchedFiles/dynamicRegistration") => {
+                watching::register()
+            }
+            notification::DidChangeWorkspaceFolders::METHOD => {
+                let FoldersChanged { event } = parse(params)?;
+                let [added, removed] =
+                    [event.added, event.removed].map(|folders| folders.into_iter().map(|folder| folder.uri));
+                self.state.change_roots(added, removed);
+            }
+            notification::DidChangeWatchedFiles::METHOD => {
+                let FilesChanged { changes } = parse(params)?;
+                let mut paths = changes.iter().filter_map(|change| uri::to_path(change.uri.as_str()));
+                if changes.is_empty() || paths.any(|path| self.state.watched.is_touched_by(&path)) {
+                    self.state.forget_disk();
+                }
+            }
             DidOpenTextDocument::METHOD => {
                 let Opened { text_document: document } = parse(params)?;
                 self.state.open(document.uri, &document.text.unwrap_or_default(), document.version);
@@ -161,9 +196,9 @@ impl Server {
             DidCloseTextDocument::METHOD => {
                 self.state.close(&parse::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri)
             }
-            notification::DidSaveTextDocument::METHOD
-            | notification::DidChangeWatchedFiles::METHOD
-            | notification::DidChangeConfiguration::METHOD => self.state.forget_disk(),
+            notification::DidSaveTextDocument::METHOD | notification::DidChangeConfiguration::METHOD => {
+                self.state.forget_disk()
+            }
             _ => {}
         }
         Ok(())
@@ -183,13 +218,23 @@ fn capabilities() -> lsp::ServerCapabilities {
     };
     let actions =
         lsp::CodeActionOptions { code_action_kinds: Some(vec![lsp::CodeActionKind::QUICKFIX]), ..Default::default() };
-    let triggers = [" ", "(", "["].map(str::to_owned).to_vec();
+    let folders = lsp::WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(lsp::OneOf::Left(true)),
+    };
+    let triggers = [" ", "(", "[", "\""].map(str::to_owned).to_vec();
     lsp::ServerCapabilities {
         position_encoding: Some(lsp::PositionEncodingKind::UTF16),
         text_document_sync: Some(sync.into()),
         code_action_provider: Some(actions.into()),
         completion_provider: Some(lsp::CompletionOptions { trigger_characters: Some(triggers), ..Default::default() }),
         hover_provider: Some(true.into()),
+        definition_provider: Some(lsp::OneOf::Left(true)),
+        execute_command_provider: Some(lsp::ExecuteCommandOptions {
+            commands: commands::ALL.map(str::to_owned).to_vec(),
+            ..Default::default()
+        }),
+        workspace: Some(lsp::WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
         ..Default::default()
     }
 }
@@ -200,16 +245,4 @@ fn changed(text: String, change: TextDocumentContentChangeEvent) -> String {
     let file = File::new("", text);
     let (start, end) = (convert::offset(&file, range.start), convert::offset(&file, range.end));
     format!("{}{}{}", file.slice(0..start), change.text, file.slice(end..file.text.len()))
-}
-
-fn watch_files() {
-    let watchers =
-        WATCHED.map(|pattern| lsp::FileSystemWatcher { glob_pattern: pattern.to_owned().into(), kind: None });
-    let registration = lsp::Registration {
-        id: "files".to_owned(),
-        method: notification::DidChangeWatchedFiles::METHOD.to_owned(),
-        register_options: Some(json!(lsp::DidChangeWatchedFilesRegistrationOptions { watchers: watchers.to_vec() })),
-    };
-    let params = lsp::RegistrationParams { registrations: vec![registration] };
-    send(Request::new(RequestId::from("watch".to_owned()), request::RegisterCapability::METHOD.to_owned(), params));
 }

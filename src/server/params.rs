@@ -40,3 +40,21 @@ pub struct Selection {
     pub text_document: TextDocumentIdentifier,
     pub range: Range,
 }
+
+#[derive(Deserialize)]
+pub struct FoldersChanged {
+    pub event: FolderChanges,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct FolderChanges {
+    pub added: Vec<TextDocumentIdentifier>,
+    pub removed: Vec<TextDocumentIdentifier>,
+}
+
+#[derive(Deserialize)]
+pub struct FilesChanged {
+    #[serde(default)]
+    pub changes: Vec<TextDocumentIdentifier>,
+}

@@ -9,6 +9,7 @@ use lsp_types::{Diagnostic, MessageType, PublishDiagnosticsParams, ShowMessagePa
 
 use super::convert;
 use super::transport::notify;
+use super::watching::Watched;
 use crate::analysis::Analysis;
 use crate::config::Config;
 use crate::finding::Finding;
@@ -31,6 +32,7 @@ pub struct State {
     pub findings: BTreeMap<PathBuf, Vec<Finding>>,
     published: BTreeMap<PathBuf, Vec<Diagnostic>>,
     reported_failures: BTreeSet<String>,
+    pub watched: Watched,
 }
 
 struct Document {
@@ -66,11 +68,15 @@ impl State {
             findings: BTreeMap::new(),
             published: BTreeMap::new(),
             reported_failures: BTreeSet::new(),
+            watched: Watched::default(),
         }
     }
 
-    pub fn set_roots(&mut self, roots: impl Iterator<Item = PathBuf>) {
-        self.roots = roots.collect();
+    pub fn change_roots(&mut self, added: impl IntoIterator<Item = Uri>, removed: impl IntoIterator<Item = Uri>) {
+        for root in removed.into_iter().filter_map(|root| uri::to_path(root.as_str())) {
+            self.roots.remove(&root);
+        }
+        self.roots.extend(added.into_iter().filter_map(|root| uri::to_path(root.as_str())));
         self.forget_disk();
     }
 
@@ -137,6 +143,7 @@ impl State {
         let mut snapshot = Snapshot { sources: sources.clone(), parsed: Parsed::default(), runs: Vec::new() };
         let mut failures = Vec::new();
         self.findings.clear();
+        self.watched = Watched::default();
         for paths in self.requests(&sources) {
             // A repository inside a root is judged by its own configuration alone.
             self.findings.retain(|path, _| paths.first().is_none_or(|root| !path.starts_with(root)));
@@ -160,6 +167,7 @@ impl State {
                         .map(|path| (path.to_owned(), file.to_vec())),
                 );
             }
+            self.watched.add(&workspace);
             drop(workspace);
             snapshot.runs.push(Run { config, request, places });
         }
@@ -217,7 +225,10 @@ impl State {
     fn publish_differences(&mut self, failures: &[Failure]) {
         let mut current: BTreeMap<_, _> =
             self.findings.keys().map(|path| (path.clone(), self.diagnostics(path))).collect();
-        let messages: BTreeSet<_> = failures.iter().map(|failure| failure.message.clone()).collect();
+        // In an open file the squiggle is enough, and a pop-up would outlast the keystroke that mends it.
+        let is_unseen =
+            |failure: &&Failure| failure.span.as_ref().is_none_or(|span| !self.documents.contains_key(span.path()));
+        let messages: BTreeSet<_> = failures.iter().filter(is_unseen).map(|failure| failure.message.clone()).collect();
         for message in messages.difference(&self.reported_failures) {
             let message = format!("lineup-lint: {message}; using the defaults");
             notify::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message });

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::world::{CONFIG, REVIEWER, SETTINGS, World, agent, column, list};
+use crate::world::{CONFIG, REVIEWER, SETTINGS, SKILL, World, agent, column, hook, list, skill};
 
 struct Client<'a> {
     world: &'a World,
@@ -93,11 +93,22 @@ impl<'a> Client<'a> {
     }
 
     fn ask(&mut self, method: &str, line: usize, character: usize) -> Value {
+        self.ask_in(REVIEWER, method, line, character)
+    }
+
+    /// Opens `text`, and asks at the `‸` in it.
+    fn ask_at_mark(&mut self, path: &str, method: &str, text: &str) -> Value {
+        self.open(path, &text.replace('‸', ""));
+        let before: Vec<_> = text.split('‸').next().unwrap().split('\n').collect();
+        self.ask_in(path, method, before.len() - 1, before.last().unwrap().len())
+    }
+
+    fn ask_in(&mut self, path: &str, method: &str, line: usize, character: usize) -> Value {
         let at = json!({"line": line, "character": character});
         let place = if method == "codeAction" { ("range", json!({"start": at, "end": at})) } else { ("position", at) };
         self.request(
             &format!("textDocument/{method}"),
-            json!({"textDocument": {"uri": self.uri(REVIEWER)}, place.0: place.1}),
+            json!({"textDocument": {"uri": self.uri(path)}, place.0: place.1}),
         )["result"]
             .clone()
     }
@@ -156,9 +167,9 @@ fn a_quick_fix_and_a_suppression_each_clear_their_finding() {
     let actions = client.ask("codeAction", 5, 0);
     assert_eq!(
         column(list(&actions), "title"),
-        ["Fix: write `Grep` (changes the agent)", "Suppress tool-unknown for this field"]
+        ["Fix: write `Grep` (changes the agent)", "Suppress tool-unknown for this field", "Explain tool-unknown"]
     );
-    for action in list(&actions) {
+    for action in &list(&actions)[..2] {
         client.change(REVIEWER, &text);
         client.expect(REVIEWER, &["tool-unknown"]);
         let edit = &action["edit"]["changes"][client.uri(REVIEWER)][0];
@@ -193,6 +204,9 @@ fn completion_knows_the_field_and_the_project() {
         assert!(labels.contains(&offered.into()) && !labels.contains(&not_offered.into()), "{typed}: {labels:?}");
     }
     assert_eq!(client.ask("completion", 7, 0), Value::Null);
+    for typed in ["model: sonnet ‸", "tools: Read ‸", "model: sonnet # ‸", "model: sonnet\n# see: ‸"] {
+        assert_eq!(client.ask_at_mark(REVIEWER, "completion", &agent("reviewer", typed)), Value::Null, "{typed}");
+    }
 }
 
 #[test]
@@ -277,4 +291,129 @@ fn hover_on_a_rule_says_what_it_misses() {
 fn a_huge_length_is_refused_without_an_abort() {
     let run = World::new().feed(&["server"], "Content-Length: 99999999999999\r\n\r\n{}");
     assert_eq!((run.status, run.stdout.contains("-32700")), (1, true));
+}
+
+#[test]
+fn the_nearest_fix_comes_first_and_each_action_once() {
+    let world = World::new();
+    let mut client = Client::start(&world, &[]);
+    let actions = client.ask_at_mark(REVIEWER, "codeAction", &agent("reviewer", "tools: Read, Grpe, ba‸sh"));
+    assert_eq!(
+        column(list(&actions), "title"),
+        [
+            "Fix: write `Bash` (changes the agent)",
+            "Fix: write `Grep` (changes the agent)",
+            "Suppress tool-unknown for this field",
+            "Explain tool-unknown"
+        ]
+    );
+    assert_eq!([&actions[0]["isPreferred"], &actions[1]["isPreferred"]], [true, false]);
+}
+
+#[test]
+fn a_finding_in_settings_has_a_fix_that_works_a_way_to_silence_it_and_a_page() {
+    let text = r#"{"permissions": {"deny": ["Multi‸Edit:*"]}}"#;
+    let world = World::with(&[(SETTINGS, &text.replace('‸', ""))]);
+    let mut client = Client::start(&world, &[]);
+    let actions = client.ask_at_mark(SETTINGS, "codeAction", text);
+    assert_eq!(actions[0]["title"], "Fix: write `Edit` (changes the settings)");
+    let [silence, page] =
+        [1, 2].map(|at| client.request("workspace/executeCommand", actions[at]["command"].clone())["result"].clone());
+    assert!(page.as_str().unwrap().starts_with("# permission-rule-void"));
+    let hover = client.ask_at_mark(SETTINGS, "hover", text);
+    assert!(hover["contents"]["value"].as_str().unwrap().contains("**permission-rule-void**"));
+    world.write(CONFIG, silence.as_str().unwrap());
+    assert_eq!(world.rules(&[]), [""; 0]);
+}
+
+#[test]
+fn an_unused_suppression_is_taken_out() {
+    for (comment, left) in [
+        ("ignore[name-style] why", ""),
+        ("ignore[name-style, tool-unknown]", "# lineup-lint: ignore[tool-unknown]\n"),
+        ("ignore[tool-unknown, name-style]", "# lineup-lint: ignore[tool-unknown]\n"),
+    ] {
+        let world = World::with_reviewer(&format!("# lineup-lint: {comment}\ntools: Read, Novel"));
+        world.run(&["check", "--fix"]);
+        assert_eq!(world.read(REVIEWER), agent("reviewer", &format!("{left}tools: Read, Novel")));
+    }
+}
+
+#[test]
+fn every_kind_of_reference_leads_to_its_file() {
+    const HELPER: &str = ".claude/agents/team/other-name.md";
+    let world = World::with(&[
+        (HELPER, &agent("helper", "tools: Read")),
+        (SKILL, &skill("", "Ship.")),
+        ("scripts/a.sh", "true\n"),
+    ]);
+    let mut client = Client::start(&world, &[]);
+    for (path, text, target) in [
+        (REVIEWER, agent("reviewer", "tools: Agent(Plan, hel‸per)"), HELPER),
+        (REVIEWER, agent("reviewer", "skills:\n  - sh‸ip"), SKILL),
+        (".claude/skills/b/SKILL.md", skill("context: fork\nagent: ‸helper", "Go."), HELPER),
+        (".claude/commands/c.md", "Launch subagent_type: \"help‸er\".".to_owned(), HELPER),
+        (SETTINGS, r#"{"agent": "help‸er"}"#.to_owned(), HELPER),
+        (SETTINGS, r#"{"permissions": {"deny": ["Agent(h‸elper)"]}}"#.to_owned(), HELPER),
+        (SETTINGS, r#"{"permissions": {"deny": ["Skill(s‸hip)"]}}"#.to_owned(), SKILL),
+        (SETTINGS, hook("Stop", "", "bash \"$CLAUDE_PROJECT_DIR\"/scripts/‸a.sh"), "scripts/a.sh"),
+    ] {
+        assert_eq!(client.ask_at_mark(path, "definition", &text)["uri"], client.uri(target), "{text}");
+    }
+    assert_eq!(client.ask_at_mark(REVIEWER, "definition", &agent("reviewer", "tools: Agent(Pl‸an)")), Value::Null);
+}
+
+#[test]
+fn settings_complete_tools_and_rule_forms_even_while_invalid() {
+    let world = World::with_reviewer("tools: Read");
+    let mut client = Client::start(&world, &[]);
+    for (text, offered) in [
+        (r#"{"permissions": {"allow": ["Bash(ls [\"a)" "We‸"]}}"#, Some("WebFetch(domain:host)")),
+        (r#"{"env": {}, "permissions": {"ask": [], "deny": ["‸"#, Some("Bash")),
+        (r#"{"permissions": {"deny": ["Agent(‸)"]}}"#, Some("reviewer")),
+        (r#"{"permissions": {"defaultMode": "‸"}}"#, Some("plan")),
+        (r#"{"permissions": {"deny": ["Bash(git ‸)"]}}"#, None),
+        (r#"{"permissions": {"deny": [], "‸"}}"#, None),
+    ] {
+        let items = client.ask_at_mark(SETTINGS, "completion", text);
+        let labels = items.as_array().map(|items| column(items, "label")).unwrap_or_default();
+        assert!(offered.map_or(labels.is_empty(), |label| labels.contains(&label.into())), "{text}: {labels:?}");
+    }
+}
+
+#[test]
+fn findings_follow_workspace_folders_and_scripts_anywhere() {
+    let settings = format!("two/{SETTINGS}");
+    let world =
+        World::with(&[(&settings, &hook("Stop", "", "bash \"$CLAUDE_PROJECT_DIR\"/scripts/a.sh")), ("one/a", "")]);
+    let mut client = Client::start_in(&world, &[], "one");
+    let folder = json!([{"uri": client.uri("two"), "name": "two"}]);
+    client.notify("workspace/didChangeWorkspaceFolders", json!({"event": {"added": folder, "removed": []}}));
+    client.expect(&settings, &["hook-script-missing"]);
+    world.write("two/scripts/a.sh", "true\n");
+    client.notify(
+        "workspace/didChangeWatchedFiles",
+        json!({"changes": [{"uri": client.uri("two/scripts/a.sh"), "type": 1}]}),
+    );
+    client.expect(&settings, &[]);
+    std::fs::remove_dir_all(world.path("two/scripts")).unwrap();
+    client
+        .notify("workspace/didChangeWatchedFiles", json!({"changes": [{"uri": client.uri("two/scripts"), "type": 3}]}));
+    client.expect(&settings, &["hook-script-missing"]);
+    client.notify("workspace/didChangeWorkspaceFolders", json!({"event": {"added": [], "removed": folder}}));
+    client.expect(&settings, &[]);
+}
+
+#[test]
+fn a_half_typed_configuration_gets_a_squiggle_and_no_pop_up() {
+    let world = World::with_reviewer("tools: Read");
+    let mut client = Client::start(&world, &[]);
+    for text in ["[ru", "[rules]\ntool", "[rules]\ntool = \"off\"", "extends = [\"gone\"]"] {
+        client.open(CONFIG, text);
+        let is_squiggle = |message: &Value| {
+            message["params"]["uri"] == client.uri(CONFIG) && message["params"]["diagnostics"] != json!([])
+        };
+        let next = client.wait_for(|message| message["method"] == "window/showMessage" || is_squiggle(message));
+        assert!(is_squiggle(&next), "{next}");
+    }
 }

@@ -56,9 +56,9 @@ pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
                 "listed; without the guard, the parentheses restrict nothing"
             }
             Cause::Listed => "listed in `tools`",
-            Cause::Inherited if name == mcp::EVERY_TOOL => "inherited: the session's MCP tools",
+            Cause::Inherited if name == mcp::EVERY_TOOL => "every MCP tool of the session, inherited",
             Cause::Inherited if definition.tools.is_some() => "inherited through `*`",
-            Cause::Inherited => "inherited: no `tools` is read",
+            Cause::Inherited => "inherited, since it has no `tools` list",
             Cause::Memory => "added by `memory`",
         };
         add("Tools", name, why, Some(grant.span));
@@ -85,8 +85,11 @@ pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
     for (at, other) in
         session.definitions_of(agent.id()).enumerate().filter(|(_, other)| !std::ptr::eq(*other, definition))
     {
-        let why =
-            if other.scope() == definition.scope() { "further away, or later by name" } else { "of lower priority" };
+        let why = if other.scope() == definition.scope() {
+            "its file is further away, or later in the alphabet"
+        } else {
+            "of lower priority"
+        };
         match (is_winner, at) {
             (true, _) => add("Shadows", &other.scope().to_string(), why, Some(&other.anchor)),
             (false, 0) => add("Shadowed by", &other.scope().to_string(), "which runs instead", Some(&other.anchor)),
