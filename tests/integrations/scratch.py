@@ -83,7 +83,8 @@ class ProjectTest(unittest.TestCase):
         """A PATH on which `lineup-lint` reads no managed files of this machine, whatever an editor passes it."""
         shim = self.folder / "bin/lineup-lint"
         shim.parent.mkdir(exist_ok=True)
-        shim.write_text(f'#!/bin/sh\nexec "{binary()}" "$@" --managed-dir "{self.folder}/managed"\n')
+        shim.write_text(f'#!/bin/sh\n[ "$1" = explain ] || set -- "$@" --managed-dir "{self.folder}/managed"\n'
+                        f'exec "{binary()}" "$@"\n')
         shim.chmod(0o755)
         return f"{shim.parent}{os.pathsep}{ENVIRONMENT['PATH']}"
 

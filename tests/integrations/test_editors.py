@@ -29,10 +29,11 @@ class Editors(ProjectTest):
         (self.folder / "output").write_text(output.replace(SPACED, f"C:/{SPACED}"))
         self.assertEqual(self.vim_quickfix("cgetfile ../output"), [[f"C:/{SPACED}", *place] for place in places])
 
-    def test_neovim_shows_a_diagnostic_and_applies_its_fix(self):
+    def test_neovim_explains_fixes_completes_and_follows_a_name(self):
         commit(self.project)
         output = run("nvim", "--headless", "-u", CHECKOUT / "editors/neovim.lua", "-i", "NONE", "-n", "-l",
                      Path(__file__).with_name("neovim_session.lua"), REVIEWER, self.folder / "managed",
                      cwd=self.project, PATH=path_with_binary())
-        self.assertIn("model-invalid at 4:7", output)
+        for expected in ("model-invalid at 4:7", "page: # model-invalid", "Bash(command *)", "definition: name: reviewer"):
+            self.assertIn(expected, output)
         self.assertEqual((self.project / REVIEWER).read_text(), agent("tools: Read\nmodel: sonnet"))

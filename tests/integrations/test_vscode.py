@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 
@@ -13,11 +14,9 @@ from playwright.sync_api import expect
 from scratch import CHECKOUT, ENVIRONMENT, REVIEWER, ProjectTest, agent, commit, run
 
 expect.set_options(timeout=90_000)
-QUIET = {"workbench.startupEditor": "none", "chat.disableAIFeatures": True, "git.enabled": False,
-         "workbench.secondarySideBar.defaultVisibility": "hidden", "security.workspace.trust.startupPrompt": "never",
-         "files.autoSave": "off", "editor.minimap.enabled": False, "window.title": "${activeEditorShort}",
-         # Otherwise VS Code adds diagnostics of its own for agents.
-         "files.associations": {"**/.claude/agents/*.md": "markdown"}}
+OTHER = ".claude/agents/other.md"
+SKILL = ".claude/skills/ship/SKILL.md"
+SETTINGS = ".vscode/settings.json"
 
 
 @functools.cache
@@ -28,10 +27,8 @@ def package():
 
 class VsCode(ProjectTest):
     @contextlib.contextmanager
-    def editor(self, path, *flags):
+    def editor(self, path, *flags, opened=REVIEWER):
         data = self.folder / "data"
-        (data / "User").mkdir(parents=True)
-        (data / "User/settings.json").write_text(json.dumps(QUIET))
         command = ["code-server", "--user-data-dir", data, "--extensions-dir", data / "extensions"]
         run(*command, "--install-extension", package(), cwd=self.folder)
         server = subprocess.Popen(
@@ -41,10 +38,10 @@ class VsCode(ProjectTest):
             stderr=subprocess.STDOUT, text=True, start_new_session=True)
         try:
             address = next(filter(None, (re.search(r"http://127.0.0.1:\d+", line) for line in server.stdout)))[0]
-            file = json.dumps([["openFile", f"{address.replace('http', 'vscode-remote')}{self.project / REVIEWER}"]])
+            file = json.dumps([["openFile", f"{address.replace('http', 'vscode-remote')}{self.project / opened}"]])
             with browser.page() as page:
                 page.goto(f"{address}/?folder={self.project}&payload={file}")
-                expect(page.locator(".view-lines").first).to_contain_text("reviewer")
+                expect(page.locator(".view-lines").first).to_contain_text("description")
                 yield page
         finally:
             os.killpg(server.pid, 9)
@@ -60,6 +57,10 @@ class VsCode(ProjectTest):
 
     def test_a_diagnostic_a_quick_fix_and_the_task(self):
         self.write(REVIEWER, agent("tools: Read, Bash(git diff *)\nmodel: sonet"))
+        self.write(OTHER, agent("tools: Read, Bash(ls *)").replace("reviewer", "other"))
+        self.write(".vscode/tasks.json", json.dumps({"version": "2.0.0", "tasks": [
+            {"label": "own", "type": "process", "command": "lineup-lint", "args": ["--format=concise"],
+             "problemMatcher": "$lineup-lint"}]}))
         self.write("lineup-lint.toml", "")
         commit(self.project)
         with self.editor(self.path_with_shim(), "--disable-workspace-trust") as page:
@@ -81,18 +82,56 @@ class VsCode(ProjectTest):
                 self.assertLess(time.monotonic(), deadline)
                 time.sleep(0.1)
 
-            # The server reports the warning that is left, and the task's matcher reports it once more.
-            expect(problems.filter(has_text="tool-specifier-ignored")).to_have_count(1)
-            self.command(page, "Tasks: Run Test Task")
-            self.pick(page, "lineup-lint: check")
-            expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"0\s+2"))
-            self.command(page, "Focus on Problems View")
-            expect(problems.filter(has_text="tool-specifier-ignored")).to_have_count(2)
+            left = problems.filter(has_text="tool-specifier-ignored")
+            expect(left).to_have_count(2)
+            for task in ("lineup-lint: check", "own"):
+                self.command(page, "Tasks: Run Task")
+                self.pick(page, task if task == "own" else "lineup-lint")
+                if task != "own":
+                    self.pick(page, task)
+                expect(page.locator(".terminal-wrapper.active")).to_be_visible()
+                page.wait_for_timeout(3000)
+                expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"^\s*0\s+2\s*$"))
+            (self.project / OTHER).unlink()
+            self.write(REVIEWER, agent("tools: Read"))
+            expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"^\s*0\s+0\s*$"))
+
+    def test_it_recovers_from_each_bad_setting_and_shows_its_pages(self):
+        self.write(SKILL, "---\ndescription: Ships.\ncontext: fork\nmodel: sonet\n---\nShip it.\n")
+        self.write("team.toml", '[rules]\nmodel-invalid = "warning"\n')
+        self.write(SETTINGS, json.dumps({"lineup-lint.flags": ["--isolatd"]}))
+        path = self.path_with_shim()
+        (self.project / "tool").symlink_to(shutil.which("lineup-lint", path=path))
+        with self.editor(path, "--disable-workspace-trust", opened=SKILL) as page:
+            toasts, status = page.locator(".notifications-toasts"), page.locator("#lineup-lint\\.lineup-lint\\.status")
+            expect(toasts).to_contain_text("unexpected argument '--isolatd'")
+            expect(toasts).to_contain_text("Open Setting")
+            expect(status).to_contain_text("is off")
+            for program, reason in (("/bin/true", "is not lineup-lint"), ("~/gone", '"~/gone": no program')):
+                self.write(SETTINGS, json.dumps({"lineup-lint.path": program}))
+                expect(toasts).to_contain_text(reason)
+            self.write(SETTINGS, json.dumps({"lineup-lint.path": "${workspaceFolder}/tool",
+                                             "lineup-lint.flags": ["--config", "team.toml"]}))
+            expect(status).not_to_contain_text("is off")
+            # VS Code's own check would add a warning about `context`.
+            expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"^\s*0\s+1\s*$"))
+
+            page.locator(".view-lines").first.get_by_text("sonet").click()
+            page.locator(".monaco-editor [class*=lightbulb]").first.wait_for()
+            page.keyboard.press("Control+.")
+            expect(page.locator(".action-widget").first).to_contain_text("Explain model-invalid")
+            page.keyboard.press("ArrowDown")
+            page.keyboard.press("ArrowDown")
+            page.keyboard.press("Enter")
+            preview = page.frame_locator("iframe.webview:visible").frame_locator("#active-frame").locator("body")
+            expect(preview.locator("h1")).to_have_text("model-invalid")
+            status.click()
+            expect(preview.locator("table").first).to_contain_text("terminal")
 
     def test_an_untrusted_workspace_names_no_program_and_a_missing_one_is_explained(self):
         self.write("planted", f"#!/bin/sh\ntouch {self.folder}/ran\n")
         (self.project / "planted").chmod(0o755)
         self.write(".vscode/settings.json", json.dumps({"lineup-lint.path": str(self.project / "planted")}))
         with self.editor(f"{CHECKOUT}/target/tools/bin:/usr/bin:/bin") as page:
-            expect(page.locator(".notifications-toasts")).to_contain_text("lineup-lint was not found")
+            expect(page.locator(".notifications-toasts")).to_contain_text("was not found on the PATH")
         self.assertFalse((self.folder / "ran").exists())

@@ -1,83 +1,56 @@
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
 
-import { findProgram, flags } from "./program";
+import { Pages } from "./pages";
+import { findProgram, NAME } from "./program";
+import { SELECTOR, Server } from "./server";
 
-const NAME = "lineup-lint";
-/** Where agents, skills and settings are kept, in a project or in a plugin. */
-const FILES = [
-  "**/{.claude,.claude-plugin,.lineup}/**",
-  "**/{agents,commands}/**/*.md",
-  "**/.github/workflows/*.{yml,yaml}",
-  "**/{SKILL.md,hooks.json,.mcp.json,lineup-lint.toml}",
-];
-const MISSING =
-  "lineup-lint was not found. Install it with `cargo install --locked --path .` in a checkout, " +
-  "or set `lineup-lint.path`. Then run \"lineup-lint: Restart Server\".";
-
-let client: LanguageClient | undefined;
+let running: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  let starting = Promise.resolve();
-  const restart = (): Promise<void> => {
-    const next = (): Promise<void> => start(context);
-    return (starting = starting.then(next, next));
-  };
+  const pages = new Pages();
+  const server = (running = new Server(pages));
   // Any Markdown or JSON file wakes the extension, and most are none of its business.
-  let isWanted = false;
-  const startFor = async (isRelevant: boolean): Promise<void> => {
-    if (isRelevant && !isWanted) {
-      isWanted = true;
-      await restart();
-    }
-  };
+  const startIf = (isRelevant: boolean): unknown => isRelevant && !server.isWanted && server.restart();
+  const startIfConfigured = async (): Promise<unknown> =>
+    startIf((await vscode.workspace.findFiles(SELECTOR[0]?.pattern ?? "", "**/node_modules/**", 1)).length > 0);
   context.subscriptions.push(
-    vscode.commands.registerCommand(`${NAME}.restart`, restart),
+    server.status,
+    server.log,
+    vscode.commands.registerCommand(`${NAME}.restart`, () => server.restart()),
+    vscode.commands.registerCommand(`${NAME}.audit`, () => pages.showAudit()),
+    vscode.workspace.registerTextDocumentContentProvider(NAME, pages),
     vscode.tasks.registerTaskProvider(NAME, {
       provideTasks: () => (vscode.workspace.workspaceFolders ?? []).flatMap((folder) => task({ type: NAME }, folder) ?? []),
       resolveTask: (written) => task(written.definition, written.scope ?? vscode.TaskScope.Workspace),
     }),
-    vscode.workspace.onDidOpenTextDocument((document) => startFor(isOurs(document))),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => isWanted && restart()),
-    vscode.workspace.onDidChangeConfiguration((change) => isWanted && change.affectsConfiguration(NAME) && restart()),
+    vscode.tasks.onDidStartTask(({ execution }) => startIf(execution.task.definition.type === NAME)),
+    vscode.workspace.onDidOpenTextDocument((document) => startIf(isOurs(document))),
+    vscode.workspace.onDidChangeWorkspaceFolders(startIfConfigured),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.isWanted && server.restart()),
+    vscode.workspace.onDidChangeConfiguration((change) => server.isWanted && change.affectsConfiguration(NAME) && server.restart()),
   );
-  await startFor(vscode.workspace.textDocuments.some(isOurs));
-  await startFor((await vscode.workspace.findFiles(FILES[0] ?? "", "**/node_modules/**", 1)).length > 0);
+  await startIf(vscode.workspace.textDocuments.some(isOurs));
+  await startIfConfigured();
 }
 
 export async function deactivate(): Promise<void> {
-  const running = client;
-  client = undefined;
-  await running?.dispose();
-}
-
-async function start(context: vscode.ExtensionContext): Promise<void> {
-  await deactivate();
-  const command = findProgram();
-  if (command === undefined) {
-    void vscode.window.showWarningMessage(MISSING);
-    return;
-  }
-  const server = { command, args: ["server", ...flags()], options: { cwd: context.extensionPath } };
-  client = new LanguageClient(NAME, NAME, server, { documentSelector: selector() });
-  await client.start();
-}
-
-function selector(): { scheme: string; pattern: string }[] {
-  return FILES.map((pattern) => ({ scheme: "file", pattern }));
+  await running?.stop();
 }
 
 function isOurs(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(selector(), document) > 0;
+  return vscode.languages.match(SELECTOR, document) > 0;
 }
 
+/** It has no problem matcher: the server reports the same findings, and takes them back when they are mended. */
 function task(definition: vscode.TaskDefinition, scope: vscode.WorkspaceFolder | vscode.TaskScope): vscode.Task | undefined {
-  const program = findProgram();
-  if (program === undefined) {
+  try {
+    const { path, flags } = findProgram();
+    const execution = new vscode.ProcessExecution(path, ["check", "--format=concise", "--show-notes", ...flags]);
+    const check = new vscode.Task(definition, scope, "check", NAME, execution, []);
+    check.group = vscode.TaskGroup.Test;
+    return check;
+  } catch {
+    // The status item says what is wrong with the settings.
     return undefined;
   }
-  const execution = new vscode.ProcessExecution(program, ["check", "--format=concise", "--show-notes", ...flags()]);
-  const check = new vscode.Task(definition, scope, "check", NAME, execution, `$${NAME}`);
-  check.group = vscode.TaskGroup.Test;
-  return check;
 }
