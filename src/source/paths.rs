@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+use std::path::Prefix;
 use std::path::{Component, Path, PathBuf};
 
 /// `path` as seen from `base`, with `.` and `..` resolved and links left alone.
@@ -7,6 +9,10 @@ pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
         match component {
             Component::CurDir => {}
             Component::ParentDir => drop(result.pop()),
+            // One spelling for a drive, so that paths can be compared as text.
+            Component::Prefix(prefix) if let Prefix::Disk(letter) | Prefix::VerbatimDisk(letter) = prefix.kind() => {
+                result.push(format!("{}:", char::from(letter.to_ascii_uppercase())));
+            }
             other => result.push(other),
         }
     }
@@ -20,6 +26,28 @@ pub fn display(base: &Path, path: &Path) -> String {
         "" => ".".to_owned(),
         _ if cfg!(windows) => text.replace('\\', "/"),
         _ => text.into_owned(),
+    }
+}
+
+/// As Claude Code's rules and Git Bash write a path: on Windows, `C:\a` is `/c/a`.
+pub fn posix(path: &Path) -> Cow<'_, Path> {
+    let mut components = path.components();
+    match components.next() {
+        Some(Component::Prefix(prefix)) if let Prefix::Disk(letter) = prefix.kind() => {
+            let below = components.as_path().to_string_lossy().replace('\\', "/");
+            PathBuf::from(format!("/{}{below}", char::from(letter.to_ascii_lowercase()))).into()
+        }
+        _ => path.into(),
+    }
+}
+
+/// The reverse of [`posix`].
+pub fn native(written: &str) -> PathBuf {
+    match written.as_bytes() {
+        [b'/', letter, b'/', ..] if cfg!(windows) && letter.is_ascii_alphabetic() => {
+            format!("{}:{}", char::from(*letter), &written[2..]).into()
+        }
+        _ => written.into(),
     }
 }
 

@@ -114,7 +114,7 @@ fn regexes(rule: &PermissionRule, place: &Place) -> Option<Vec<String>> {
 }
 
 fn inside(folder: &Path) -> String {
-    format!("{}/.+", pattern::literal(paths::display(Path::new("-"), folder).trim_end_matches('/')))
+    format!("{}/.+", pattern::literal(paths::display(Path::new("-"), &paths::posix(folder)).trim_end_matches('/')))
 }
 
 /// The words that are calls at all: paths in normal form, hosts and names.

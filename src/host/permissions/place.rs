@@ -45,7 +45,7 @@ impl Place {
     }
 
     pub fn expand_tilde(&self, written: &str) -> PathBuf {
-        Path::new(written).strip_prefix("~").map_or_else(|_| written.into(), |rest| self.home.join(rest))
+        Path::new(written).strip_prefix("~").map_or_else(|_| paths::native(written), |rest| self.home.join(rest))
     }
 
     /// The shortest way to write a path in a call.

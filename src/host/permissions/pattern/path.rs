@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -73,18 +74,19 @@ impl PathPattern {
         Self { ignores_case: false, ..self }
     }
 
-    pub fn base<'a>(&'a self, place: &'a Place) -> &'a Path {
-        match &self.anchor {
-            Anchor::Root => place.cwd.ancestors().last().unwrap_or(&place.cwd),
+    /// In the form of [`paths::posix`], as is every path that is matched.
+    fn base<'a>(&'a self, place: &'a Place) -> Cow<'a, Path> {
+        paths::posix(match &self.anchor {
+            Anchor::Root => Path::new("/"),
             Anchor::Home => &place.home,
             Anchor::Source(folder) => folder,
             Anchor::WorkingDirectory => &place.cwd,
-        }
+        })
     }
 
     /// Whether it matches the path or a folder above it, where none of `exceptions` takes that back.
     pub fn covers<'a>(&self, path: &Path, place: &Place, exceptions: impl Iterator<Item = &'a Self> + Clone) -> bool {
-        let base = self.base(place);
+        let (base, path) = (&*self.base(place), &*paths::posix(path));
         if !path.starts_with(base) || !self.may_match(path) {
             return false;
         }
@@ -101,6 +103,7 @@ impl PathPattern {
 
     /// The sandbox reads a pattern without a slash as being about the top of its folder alone.
     pub fn covers_from_top(&self, path: &Path, place: &Place) -> bool {
+        let path = paths::posix(path);
         let top = path.strip_prefix(self.base(place)).ok().and_then(|relative| relative.iter().next());
         !self.floats || top.is_some_and(|top| self.hits(&top.to_string_lossy(), true))
     }
@@ -118,13 +121,13 @@ impl PathPattern {
     /// A path that it is likely to match.
     pub fn sample(&self, place: &Place) -> PathBuf {
         let relative = self.glob.replace("**/", "").replace("**", "x").replace(['*', '?'], "x").replace('\\', "");
-        let path = self.base(place).join(relative);
+        let path = place.resolve(&paths::display(Path::new("-"), &self.base(place).join(relative)));
         if self.only_folders || self.is_tree { path.join("x") } else { path }
     }
 
     /// The absolute paths that it covers, exceptions aside.
     pub fn regex(&self, place: &Place) -> Option<String> {
-        let base = super::literal(paths::display(Path::new("-"), self.base(place)).trim_end_matches('/'));
+        let base = super::literal(paths::display(Path::new("-"), &self.base(place)).trim_end_matches('/'));
         Some(format!("{base}/(?:{})(?:/.+){}", self.relative_regex()?, if self.only_folders { "" } else { "?" }))
     }
 
