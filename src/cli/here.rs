@@ -2,6 +2,7 @@ use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output;
 use crate::config::Config;
+use crate::host::Miscased;
 use crate::host::permissions::Actor;
 use crate::host::{Environment, Scope, Session, layout};
 use crate::lineup::Setup;
@@ -40,6 +41,7 @@ impl Here {
         }
         let mut session = loader.session(Some(&environment.cwd), &environment);
         config.agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
+        Miscased::all_in(&sources, &environment.cwd);
         let lineup = Setup::of_session(&sources, &environment, &mut session);
         Ok(Self { sources, environment, config, session, lineup })
     }

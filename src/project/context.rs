@@ -9,6 +9,7 @@ use super::references::{self, JsonCache};
 use super::scripts::HookScripts;
 use super::{KnownServer, LocalPlugins};
 use crate::config::Config;
+use crate::host::Miscased;
 use crate::host::layout;
 use crate::host::{
     Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Session, SettingsFile,
@@ -46,6 +47,7 @@ pub struct Context<'a> {
     pub mcp_config: Option<Result<JsonFile, Problem>>,
     /// Files that Claude Code never reads, each with the place where its contents belong.
     pub misplaced_files: Vec<(Span, &'static str)>,
+    pub miscased: Vec<Miscased>,
     /// The project's `settings.local.json`, unless git tracks it.
     pub personal_settings: Vec<PathBuf>,
 
@@ -83,6 +85,7 @@ impl<'a> Context<'a> {
             scripts: HookScripts::default(),
             mcp_config: None,
             misplaced_files: Vec::new(),
+            miscased: Vec::new(),
             personal_settings: Vec::new(),
 
             top_folders: HashSet::new(),
@@ -151,6 +154,7 @@ impl<'a> Context<'a> {
         if sources.kind(&layout::plugin_manifest(project)).is_none() {
             self.mcp_config = JsonFile::read(sources, &project.join(layout::MCP_CONFIG));
         }
+        self.miscased = Miscased::all_in(sources, project);
         let is_plugin_file = |path: &Path| self.local_plugins.files.contains(path);
         for (name, place) in &SETTING_KEYS.misplaced_files {
             let path = paths::absolute(project, name);
@@ -252,6 +256,7 @@ impl<'a> Context<'a> {
             .chain(self.settings_files.iter().map(|file| &file.path))
             .chain(of_plugins)
             .chain(&self.tactics.files)
+            .chain(self.miscased.iter().filter_map(|miscased| miscased.files.first()))
             .chain(stray)
             .chain(self.skill_folders.iter().flat_map(|folder| &folder.strays).map(|stray| &stray.path))
             .chain(

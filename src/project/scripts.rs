@@ -1,12 +1,14 @@
 //! The scripts that hooks run, as the disk has them.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Context;
 use crate::host::Scope;
 use crate::host::hooks::Handler;
 use crate::host::hooks::script::{self, Roots, Script};
+use crate::source::case;
 use crate::source::{File, Kind, Sources};
 
 /// A script that is larger than this is a bundle, and not read as text.
@@ -19,6 +21,8 @@ pub struct HookScripts(HashMap<(usize, usize), Vec<HookScript>>);
 pub struct HookScript {
     pub script: Script,
     pub state: ScriptState,
+    /// The file that it names, if that is spelt in another case.
+    pub respelled: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -51,8 +55,8 @@ impl HookScripts {
                 let found = script::scripts(handler, roots).into_iter().map(|script| {
                     let state = states
                         .entry((script.path.clone(), script.needs_execute_bit))
-                        .or_insert_with(|| state_of(sources, &script));
-                    HookScript { state: state.clone(), script }
+                        .or_insert_with(|| (state_of(sources, &script), respelled(sources, &script, roots)));
+                    HookScript { state: state.0.clone(), respelled: state.1.clone(), script }
                 });
                 scripts.0.extend(key(handler).map(|key| (key, found.collect())));
             }
@@ -81,4 +85,10 @@ fn state_of(sources: &Sources, script: &Script) -> ScriptState {
             .filter(|file| file.is_utf8)
             .map_or(ScriptState::Opaque, ScriptState::Text),
     }
+}
+
+fn respelled(sources: &Sources, script: &Script, roots: Roots) -> Option<PathBuf> {
+    let root = roots.project.or(roots.plugin)?;
+    let is_exact = sources.kind(&script.path).is_some() && !case::is_ignored_at(&script.path);
+    (!is_exact).then(|| case::respelled(&sources.without_gaps(), root, script.path.strip_prefix(root).ok()?))?
 }

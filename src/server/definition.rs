@@ -43,8 +43,7 @@ fn script_at(context: &Context, cursor: &Span) -> Option<Span> {
     let at = cursor.range.start;
     let holds_cursor = |span: &Span| span.path() == cursor.path() && span.range.contains(&at);
     context.hooks().flat_map(|hooks| hooks.handlers()).find_map(|(_, handler)| {
-        let word =
-            handler.command.iter().chain(handler.arguments.iter().flatten()).find(|word| holds_cursor(&word.span))?;
+        let word = handler.words().find(|word| holds_cursor(&word.span))?;
         let scripts = context.scripts.of(handler).iter().filter(|found| !matches!(found.state, ScriptState::Missing));
         let nearest = scripts.min_by_key(|found| !holds_cursor(&word.span.narrow(&found.script.written)))?;
         Some(Span::whole(&nearest.script.path))

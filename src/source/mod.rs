@@ -1,6 +1,7 @@
 //! Files and positions in them: the disk, a git revision and editor buffers behind one interface.
 
 mod blobs;
+pub mod case;
 mod failure;
 mod file;
 pub mod git;

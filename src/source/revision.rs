@@ -1,4 +1,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
+use std::sync::OnceLock;
 
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
@@ -6,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::blobs::BlobReader;
+use super::case;
 use super::git::Listed;
 use super::sources::{Entry, disk_bytes};
 use super::{Kind, ReadError, Result, Sources, git, limits};
@@ -18,6 +21,8 @@ pub struct Revision {
     objects: BTreeMap<PathBuf, Object>,
     /// One for the repository, and one for each submodule that is read from.
     readers: Mutex<HashMap<Arc<Path>, BlobReader>>,
+    /// Where the work tree's disk ignores case, the revision does too. Each path is under its lower case.
+    by_lower_case: OnceLock<HashMap<OsString, PathBuf>>,
 }
 
 #[derive(Clone)]
@@ -66,6 +71,7 @@ impl Revision {
             commit: self.commit.clone(),
             objects: self.objects.clone(),
             readers: Mutex::default(),
+            by_lower_case: OnceLock::new(),
         };
         for [from, to] in moves {
             for (path, object) in self.objects.iter().filter(|(path, _)| path.starts_with(from)) {
@@ -121,7 +127,13 @@ impl Revision {
 
     fn of(root: &Path, listing: Vec<Listed>) -> Self {
         let objects = [(root.to_owned(), Object { mode: Mode::Folder, id: None, repository: root.into() })].into();
-        let mut revision = Self { root: root.to_owned(), commit: String::new(), objects, readers: Mutex::default() };
+        let mut revision = Self {
+            root: root.to_owned(),
+            commit: String::new(),
+            objects,
+            readers: Mutex::default(),
+            by_lower_case: OnceLock::new(),
+        };
         revision.add(&root.into(), listing);
         revision
     }
@@ -235,6 +247,11 @@ impl Revision {
                     continue;
                 }
                 real.push(component);
+                if !self.objects.contains_key(&real)
+                    && let Some(spelt) = self.in_any_case(&real)
+                {
+                    real.clone_from(spelt);
+                }
                 match self.objects.get(&real) {
                     Some(link) if link.mode == Mode::Link => {
                         let target = match link.id {
@@ -254,6 +271,15 @@ impl Revision {
             return Ok(real);
         }
         Err(ReadError::Missing)
+    }
+
+    fn in_any_case(&self, path: &Path) -> Option<&PathBuf> {
+        let lower = |path: &Path| path.as_os_str().to_ascii_lowercase();
+        let paths = self.by_lower_case.get_or_init(|| match case::is_ignored_at(&self.root.join(".git")) {
+            true => self.objects.keys().map(|path| (lower(path), path.clone())).collect(),
+            false => HashMap::new(),
+        });
+        (!paths.is_empty()).then(|| paths.get(&lower(path)))?
     }
 
     fn blob(&self, object: &Object, path: &Path, limit: u64) -> std::result::Result<Vec<u8>, ReadError> {

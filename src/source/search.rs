@@ -29,7 +29,7 @@ struct Ignores<'a> {
 
 impl Search<'_> {
     pub fn is_wanted(&self, path: &Path) -> bool {
-        path.file_name().is_some_and(|found| self.names.iter().any(|name| found == *name))
+        path.file_name().is_some_and(|found| self.names.iter().any(|name| found.eq_ignore_ascii_case(name)))
     }
 
     /// Whether `path` is under `root`, and not inside a pruned folder there.

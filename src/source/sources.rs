@@ -40,6 +40,8 @@ pub enum ReadError {
     DeadLink,
     FolderLoop,
     TooManyEntries,
+    /// Claude Code reads it only where the disk ignores case.
+    Miscased,
     /// Its text goes past a limit that Claude Code may not have.
     PastLimit(String),
     Other(String),
@@ -69,6 +71,7 @@ impl fmt::Display for ReadError {
             Self::DeadLink => write!(f, "it is a link that leads nowhere, or back to itself"),
             Self::FolderLoop => write!(f, "it is a link to a folder that contains it"),
             Self::TooManyEntries => write!(f, "it holds more than {} files and folders", limits::FOLDER_ENTRIES),
+            Self::Miscased => write!(f, "its name is in the wrong case, so it loads on macOS and Windows alone"),
             Self::PastLimit(reason) => write!(f, "{reason}"),
             Self::Other(reason) => write!(f, "it cannot be read: {reason}"),
         }
@@ -180,6 +183,13 @@ impl Sources {
             None => fs::canonicalize(path).ok(),
         };
         resolved.unwrap_or_else(|| path.to_owned())
+    }
+
+    pub fn is_one_file(&self, path: &Path, other: &Path) -> bool {
+        match self.revision_of(path) {
+            Some(revision) => revision.resolve(path) == revision.resolve(other),
+            None => same_file::is_same_file(path, other).unwrap_or(false),
+        }
     }
 
     pub fn is_executable(&self, path: &Path) -> bool {

@@ -21,6 +21,7 @@ mod lineup;
 mod live;
 mod outcomes;
 mod overview;
+mod platforms;
 mod policy;
 mod recorded;
 mod references;

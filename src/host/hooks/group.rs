@@ -37,10 +37,13 @@ impl Handler {
         self.line().or_else(|| self.callee.clone())
     }
 
-    /// Its command, with the arguments of the exec form.
+    /// Its command, and then the arguments of the exec form.
+    pub fn words(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.command.iter().chain(self.arguments.iter().flatten())
+    }
+
     pub fn line(&self) -> Option<String> {
-        let words = std::iter::once(self.command.as_ref()?).chain(self.arguments.iter().flatten());
-        Some(words.map(|word| word.value.as_str()).collect::<Vec<_>>().join(" "))
+        self.command.is_some().then(|| self.words().map(|word| word.value.as_str()).collect::<Vec<_>>().join(" "))
     }
 }
 

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::Skill;
 use crate::host::frontmatter::Frontmatter;
 use crate::host::{CATALOG, DocumentKind, Origin, Reader, Scope, layout};
+use crate::source::case;
 use crate::source::{Kind, Listing, ReadError, Sources, paths};
 
 pub struct SkillFolder {
@@ -27,7 +28,9 @@ pub struct Stray {
 pub enum StrayReason {
     /// `skills/NAME.md`
     Flat,
-    /// `skills/NAME/skill.md`
+    /// `skills/NAME/skill.md`, on a disk that minds case.
+    Miscased,
+    /// `skills/NAME/skills.md`
     Misnamed,
     /// `skills/GROUP/NAME/SKILL.md`
     Nested,
@@ -85,9 +88,15 @@ impl Finder<'_> {
             return vec![found];
         }
         let entries = sources.entries(root).unwrap_or_default();
+        // Where case is ignored, `skill.md` loads too, and findings must name the file as it is spelt.
+        let ignores_case = !entries.is_empty() && case::is_ignored_at(root);
+        let file_in = |folder: &Path| {
+            let respelled = ignores_case.then(|| case::respelled(sources, folder, layout::SKILL_FILE.as_ref()));
+            respelled.flatten().unwrap_or_else(|| folder.join(layout::SKILL_FILE))
+        };
         let found = entries.into_par_iter().flat_map_iter(|entry| match entry.kind {
             Some(Kind::Folder) => {
-                match self.read(DocumentKind::Skill, &entry.path.join(layout::SKILL_FILE), &paths::name(&entry.path)) {
+                match self.read(DocumentKind::Skill, &file_in(&entry.path), &paths::name(&entry.path)) {
                     Some(found) => vec![found],
                     None => strays_in(sources, &entry.path).into_iter().map(Err).collect(),
                 }
@@ -139,7 +148,11 @@ fn strays_in(sources: &Sources, folder: &Path) -> Vec<Stray> {
         let name = paths::name(&entry.path).to_lowercase();
         let (path, reason) = match entry.kind? {
             Kind::Folder => (entry.path.join(layout::SKILL_FILE), StrayReason::Nested),
-            _ if matches!(name.as_str(), "skill.md" | "skills.md") => (entry.path, StrayReason::Misnamed),
+            _ if name.eq_ignore_ascii_case(layout::SKILL_FILE) => {
+                sources.note_gap(&entry.path, &ReadError::Miscased);
+                (entry.path, StrayReason::Miscased)
+            }
+            _ if name == "skills.md" => (entry.path, StrayReason::Misnamed),
             _ => return None,
         };
         sources.kind(&path).map(|_| Stray { path, reason })

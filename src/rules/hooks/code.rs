@@ -36,7 +36,7 @@ impl<'a> Code<'a> {
 
     pub fn of(group: &'a HookGroup, handler: &'a Handler, context: &'a Context) -> Option<Self> {
         let command = handler.command.as_ref()?;
-        let words = std::iter::once(command).chain(handler.arguments.iter().flatten());
+        let words = handler.words();
         let lines = words.flat_map(|word| word.value.lines()).map(|text| CodeLine { text, script: None });
         let mut code = Self { event: &group.event.value, handler, command, lines: lines.collect(), is_complete: true };
         for found in context.scripts.of(handler) {

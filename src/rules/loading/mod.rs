@@ -16,6 +16,7 @@ mod mend;
 mod name_invalid;
 mod name_missing;
 mod name_style;
+pub(super) mod path_case;
 mod prompt_empty;
 mod repairs;
 mod required;

@@ -8,19 +8,20 @@ declare_rule! {
     group: References,
     severity: Warning,
     checks: [Context(check)],
+superseded_by: [SamePlace(crate::rules::loading::path_case::RULE)],
 }
 
 fn check(context: &Context) -> Vec<Finding> {
     // One script often serves every event.
     let mut by_script = BTreeMap::<_, Vec<_>>::new();
     for (_, handler) in context.hooks().flat_map(|hooks| hooks.handlers()) {
-        for HookScript { script, state } in context.scripts.of(handler) {
+        for HookScript { script, state, .. } in context.scripts.of(handler) {
             let exists = match state {
                 ScriptState::Missing => false,
                 ScriptState::NotExecutable => true,
                 ScriptState::Text(_) | ScriptState::Opaque => continue,
             };
-            let mut words = handler.command.iter().chain(handler.arguments.iter().flatten());
+            let mut words = handler.words();
             let Some(word) = words.find(|word| word.value.contains(&script.written)).or(handler.command.as_ref())
             else {
                 continue;

@@ -22,7 +22,7 @@ fn finding(Stray { path, reason }: &Stray) -> Finding {
             paths::stem(path),
             format!("move it to {}", code(&format!("{}/{}", paths::stem(path), layout::SKILL_FILE))),
         ),
-        StrayReason::Misnamed => (folder, format!("rename it to `{}`", layout::SKILL_FILE)),
+        StrayReason::Misnamed | StrayReason::Miscased => (folder, format!("rename it to `{}`", layout::SKILL_FILE)),
         StrayReason::Nested => {
             (folder, format!("move its folder up into `{}`, or list the group in a plugin's manifest", layout::SKILLS))
         }

@@ -52,6 +52,9 @@ impl Worded for StrayReason {
             Self::Flat => "a skill is a folder with a `SKILL.md`".to_owned(),
             Self::Misnamed => "its file is not called exactly `SKILL.md`".to_owned(),
             Self::Nested => "skills are not looked for in subfolders".to_owned(),
+            Self::Miscased => {
+                "its file must be called `SKILL.md`, except on macOS and Windows, which ignore case".to_owned()
+            }
             Self::Unreadable(error) => error.to_string(),
         }
     }
