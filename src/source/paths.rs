@@ -41,6 +41,11 @@ pub fn posix(path: &Path) -> Cow<'_, Path> {
     }
 }
 
+/// [`posix`], with `/` on a network share too.
+pub fn posix_text(path: &Path) -> String {
+    display(Path::new("-"), &posix(path))
+}
+
 /// The reverse of [`posix`].
 pub fn native(written: &str) -> PathBuf {
     match written.as_bytes() {

@@ -34,8 +34,8 @@ pub enum Coverage {
 /// Whether any of `covers` matches each call that `rule` does.
 pub fn coverage(rule: &PermissionRule, covers: &[&RuleSet], place: &Place) -> Coverage {
     if rule.is_about_whole_tool() {
-        let is_same = |other: &Arc<PermissionRule>| other.text == rule.text;
-        let is_covered = covers.iter().any(|rules| rules.for_tool(&rule.tool).is_some() || rules.iter().any(is_same));
+        let is_covered =
+            covers.iter().any(|rules| rules.for_tool(&rule.tool).or_else(|| rules.for_parameter(&rule.text)).is_some());
         return if is_covered { Coverage::Covered } else { Coverage::Uncovered(samples(rule, place)) };
     }
     // A bare tool is not more than a path rule, which reaches other tools and the shell.
@@ -114,7 +114,7 @@ fn regexes(rule: &PermissionRule, place: &Place) -> Option<Vec<String>> {
 }
 
 fn inside(folder: &Path) -> String {
-    format!("{}/.+", pattern::literal(paths::display(Path::new("-"), &paths::posix(folder)).trim_end_matches('/')))
+    format!("{}/.+", pattern::literal(paths::posix_text(folder).trim_end_matches('/')))
 }
 
 /// The words that are calls at all: paths in normal form, hosts and names.

@@ -14,6 +14,7 @@ mod pattern;
 mod place;
 mod powershell;
 mod rule;
+mod rule_index;
 mod rule_set;
 mod shell;
 

@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::host::SETTING_KEYS;
-use crate::host::permissions::{List, PermissionRule};
+use crate::host::permissions::{List, PermissionRule, RuleSet, auto};
 use crate::host::{Effect, Fault, Hooks, JsonFile, Problem, ToolEntry};
 use crate::source::{Sources, Span, Spanned};
 use crate::syntax::Entry;
@@ -68,6 +68,10 @@ pub struct SettingsFile {
     pub hooks: Hooks,
     /// The entries of `allow`, `ask` and `deny`.
     pub rules: Vec<Arc<PermissionRule>>,
+    /// By [`List`].
+    lists: [OnceLock<RuleSet>; 3],
+    /// By whether the classifier sees every command.
+    kept_in_auto: [OnceLock<RuleSet>; 2],
     pub problems: Vec<Problem>,
     /// None of it applies.
     pub is_void: bool,
@@ -111,6 +115,8 @@ impl SettingsFile {
             json: None,
             hooks: Hooks::default(),
             rules,
+            lists: Default::default(),
+            kept_in_auto: Default::default(),
             problems,
             is_void: false,
         }
@@ -139,6 +145,17 @@ impl SettingsFile {
             self.rules.extend(PermissionRule::list(entries, list, self.source.as_deref()));
         }
         self.json = Some(json);
+    }
+
+    pub(super) fn list(&self, list: List) -> &RuleSet {
+        self.lists[list as usize].get_or_init(|| self.rules.iter().filter(|rule| rule.list == list).cloned().collect())
+    }
+
+    /// The allow rules that auto mode does not drop.
+    pub(super) fn kept_in_auto(&self, classifies_shell: bool) -> &RuleSet {
+        self.kept_in_auto[usize::from(classifies_shell)].get_or_init(|| {
+            self.list(List::Allow).iter().filter(|rule| !auto::drops(rule, classifies_shell)).cloned().collect()
+        })
     }
 
     /// A key such as `permissions.deny`, if the file applies.

@@ -45,15 +45,8 @@ impl Settings {
         let lists: Vec<_> = settings.each(Launch::TOOLS).filter(|list| list.layer == Layer::Flags).collect();
         let names = lists.iter().flat_map(|list| list.items()).map(|name| name.value.to_owned()).collect();
         settings.offered_tools = lists.first().map(|list| Spanned { value: names, span: list.value_span() });
-        let only_managed = settings.has_managed_rules_only();
-        let mut rules: [Vec<_>; 3] = Default::default();
-        for file in settings.in_force().filter(|file| !only_managed || file.layer == Layer::Managed) {
-            let may_allow = settings.may_grant(file.layer);
-            for rule in file.rules.iter().filter(|rule| may_allow || rule.list != List::Allow) {
-                rules[rule.list as usize].push(Arc::clone(rule));
-            }
-        }
-        settings.rules = rules.map(RuleSet::from_iter);
+        settings.rules = [List::Allow, List::Ask, List::Deny]
+            .map(|list| RuleSet::joined(settings.contributing(list).map(|file| file.list(list))));
         if settings.hooks_disabled().is_none() {
             let hook = settings.in_force().find_map(|file| guard::installed_in(&file.hooks));
             settings.guard = hook.cloned();
@@ -75,6 +68,13 @@ impl Settings {
         let mut files: Vec<_> = others.chain([file]).filter(|file| launch.reads(file.layer)).cloned().collect();
         files.sort_by_key(|file| file.layer);
         Self::merge(files, Arc::clone(&self.variables), launch)
+    }
+
+    /// The files whose rules in this list apply.
+    fn contributing(&self, list: List) -> impl Iterator<Item = &Arc<SettingsFile>> {
+        let only_managed = self.has_managed_rules_only();
+        let files = self.in_force().filter(move |file| !only_managed || file.layer == Layer::Managed);
+        files.filter(move |file| list != List::Allow || self.may_grant(file.layer))
     }
 
     fn may_grant(&self, layer: Layer) -> bool {

@@ -3,7 +3,7 @@
 use super::{Layer, Setting, Settings};
 use crate::host::{CATALOG, tool_name};
 
-use crate::host::permissions::{List, Mode, RuleSet, auto};
+use crate::host::permissions::{List, Mode, RuleSet};
 use crate::source::{Span, Spanned};
 
 impl Settings {
@@ -21,7 +21,7 @@ impl Settings {
         self.kept_in_auto.get_or_init(|| {
             let mut switches = self.each("autoMode.classifyAllShell").filter(|setting| !setting.layer.is_in_project());
             let classifies_shell = switches.any(|setting| setting.entry.node.bool() == Some(true));
-            self.rules(List::Allow).iter().filter(|rule| !auto::drops(rule, classifies_shell)).cloned().collect()
+            RuleSet::joined(self.contributing(List::Allow).map(|file| file.kept_in_auto(classifies_shell)))
         })
     }
 

@@ -41,6 +41,11 @@ impl CommandPattern {
         self.stem().unwrap_or(self.pattern.prefix())
     }
 
+    /// The plain text that is in every match.
+    pub fn literals(&self) -> Vec<&str> {
+        self.stem().map_or_else(|| self.pattern.literals(), |stem| stem.split('\\').collect())
+    }
+
     pub fn sample(&self) -> String {
         self.pattern.sample()
     }

@@ -3,9 +3,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use globset::GlobBuilder;
+use regex_automata::hybrid::dfa::{DFA, OverlappingState};
 use regex_automata::nfa::thompson;
-use regex_automata::nfa::thompson::pikevm::PikeVM;
 use regex_automata::util::syntax;
+use regex_automata::{Anchored, Input, MatchKind};
 
 use crate::host::permissions::Place;
 use crate::source::paths;
@@ -23,7 +24,7 @@ pub struct PathPattern {
     /// It matches at any depth, although it does not say `**/`.
     floats: bool,
     ignores_case: bool,
-    matcher: OnceLock<Option<PikeVM>>,
+    matcher: OnceLock<Option<Box<DFA>>>,
 }
 
 /// The folder that a path pattern hangs from.
@@ -85,27 +86,28 @@ impl PathPattern {
     }
 
     /// Whether it matches the path or a folder above it, where none of `exceptions` takes that back.
-    pub fn covers<'a>(&self, path: &Path, place: &Place, exceptions: impl Iterator<Item = &'a Self> + Clone) -> bool {
+    pub fn covers<'a>(&self, path: &Path, place: &Place, exceptions: impl Iterator<Item = &'a Self>) -> bool {
         let (base, path) = (&*self.base(place), &*paths::posix(path));
-        if !path.starts_with(base) || !self.may_match(path) {
-            return false;
+        let mut levels = match path.strip_prefix(base) {
+            Ok(below) if below.as_os_str().is_empty() && self.glob != "**" => return false,
+            Ok(_) => self.levels_hit(&paths::display(base, path)),
+            Err(_) => return false,
+        };
+        for exception in exceptions.filter(|exception| exception.anchor == self.anchor) {
+            if levels.is_empty() {
+                break;
+            }
+            let taken_back = exception.levels_hit(&paths::display(base, path));
+            levels.retain(|level| taken_back.binary_search(level).is_err());
         }
-        let mut levels = path
-            .ancestors()
-            .take_while(|level| *level != base)
-            .chain((path == base && self.glob == "**").then_some(path));
-        levels.any(|level| {
-            let (relative, is_folder) = (paths::display(base, level), level != path);
-            let hits = |pattern: &Self| pattern.anchor == self.anchor && pattern.hits(&relative, is_folder);
-            hits(self) && !exceptions.clone().any(hits)
-        })
+        !levels.is_empty()
     }
 
     /// The sandbox reads a pattern without a slash as being about the top of its folder alone.
     pub fn covers_from_top(&self, path: &Path, place: &Place) -> bool {
         let path = paths::posix(path);
         let top = path.strip_prefix(self.base(place)).ok().and_then(|relative| relative.iter().next());
-        !self.floats || top.is_some_and(|top| self.hits(&top.to_string_lossy(), true))
+        !self.floats || top.is_some_and(|top| self.levels_hit(&format!("{}/", top.display())).contains(&top.len()))
     }
 
     /// How many folders deep it is written.
@@ -113,9 +115,10 @@ impl PathPattern {
         self.base(place).iter().count() + self.glob.split('/').filter(|segment| *segment != "**").count()
     }
 
-    /// A segment that every match has, in lower case.
-    pub fn literal_segment(&self) -> Option<String> {
-        self.glob.rsplit('/').find(|segment| !segment.contains(['*', '?', '[', ']', '\\'])).map(str::to_lowercase)
+    /// The plain text that is in every match, apart from its case.
+    pub fn literals(&self) -> impl Iterator<Item = &str> {
+        let plain = self.glob.split(['[', '\\']).next().unwrap_or_default();
+        plain.split(['*', '?']).map(|run| run.trim_matches('/'))
     }
 
     /// A path that it is likely to match.
@@ -127,7 +130,7 @@ impl PathPattern {
 
     /// The absolute paths that it covers, exceptions aside.
     pub fn regex(&self, place: &Place) -> Option<String> {
-        let base = super::literal(paths::display(Path::new("-"), &self.base(place)).trim_end_matches('/'));
+        let base = super::literal(paths::posix_text(&self.base(place)).trim_end_matches('/'));
         Some(format!("{base}/(?:{})(?:/.+){}", self.relative_regex()?, if self.only_folders { "" } else { "?" }))
     }
 
@@ -143,24 +146,34 @@ impl PathPattern {
         Some(format!("(?{}:{regex})", if self.ignores_case { "i" } else { "-i" }))
     }
 
-    /// Spares compiling the patterns whose longest run of plain text is not in the path.
-    fn may_match(&self, path: &Path) -> bool {
-        let plain = self.glob.split(['[', '\\']).next().unwrap_or_default();
-        let longest = plain.split(['*', '?', '/']).max_by_key(|run| run.len()).unwrap_or_default();
-        path.to_string_lossy().to_ascii_lowercase().contains(&longest.to_ascii_lowercase())
+    /// Spares compiling a pattern whose plain text is not in the path, in its order.
+    fn may_match(&self, relative: &str) -> bool {
+        let path = relative.to_ascii_lowercase();
+        let after = |rest: &'_ str, run: &str| rest.find(&run.to_ascii_lowercase()).map(|at| at + run.len());
+        self.literals().try_fold(path.as_str(), |rest, run| rest.get(after(rest, run)?..)).is_some()
     }
 
-    fn hits(&self, relative: &str, is_folder: bool) -> bool {
-        let matcher = self.matcher.get_or_init(|| {
-            let syntax = syntax::Config::new().unicode(false).utf8(false).dot_matches_new_line(true);
-            let mut builder = PikeVM::builder();
-            builder
-                .syntax(syntax)
-                .thompson(thompson::Config::new().utf8(false))
-                .build(&format!("^{}$", self.relative_regex()?))
-                .ok()
+    /// Where it matches the path or a folder above it, as lengths in rising order. One pass finds them all.
+    fn levels_hit(&self, relative: &str) -> Vec<usize> {
+        if !self.may_match(relative) {
+            return Vec::new();
+        }
+        let Some(matcher) = self.matcher.get_or_init(|| self.compile()) else { return Vec::new() };
+        let (input, mut cache) = (Input::new(relative).anchored(Anchored::Yes), matcher.create_cache());
+        let mut state = OverlappingState::start();
+        let ends = std::iter::from_fn(|| {
+            matcher.try_search_overlapping_fwd(&mut cache, &input, &mut state).ok()?;
+            Some(state.get_match()?.offset())
         });
-        (is_folder || !self.only_folders)
-            && matcher.as_ref().is_some_and(|matcher| matcher.is_match(&mut matcher.create_cache(), relative))
+        ends.filter(|&end| relative.as_bytes().get(end).map_or(!self.only_folders, |next| *next == b'/')).collect()
+    }
+
+    fn compile(&self) -> Option<Box<DFA>> {
+        let matcher = DFA::builder()
+            .configure(DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true))
+            .syntax(syntax::Config::new().unicode(false).utf8(false).dot_matches_new_line(true))
+            .thompson(thompson::Config::new().utf8(false))
+            .build(&self.relative_regex()?);
+        matcher.ok().map(Box::new)
     }
 }

@@ -38,6 +38,11 @@ impl Wildcard {
         self.pieces.first().map_or("", String::as_str)
     }
 
+    /// The plain text that is in every match.
+    pub fn literals(&self) -> Vec<&str> {
+        self.pieces.iter().map(String::as_str).collect()
+    }
+
     /// Taking each piece at its first place is never wrong, so nothing is tried twice.
     pub fn matches(&self, text: &str) -> bool {
         let [first, middle @ .., last] = self.pieces.as_slice() else { return text == self.prefix() };
