@@ -62,8 +62,10 @@ impl Finding {
     /// Adds a label for each of `spans`, which is usually one or an `Option`.
     pub fn related<'a>(mut self, spans: impl IntoIterator<Item = &'a Span>, message: &str) -> Self {
         const MOST: usize = 8;
-        self.related
-            .extend(spans.into_iter().take(MOST).map(|span| Label { span: span.clone(), message: message.into() }));
+        let labels = spans.into_iter().take(MOST).map(|span| Label { span: span.clone(), message: message.into() });
+        // Most findings have one label and one subject, and a list would make room for four.
+        self.related.reserve_exact(labels.size_hint().0);
+        self.related.extend(labels);
         self
     }
 
@@ -80,7 +82,9 @@ impl Finding {
     }
 
     pub fn subjects(mut self, subjects: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.subjects.extend(subjects.into_iter().map(Into::into));
+        let subjects = subjects.into_iter().map(Into::into);
+        self.subjects.reserve_exact(subjects.size_hint().0);
+        self.subjects.extend(subjects);
         self
     }
 

@@ -60,7 +60,7 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     let (before, after) = (fixed.before.contents(), fixed.after.contents());
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
     let mut patch = format!("--- a/{name}\n+++ b/{name}\n");
-    let [old, new] = [&fixed.before, &fixed.after].map(|file| (file, Secrets::before(file, file.text.len())));
+    let [old, new] = [&fixed.before, &fixed.after].map(|file| (file, Secrets::within(file, 0..file.text.len())));
     // In settings, a line nearby may well have to be hidden, after which the patch would not apply.
     let context = if name.ends_with(".json") { 1 } else { 3 };
     for hunk in diff.unified_diff().context_radius(context).iter_hunks() {

@@ -10,7 +10,7 @@ use crate::text::is_unprintable;
 
 /// Findings are rendered in parallel, this many to a piece.
 const PIECE: usize = 64;
-const PIECES_AT_ONCE: usize = 32;
+const PIECES_AT_ONCE: usize = 16;
 
 #[derive(Serialize)]
 struct JsonFinding<'a> {

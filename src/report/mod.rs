@@ -86,6 +86,6 @@ fn printable_fix(finding: &Finding) -> Option<&Fix> {
     if paths::extension(finding.path()) == "json" {
         return fix.edits.iter().all(|edit| masked(&edit.text) == edit.text).then_some(fix);
     }
-    let secrets = Secrets::before(&finding.span.file, fix.edits.last()?.range.end);
+    let secrets = Secrets::within(&finding.span.file, fix.edits.first()?.range.start..fix.edits.last()?.range.end);
     fix.edits.iter().all(|edit| edit.text.is_empty() || !secrets.touch(&edit.range)).then_some(fix)
 }

@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use serde::Serialize;
 
 const BOM: char = '\u{feff}';
+/// Lines are counted by blocks of text. An index of every line would take a quarter as much memory as the files.
+const BLOCK_BYTES: usize = 512;
 
 /// Text as Claude Code decodes it: UTF-8 with bad bytes replaced and a leading BOM dropped.
 pub struct File {
@@ -14,7 +16,8 @@ pub struct File {
     pub text: String,
     pub has_bom: bool,
     pub is_utf8: bool,
-    line_starts: OnceLock<Vec<usize>>,
+    /// For each block, the line ends that come before it.
+    breaks_before: OnceLock<Vec<usize>>,
 }
 
 /// Both count from 1, and the column counts characters.
@@ -34,12 +37,12 @@ impl File {
         if has_bom {
             text.remove(0);
         }
-        Arc::new(Self { path: path.into(), text, has_bom, is_utf8, line_starts: OnceLock::new() })
+        Arc::new(Self { path: path.into(), text, has_bom, is_utf8, breaks_before: OnceLock::new() })
     }
 
     /// The same file with other text.
     pub fn with_text(&self, text: String) -> Arc<Self> {
-        Arc::new(Self { path: self.path.clone(), text, line_starts: OnceLock::new(), ..*self })
+        Arc::new(Self { path: self.path.clone(), text, breaks_before: OnceLock::new(), ..*self })
     }
 
     /// The text with its BOM, if it had one.
@@ -61,21 +64,19 @@ impl File {
 
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.line_starts().partition_point(|&start| start <= offset);
-        let start = self.line_range(line).start;
+        let line = self.line_of(offset);
+        let start = self.line_start(line);
         Position { line, column: self.slice(start..offset).chars().count() + 1 }
     }
 
     /// The bytes of a line, without its line end. Empty, at the end of the text, if there is no such line.
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let starts = self.line_starts();
-        let start = starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
-        let end = starts.get(line).copied().unwrap_or(self.text.len());
+        let (start, end) = (self.line_start(line), self.line_start(line.saturating_add(1)));
         start..start + self.slice(start..end).trim_end_matches(['\r', '\n']).len()
     }
 
     pub fn line_around(&self, offset: usize) -> Range<usize> {
-        self.line_range(self.line_starts().partition_point(|&start| start <= offset))
+        self.line_range(self.line_of(offset))
     }
 
     /// The lines within `range`, each with its offset and without its line end.
@@ -93,9 +94,29 @@ impl File {
         if self.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
     }
 
-    fn line_starts(&self) -> &[usize] {
-        let breaks = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
-        self.line_starts.get_or_init(|| std::iter::once(0).chain(breaks()).collect())
+    fn line_of(&self, offset: usize) -> usize {
+        let offset = offset.min(self.text.len());
+        let block = offset / BLOCK_BYTES;
+        let within = memchr::memchr_iter(b'\n', &self.text.as_bytes()[block * BLOCK_BYTES..offset]).count();
+        1 + self.breaks_before()[block] + within
+    }
+
+    fn line_start(&self, line: usize) -> usize {
+        let Some(earlier_breaks) = line.checked_sub(2) else { return 0 };
+        let block = self.breaks_before().partition_point(|&breaks| breaks <= earlier_breaks) - 1;
+        let start = self.text.len().min(block * BLOCK_BYTES);
+        let mut breaks = memchr::memchr_iter(b'\n', &self.text.as_bytes()[start..]);
+        breaks.nth(earlier_breaks - self.breaks_before()[block]).map_or(self.text.len(), |at| start + at + 1)
+    }
+
+    fn breaks_before(&self) -> &[usize] {
+        self.breaks_before.get_or_init(|| {
+            let totals = self.text.as_bytes().chunks(BLOCK_BYTES).scan(0, |total, block| {
+                *total += memchr::memchr_iter(b'\n', block).count();
+                Some(*total)
+            });
+            std::iter::once(0).chain(totals).collect()
+        })
     }
 }
 
@@ -188,6 +209,20 @@ impl<T> Spanned<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_are_found_across_blocks() {
+        for width in [0, 1, 7, BLOCK_BYTES - 2, BLOCK_BYTES - 1, BLOCK_BYTES, 3 * BLOCK_BYTES] {
+            let file = File::new("a", format!("{}\n", "x".repeat(width)).repeat(5));
+            for offset in 0..=file.text.len() {
+                let (line, column) = (offset / (width + 1) + 1, offset % (width + 1) + 1);
+                assert_eq!(file.position(offset), Position { line, column });
+                let start = offset + 1 - column;
+                assert_eq!(file.line_around(offset), start..file.text.len().min(start + width));
+            }
+            assert_eq!(file.line_range(9), file.text.len()..file.text.len());
+        }
+    }
 
     #[test]
     fn columns_count_characters_and_skip_the_bom() {

@@ -19,7 +19,7 @@ pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]
     if !is_json(file) {
         let overlaps = |secret: &Range<usize>| secret.start < line.end && line.start < secret.end;
         return if is_markup(file) {
-            in_yaml(file, line.end).into_iter().filter(overlaps).collect()
+            in_yaml(file, line.clone()).into_iter().filter(overlaps).collect()
         } else {
             by_looks(file, line)
         };
@@ -74,9 +74,9 @@ fn in_workflow(file: &File, line: Range<usize>, labelled: &[Range<usize>]) -> Ve
 pub struct Secrets(Vec<Range<usize>>);
 
 impl Secrets {
-    /// Those up to the line of `offset`.
-    pub fn before(file: &File, offset: usize) -> Self {
-        Self(in_yaml(file, file.line_around(offset).end))
+    /// Those on the lines that `range` touches.
+    pub fn within(file: &File, range: Range<usize>) -> Self {
+        Self(in_yaml(file, range.start..file.line_around(range.end).end))
     }
 
     pub fn touch(&self, range: &Range<usize>) -> bool {
@@ -104,10 +104,11 @@ fn by_looks(file: &File, range: Range<usize>) -> Vec<Range<usize>> {
         .collect()
 }
 
-fn in_yaml(file: &File, end: usize) -> Vec<Range<usize>> {
+/// The lines before `wanted` are read too, since a key or a command may go on from there.
+fn in_yaml(file: &File, wanted: Range<usize>) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let (mut secret_indent, mut command_indent, mut in_block, is_json) = (None, None::<usize>, false, is_json(file));
-    for (start, line) in file.lines(0..end).filter(|(_, line)| !line.trim().is_empty()) {
+    for (start, line) in file.lines(0..wanted.end).filter(|(_, line)| !line.trim().is_empty()) {
         let indent = line.len() - line.trim_start().len();
         let is_item = line.trim_start().starts_with("- ");
         if secret_indent.is_some_and(|parent| indent > parent || (indent == parent && is_item)) {
@@ -127,18 +128,16 @@ fn in_yaml(file: &File, end: usize) -> Vec<Range<usize>> {
         in_block = if line.contains("```") { line.contains("```!") } else { in_block };
         command_indent = command_indent.filter(|parent| indent > *parent);
         let lower = line.to_ascii_lowercase();
-        let marked = COMMAND_MARKS.iter().filter_map(|mark| lower.find(mark)).min();
-        let from = if in_block || command_indent.is_some() || is_json { Some(0) } else { marked };
-        let until = key.map_or(line.len(), |(_, value_start)| value_start);
-        if !line.contains("$schema") {
-            secrets.extend(
-                from.filter(|from| *from < until)
-                    .into_iter()
-                    .flat_map(|from| by_looks(file, start + from..start + until)),
-            );
+        if start + line.len() >= wanted.start && !line.contains("$schema") {
+            let marked = || COMMAND_MARKS.iter().filter_map(|mark| lower.find(mark)).min();
+            let from = if in_block || command_indent.is_some() || is_json { Some(0) } else { marked() };
+            let until = key.map_or(line.len(), |(_, value_start)| value_start);
+            if let Some(from) = from.filter(|from| *from < until) {
+                secrets.extend(by_looks(file, start + from..start + until));
+            }
         }
         secrets.extend(key.map(|(_, value_start)| start + value_start..start + line.len()));
-        command_indent = command_indent.or(lower.find("command:"));
+        command_indent = command_indent.or_else(|| memchr::memmem::find(lower.as_bytes(), b"command:"));
     }
     secrets
 }

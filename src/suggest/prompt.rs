@@ -45,7 +45,7 @@ pub(super) fn read(definition: &Definition) -> Reading {
     let span = definition.prompt();
     let text = span.text();
     let name = words(definition.id.rsplit(':').next().unwrap_or_default().chars());
-    let (description, prompt) = (words(definition.description.chars().take(DESCRIPTION_CHARS)), words(text.chars()));
+    let (description, prompt) = (words(definition.description().chars().take(DESCRIPTION_CHARS)), words(text.chars()));
     let has = |text: &str, term: &str| text.contains(&format!(" {term} "));
     let weighed = [(&name, &WORDS.name), (&description, &WORDS.description), (&prompt, &WORDS.prompt)];
     let score: i32 = weighed
@@ -57,8 +57,9 @@ pub(super) fn read(definition: &Definition) -> Reading {
     let mut tools = BTreeMap::new();
     let mut keep = |names: &[&str], hint| tools.extend(names.iter().map(|name| (name.to_string(), hint)));
     keep(&["Read", "Grep", "Glob"], Hint::Basic);
-    let is_read_only =
-        prose::read_only_claim(text, false).or_else(|| prose::read_only_claim(&definition.description, true)).is_some();
+    let is_read_only = prose::read_only_claim(text, false)
+        .or_else(|| prose::read_only_claim(&definition.description(), true))
+        .is_some();
     if score >= WORDS.writes_from && !is_read_only {
         keep(&["Write", "Edit", "Bash"], Hint::Worded);
     }

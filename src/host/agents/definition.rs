@@ -1,5 +1,6 @@
 //! From fields to an agent's definition, before settings have a say.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -13,7 +14,6 @@ use crate::syntax::{Entry, Node, Value};
 /// What an agent's document says.
 pub struct Definition {
     pub document: Document,
-    pub description: String,
     /// Why Claude Code does not load it. Empty if it does.
     pub skips: Vec<Skip>,
     pub tools: Option<ToolList>,
@@ -69,11 +69,10 @@ impl Definition {
         let mut definition = Self::from_fields(file, Scope::Flag, agent.node.clone());
         definition.document.id.clone_from(&agent.key);
         definition.document.anchor = file.span(agent.key_range.clone());
-        definition.description = agent.node.get("description").and_then(Node::text).unwrap_or_default().to_owned();
         definition
     }
 
-    /// A definition without an id or a description, from fields that are no frontmatter.
+    /// A definition without an id, from fields that are no frontmatter.
     pub fn from_fields(file: &Arc<File>, scope: Scope, fields: Node) -> Self {
         let frontmatter = Frontmatter::of(fields, Reading::Parsed);
         Self::unnamed(Document::new(DocumentKind::Agent, Arc::clone(file), scope.into(), frontmatter.into()))
@@ -91,7 +90,6 @@ impl Definition {
         let skills = document.field("skills").map_or(&[][..], |entry| entry.node.one_or_many());
         let background = document.field("background").filter(|entry| entry.node.scalar().as_deref() == Some("true"));
         Self {
-            description: String::new(),
             skips: Vec::new(),
             tools: document.field("tools").map(|entry| ToolList::read(file, entry)),
             denied: document.field("disallowedTools").map(|entry| ToolList::read(file, entry)),
@@ -122,7 +120,6 @@ impl Definition {
         } else {
             vec![Skip::NoFields]
         };
-        self.description = description.unwrap_or_default().replace("\\n", "\n");
         self.document.id = name.map_or_else(|_| paths::stem(&self.file.path), str::to_owned);
         self.document.loads = self.skips.is_empty();
     }
@@ -135,9 +132,20 @@ impl Definition {
             .map(|name| name.one_or_many().iter().filter_map(Node::scalar).collect::<Vec<_>>().join(","));
         let name = name.filter(|name| !name.is_empty()).unwrap_or_else(|| paths::stem(&self.file.path));
         self.document.id = format!("{}:{name}", self.origin.namespace.join(":"));
-        self.description = self
-            .own_description()
-            .unwrap_or_else(|| format!("Agent from {} plugin", self.plugin_name().unwrap_or_default()));
+    }
+
+    /// As the model is shown it.
+    pub fn description(&self) -> Cow<'_, str> {
+        if self.is_from_plugin() {
+            let made_up = || format!("Agent from {} plugin", self.plugin_name().unwrap_or_default());
+            return self.own_description().unwrap_or_else(made_up).into();
+        }
+        let written = self.frontmatter.root.get("description").and_then(Node::text).unwrap_or_default();
+        if self.scope() != Scope::Flag && written.contains("\\n") {
+            written.replace("\\n", "\n").into()
+        } else {
+            written.into()
+        }
     }
 
     /// The description of a plugin's agent, unless Claude Code has to make one up.

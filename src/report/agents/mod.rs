@@ -38,7 +38,7 @@ impl Roster<'_> {
             writeln!(
                 out,
                 "Description: {}\n",
-                printable(&shortened(definition.description.lines().next().unwrap_or_default(), 200))
+                printable(&shortened(definition.description().lines().next().unwrap_or_default(), 200))
             )?;
             write_table("", &explanation::Reason::rows(&explanation::of_agent(agent, self.session), self.places), out)?;
             if let Some((setup, role)) = self.role(agent) {
@@ -69,7 +69,7 @@ impl Roster<'_> {
                     "id": agent.id(),
                     "scope": definition.scope(),
                     "path": path(definition),
-                    "description": definition.description,
+                    "description": definition.description(),
                     "launches": agent.launches(),
                     "model": if self.complexity.is_some() { self.model(agent) } else { agent.model.name.clone() },
                     "declared_model": definition.model.as_ref().map(|model| &model.value),

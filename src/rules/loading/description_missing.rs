@@ -24,7 +24,7 @@ fn check(definition: &Definition) -> Option<Finding> {
         let message = format!(
             "Claude cannot tell when to use {}: it sees only {}",
             code(&definition.id),
-            code(&definition.description)
+            code(&definition.description())
         );
         return Some(
             Finding { message, ..required::missing(&RULE, definition, "description", HELP) }.softened_if(true),

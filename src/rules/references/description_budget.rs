@@ -13,11 +13,11 @@ fn check(context: &Context) -> Option<Finding> {
     let longest = context
         .definitions()
         .filter(|definition| definition.loads)
-        .max_by_key(|definition| definition.description.len())?;
+        .max_by_key(|definition| definition.description().len())?;
     let folders = context.session.folders.iter().filter(|folder| folder.scope != Scope::BuiltIn);
     let tokens = folders
         .flat_map(|folder| folder.loaded())
-        .map(|definition| definition.id.len() + definition.description.len())
+        .map(|definition| definition.id.len() + definition.description().len())
         .sum::<usize>()
         / BYTES_PER_TOKEN;
     let budget = CATALOG.loading.description_tokens;

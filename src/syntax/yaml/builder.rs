@@ -77,7 +77,8 @@ impl Builder<'_> {
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, range),
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let node = self.scalar(value.into_owned(), style, tag.as_deref(), range)?;
+                // The parser's own buffer can be twice as long as the text, and the tree is kept for the whole run.
+                let node = self.scalar(value.to_string(), style, tag.as_deref(), range)?;
                 self.add(node, anchor_id)
             }
             Event::SequenceStart { style, anchor_id, .. } => self.begin(false, style, anchor_id, range.start, column),
