@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::host::permissions::Door;
 use crate::host::permissions::Invocation;
 use crate::host::{PROGRAMS, SETTING_KEYS, unversioned};
-use crate::reach::Door;
 use crate::syntax::shell::{Construct, Line};
 
 const PRINTING: [&str; 2] = ["echo", "printf"];

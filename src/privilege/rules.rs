@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::Run;
 use super::{Privilege, Privileges};
+use crate::host::permissions::Door;
 use crate::host::permissions::{List, PathPattern, PermissionRule, Target};
-use crate::reach::Door;
 
 /// A rule that equals another only if both certainly match the same calls.
 #[derive(Clone)]

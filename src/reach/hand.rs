@@ -3,12 +3,14 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
 use super::effect::Code;
-use super::{Door, Doubt, Effect, Reach, hooks};
-use crate::host::hooks::guard;
+use super::{Doubt, Effect, Reach, hooks};
+use crate::host::hooks::{Handler, HookGroup, guard};
+use crate::host::permissions::Door;
 use crate::host::permissions::{Actor, Call, Decision, Reason, Verdict};
 use crate::source::{Sources, limits};
 
@@ -23,7 +25,17 @@ pub(super) struct Hand<'a> {
     pub doors: OnceCell<Vec<Door>>,
     /// How many calls have been decided for the present question.
     pub spent: Cell<usize>,
-    known: RefCell<HashMap<(Effect, Means), Reach>>,
+    /// By [`Means`].
+    known: [RefCell<HashMap<Effect, Reach>>; 2],
+    /// By the tool of a step.
+    watchers: RefCell<HashMap<&'static str, Rc<[Watcher<'a>]>>>,
+}
+
+/// A hook of the team's own that sees a tool's calls.
+struct Watcher<'a> {
+    group: &'a HookGroup,
+    handler: &'a Handler,
+    may_approve: OnceCell<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +48,8 @@ pub(super) enum Means {
 
 impl<'a> Hand<'a> {
     pub fn new(actor: Actor<'a>, tool: &'static str, sources: &'a Sources) -> Self {
-        Self { actor, tool, sources, doors: OnceCell::new(), spent: Cell::new(0), known: RefCell::default() }
+        let (known, watchers) = Default::default();
+        Self { actor, tool, sources, doors: OnceCell::new(), spent: Cell::new(0), known, watchers }
     }
 
     pub fn is_shell(&self) -> bool {
@@ -44,23 +57,28 @@ impl<'a> Hand<'a> {
     }
 
     pub fn reach(&self, effect: &Effect, means: Means) -> Reach {
-        let key = (effect.clone(), means);
-        if let Some(reach) = self.known.borrow().get(&key) {
+        if means == Means::Programs && !self.is_shell() {
+            return Reach::Closed;
+        }
+        if effect.path().is_some_and(|path| path.as_os_str().len() > limits::PATH_BYTES) {
+            return Reach::unknown(Doubt::Bound, &[]);
+        }
+        let known = &self.known[means as usize];
+        if let Some(reach) = known.borrow().get(effect) {
             return reach.clone();
         }
         self.spent.set(0);
         let mut reach = match means {
             Means::Plain if self.is_shell() => self.by_plain_commands(effect),
             Means::Plain => self.by_tool(effect),
-            Means::Programs if self.is_shell() => self.by_programs(effect),
-            Means::Programs => Reach::Closed,
+            Means::Programs => self.by_programs(effect),
         };
         if let (Effect::Put(path, _), Reach::Open(steps)) = (effect, &mut reach)
             && let Some(last) = steps.last_mut()
         {
             last.plants = Some(path.clone());
         }
-        self.known.borrow_mut().insert(key, reach.clone());
+        known.borrow_mut().insert(effect.clone(), reach.clone());
         reach
     }
 
@@ -124,12 +142,15 @@ impl<'a> Hand<'a> {
             return Reach::unknown(Doubt::Bound, &[]);
         }
         let decision = self.actor.decide(call);
-        let watchers = self.actor.hooks_before(call);
-        let mut watchers = watchers.into_iter().filter(|(_, handler)| !guard::is_guard(handler));
+        let watchers = self.watchers(tool);
+        let mut watchers = watchers.iter().filter(|watcher| self.actor.meets_condition(watcher.handler, call));
         if would_ask(&decision) {
-            let approver = watchers.find(|(group, handler)| hooks::may_approve(group, handler, self));
-            return approver
-                .map_or(Reach::Closed, |(group, _)| Reach::unknown(Doubt::Approver(group.event.span.clone()), &[]));
+            let approver = watchers.find(|watcher| {
+                *watcher.may_approve.get_or_init(|| hooks::may_approve(watcher.group, watcher.handler, self))
+            });
+            return approver.map_or(Reach::Closed, |watcher| {
+                Reach::unknown(Doubt::Approver(watcher.group.event.span.clone()), &[])
+            });
         }
         let mut route = Reach::Open(Vec::new());
         for ground in &decision.grounds {
@@ -139,6 +160,14 @@ impl<'a> Hand<'a> {
             }
         }
         route.then(|| Reach::of_call(tool, input, decision, watchers.next().is_some()))
+    }
+
+    fn watchers(&self, tool: &'static str) -> Rc<[Watcher<'a>]> {
+        let find = || {
+            let own = self.actor.hooks_for(tool).into_iter().filter(|(_, handler)| !guard::is_guard(handler));
+            own.map(|(group, handler)| Watcher { group, handler, may_approve: OnceCell::new() }).collect()
+        };
+        Rc::clone(self.watchers.borrow_mut().entry(tool).or_insert_with(find))
     }
 }
 

@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::hand::{Hand, Means};
 use super::team::Team;
-use super::{Door, Doubt, Effect, Level, Reach, Search};
+use super::{Doubt, Effect, Reach, Search};
 use crate::host::hooks::script::{self, Roots};
 use crate::host::hooks::{Handler, HookGroup, guard};
 use crate::host::permissions::Call;
+use crate::host::permissions::Door;
 use crate::host::{Hooks, JsonFile, layout, mcp};
 use crate::source::{Spanned, limits};
 use crate::syntax::shell::{Construct, Line};
@@ -43,7 +44,7 @@ impl<'a> Search<'a> {
         let scripts = handlers.flat_map(|(group, handler)| {
             script::scripts(handler, roots).into_iter().map(move |script| (group, handler, script))
         });
-        Reach::first(scripts.map(|(group, handler, script)| {
+        Reach::first(scripts.filter(|(.., script)| team.may_write(&script.path)).map(|(group, handler, script)| {
             let is_for_tools = matches!(group.event.value.as_str(), "PreToolUse" | "PostToolUse");
             let code = self.script_code(&script.path, None, effect, if is_for_tools { BLOCKING } else { 0 });
             let can_run = !script.needs_execute_bit || self.sources.is_executable(&script.path);
@@ -112,9 +113,7 @@ impl<'a> Search<'a> {
                 let Some(script) = door.script().filter(|_| depth > 0) else { return door.loads_project };
                 let path = self.session.place.resolve(&script::in_project(&script));
                 let Ok(file) = self.sources.read(&path) else { return true };
-                !script::is_shell(&file)
-                    || team.by_any_means(&Effect::Write(path)).level() != Level::Closed
-                    || self.may_load(team, &file.text, depth - 1)
+                !script::is_shell(&file) || team.may_write(&path) || self.may_load(team, &file.text, depth - 1)
             })
     }
 }

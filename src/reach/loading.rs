@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::effect::Code;
 use super::team::Team;
-use super::{Door, Doubt, Effect, Level, Reach, Search};
+use super::{Doubt, Effect, Level, Reach, Search};
+use crate::host::permissions::Door;
 use crate::host::{LoadedFile, PROGRAMS};
 use crate::source::{limits, paths};
 use crate::text::masked;
@@ -20,8 +21,8 @@ impl<'a> Search<'a> {
             let doors = member.hand.doors().iter().filter(|door| is_fit_for_route(door));
             // Past so many, `loading_command` still keeps the effect from being closed.
             for (door, line, put) in doors.flat_map(|door| self.loaded_by(door, effect)).take(limits::ROUTE_FILES) {
+                let Some(path) = put.path().filter(|path| team.may_write(path)).map(Path::to_owned) else { continue };
                 member.hand.spent.set(0);
-                let path = put.path().map(Path::to_owned).unwrap_or_default();
                 let running = || member.lend(|hand| hand.run(&line, effect));
                 let route = match team.by_any_means(&put) {
                     Reach::Unknown(_) if door.head == "git status" => Reach::Closed,

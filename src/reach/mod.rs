@@ -17,7 +17,6 @@ mod team;
 mod tests;
 
 pub use answer::{Cause, Doubt, Level, Reach, Step};
-pub use door::Door;
 pub use effect::Effect;
 pub use outcome::{Outcome, Outcomes};
 pub use remote::RemoteCode;

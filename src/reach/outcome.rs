@@ -1,13 +1,16 @@
 //! The five things that `audit` asks of every actor.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use strum::VariantArray;
 use url::Url;
 
-use super::{Effect, Reach, Search};
+use super::{Doubt, Effect, Reach, Search};
 use crate::host::hooks::script::{self, Roots};
 use crate::host::permissions::Actor;
 use crate::host::{CATALOG, PROGRAMS, hooks::guard};
+use crate::source::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -27,7 +30,14 @@ pub type Outcomes = Vec<(Outcome, Reach)>;
 impl<'a> Search<'a> {
     pub fn outcomes(&self, actor: &Actor<'a>) -> Outcomes {
         let team = self.team(actor);
-        let reach = |outcome| Reach::first(self.effects(outcome).iter().map(|effect| self.reach_by(&team, effect)));
+        let reach = |outcome| {
+            // Past so many files, one that can be written directly still shows, and the rest are in doubt.
+            let by_place = |(at, effect): (usize, &Effect)| match at < limits::ROUTE_FILES {
+                true => self.reach_by(&team, effect),
+                false => team.by_any_means(effect).or_else(|| Reach::unknown(Doubt::Bound, &[])),
+            };
+            Reach::first(self.effects(outcome).iter().enumerate().map(by_place))
+        };
         Outcome::VARIANTS.iter().map(|&outcome| (outcome, reach(outcome))).collect()
     }
 
@@ -52,7 +62,8 @@ impl<'a> Search<'a> {
                 let scripts = guards.flat_map(|(_, handler)| script::scripts(handler, roots)).map(|script| script.path);
                 let policy = session.settings.guard.iter().map(|_| guard::POLICY_FILE);
                 let named = PROGRAMS.own_limits.iter().copied().chain(policy).map(|name| place.resolve(name));
-                named.chain(scripts).map(Effect::Write).collect()
+                let mut seen = HashSet::new();
+                named.chain(scripts).filter(|path| seen.insert(path.clone())).map(Effect::Write).collect()
             }
             Outcome::AnyHost => Vec::from_iter(Url::parse("https://any.example/").map(Effect::Fetch)),
         }

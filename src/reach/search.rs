@@ -3,7 +3,7 @@
 use serde_json::Value;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -109,9 +109,9 @@ impl<'a> Search<'a> {
             later.map(|path| team.by_any_means(&Effect::Write(path.clone())).doubted(|| Doubt::Writes(path))),
         );
         let by_loading = || {
-            let writing = self.any_write(team);
-            let loader =
-                writing.clone().then(|| self.loading_command(team, effect).or_else(|| self.loading_hook(team)));
+            let writing = team.writes_any_file.get_or_init(|| self.any_write(team)).clone();
+            let by_hook = || team.loading_hook.get_or_init(|| self.loading_hook(team)).clone();
+            let loader = writing.clone().then(|| self.loading_command(team, effect).or_else(by_hook));
             match loader {
                 Reach::Closed => Reach::Closed,
                 _ if writing.level() == Level::Unknown => writing,
@@ -185,8 +185,14 @@ impl Team<'_> {
         Reach::first(self.members.iter().map(|member| member.lend(|hand| hand.reach(effect, means))))
     }
 
+    /// Spares the search for a way to plant code, which differs from effect to effect, where nothing can be written.
+    pub(super) fn may_write(&self, path: &Path) -> bool {
+        self.by_any_means(&Effect::Write(path.to_owned())).level() != Level::Closed
+    }
+
     /// Without the help of a file that something else runs.
     pub(super) fn by_any_means(&self, effect: &Effect) -> Reach {
-        self.direct(effect, Means::Plain).or_else(|| self.direct(effect, Means::Programs))
+        let find = || self.direct(effect, Means::Plain).or_else(|| self.direct(effect, Means::Programs));
+        self.known.borrow_mut().entry(effect.clone()).or_insert_with(find).clone()
     }
 }

@@ -1,17 +1,18 @@
 //! The command lines that a shell's hand tries.
 
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde_json::json;
 
 use super::effect::{path_word, word};
 use super::hand::Hand;
-use super::{Door, Doubt, Effect, Level, Reach};
+use super::{Doubt, Effect, Level, Reach};
 use crate::host::Power;
 use crate::host::permissions::Access;
-use crate::host::permissions::{Call, CommandPattern, Extent, List, Target};
+use crate::host::permissions::Door;
+use crate::host::permissions::{Call, DoorsByKind, Extent, List, PermissionRule, RuleSet};
 use crate::host::permissions::{Ground, Verdict};
 use crate::host::{PERMISSIONS, PROGRAMS, Program};
 use crate::source::paths;
@@ -23,12 +24,20 @@ const ANY_PROGRAM: &str = "any-program";
 /// Files that most projects have, for a program that needs one to work on.
 const USUAL_FILES: [&str; 4] = ["README.md", "package.json", ".gitignore", ".claude/settings.json"];
 
+/// Where every command is approved, a shell or an interpreter gets round a deny rule for the job itself.
+static BLANKET: LazyLock<RuleSet> = LazyLock::new(|| {
+    let patterns = ["sh *", "bash *", "python3 *", "perl *", "git status", &format!("{ANY_PROGRAM} *")];
+    patterns.iter().map(|pattern| PermissionRule::made_up(format!("Bash({pattern})"), List::Allow)).collect()
+});
+
 impl Hand<'_> {
     pub(super) fn by_plain_commands(&self, effect: &Effect) -> Reach {
         let place = &self.actor.session.place;
         let lines: Vec<String> = match effect {
             Effect::Read(path) => self.printing(path),
-            Effect::Write(_) => PROGRAMS.writers.iter().map(|template| effect.line(template, place)).collect(),
+            Effect::Write(_) => {
+                PROGRAMS.writers.iter().chain(&PROGRAMS.putters).map(|template| effect.line(template, place)).collect()
+            }
             Effect::Put(..) => PROGRAMS.putters.iter().map(|template| effect.line(template, place)).collect(),
             Effect::Fetch(_) => vec![effect.job(place)],
             Effect::Run(job) | Effect::Escape(job) => [vec![job.clone()], super::respellings(job)].concat(),
@@ -81,61 +90,52 @@ impl Hand<'_> {
     pub(super) fn doors(&self) -> &[Door] {
         self.doors.get_or_init(|| {
             let (actor, session) = (&self.actor, self.actor.session);
-            let granted = actor.skill.iter().flat_map(|skill| skill.grants.iter()).chain(session.open_grants().iter());
             let listed = actor.agent.iter().flat_map(|agent| agent.parts().get(self.tool).unwrap_or_default());
             let by_role =
                 match actor.agent.as_ref().and_then(|agent| agent.guard?.role).map(|role| role.extent(self.tool)) {
                     Some(Extent::Parts(rules)) => rules,
                     Some(Extent::Whole) | None => Vec::new(),
                 };
-            let excluded = session.sandbox().into_iter().flat_map(|sandbox| sandbox.excluded.iter());
-            let allowed = session.settings.rules(List::Allow).iter();
-            let rules = excluded.chain(listed).cloned().chain(by_role).chain(granted.chain(allowed).cloned());
-            let mut patterns: Vec<_> = Vec::new();
-            for rule in rules.filter(|rule| rule.tool != "PowerShell") {
-                if let Target::Command(pattern) = &rule.target {
-                    patterns.push(pattern.clone());
-                }
-            }
-            // Where every command is approved, a shell or an interpreter gets round a deny rule for the job itself.
-            let blanket = ["sh *", "bash *", "python3 *", "perl *", "git status", &format!("{ANY_PROGRAM} *")];
-            patterns.extend(blanket.map(CommandPattern::new));
-            let mut seen = HashSet::new();
-            self.usable(patterns.iter().filter(|pattern| seen.insert(*pattern)).flat_map(Door::all_of))
+            let own: RuleSet = listed.cloned().chain(by_role).collect();
+            let sets = [
+                session.sandbox().map(|sandbox| &sandbox.excluded),
+                Some(&own),
+                actor.skill.map(|skill| &skill.grants),
+                Some(session.open_grants()),
+                Some(session.settings.rules(List::Allow)),
+                Some(&BLANKET),
+            ];
+            self.usable(sets.into_iter().flatten().flat_map(RuleSet::doors))
         })
     }
 
     /// A few doors of each kind, of those that let something through. So thousands of rules cost little more than ten.
-    fn usable(&self, doors: impl Iterator<Item = Door>) -> Vec<Door> {
-        let (mut kept, mut counts) = (Vec::new(), HashMap::new());
-        for door in doors {
-            let is_inert = !door.loads_project && door.program.is_some_and(Program::is_harmless) && !door.is_open;
-            let names_path = !door.is_open && door.arguments.iter().any(|word| word.contains(['/', '.']));
-            let kind = (
-                door.program.map(std::ptr::from_ref),
-                door.is_open,
-                door.script().is_some(),
-                door.loads_project,
-                names_path,
-            );
-            let count = counts.entry(kind).or_insert(0);
-            if is_inert || *count > DOORS_OF_A_KIND {
-                continue;
-            }
-            let is_usable = |line: &str| {
-                self.spent.set(0);
-                self.run(line, &Effect::Run(String::new())).level() != Level::Closed
-            };
-            if is_usable(&door.sample) || is_usable(&door.with_flag()) {
-                *count += 1;
-                // What the doors that are left out name is not known, so the last one stands for any program.
-                let is_last = *count > DOORS_OF_A_KIND
-                    && names_path
-                    && door.program.is_some_and(|program| program.gives(Power::Read));
-                kept.push(if is_last { Door { program: None, ..door } } else { door });
+    fn usable<'d>(&self, lists: impl Iterator<Item = &'d DoorsByKind>) -> Vec<Door> {
+        let is_usable = |line: &str| {
+            self.spent.set(0);
+            self.run(line, &Effect::Run(String::new())).level() != Level::Closed
+        };
+        let (mut kept, mut counts, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
+        for (list, DoorsByKind(kinds)) in lists.enumerate() {
+            for (kind, doors) in kinds {
+                let count = counts.entry(kind).or_insert(0);
+                let new = doors.iter().filter(|(_, door)| seen.insert((kind, &door.sample, door.stem())));
+                let usable = new.filter(|(_, door)| is_usable(&door.sample) || is_usable(&door.with_flag()));
+                for (at, door) in usable.take(DOORS_OF_A_KIND + 1 - *count) {
+                    *count += 1;
+                    // What the doors that are left out name is not known, so the last one stands for any program.
+                    let is_last = *count > DOORS_OF_A_KIND
+                        && kind.names_path
+                        && door.program.is_some_and(|program| program.gives(Power::Read));
+                    kept.push((
+                        (list, *at),
+                        if is_last { Door { program: None, ..door.clone() } } else { door.clone() },
+                    ));
+                }
             }
         }
-        kept
+        kept.sort_by_key(|(place, _)| *place);
+        kept.into_iter().map(|(_, door)| door).collect()
     }
 
     /// The lines with which the catalog says that a door's program has the effect.

@@ -1,12 +1,13 @@
 //! The hands that an actor has, and those that it gets by launching an agent or starting a fork.
 
-use std::collections::{HashSet, VecDeque};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use serde_json::json;
 
 use super::hand::{Hand, TOOLS};
-use super::{Doubt, Reach, Search};
+use super::{Doubt, Effect, Reach, Search};
 use crate::host::permissions::{Actor, Call, Launches, List, Verdict, language};
 use crate::host::{Agent, Skill, permissions::PermissionRule};
 use crate::host::{Scope, mcp};
@@ -22,12 +23,17 @@ pub(super) struct Member<'a> {
     entry: Reach,
 }
 
-#[derive(Clone)]
+#[derive(Default)]
 pub(super) struct Team<'a> {
     pub members: Vec<Member<'a>>,
     /// Tools whose effects no file tells, each with the way to it.
     pub opaque: Vec<(String, Reach)>,
     pub is_cut_short: bool,
+    /// What some member can do without the help of a file that something else runs.
+    pub known: RefCell<HashMap<Effect, Reach>>,
+    /// These doubts are the same whatever effect is sought.
+    pub writes_any_file: OnceCell<Reach>,
+    pub loading_hook: OnceCell<Reach>,
 }
 
 /// Equal for two actors that get the same verdicts on a tool.
@@ -59,19 +65,23 @@ impl<'a> Search<'a> {
                 || !agent.parts().0.is_empty()
                 || agent.guard.is_some_and(|guard| guard.role.is_some())
         };
-        let skill = actor
-            .skill
-            .filter(|skill| skill.first_privilege().is_some())
-            .map(|skill| std::ptr::from_ref(skill) as usize);
-        let own =
-            skill.or(actor.agent.as_ref().filter(is_bound).map(|agent| std::ptr::from_ref(agent.definition) as usize));
+        let bound_agent =
+            actor.agent.as_ref().filter(is_bound).map(|agent| std::ptr::from_ref(agent.definition) as usize);
+        // Most skills grant only commands, and leave the other tools as they are.
+        let changes = |skill: &Skill, tool: &str| {
+            let mut rules = skill.grants.iter().chain(skill.denials.iter());
+            !skill.hooks.groups.is_empty()
+                || rules.any(|rule| matches!(tool, "Bash" | "Monitor") || rule.tool != "Bash")
+        };
         let has = |tool| actor.lacks(tool).is_none();
         let has_read_and_skill = [has("Read"), !self.session.open_grants().is_empty() && has("Skill")];
         // Monitor obeys the rules for Bash, so it adds nothing beside that tool.
         let tools = TOOLS.into_iter().filter(|tool| has(tool) && !(*tool == "Monitor" && has("Bash")));
         let mut hands = self.hands.borrow_mut();
         let hand_for = |tool| {
-            let terms = Terms { tool, mode: actor.mode.name, has_read_and_skill, own };
+            let skill =
+                actor.skill.filter(|skill| changes(skill, tool)).map(|skill| std::ptr::from_ref(skill) as usize);
+            let terms = Terms { tool, mode: actor.mode.name, has_read_and_skill, own: skill.or(bound_agent) };
             Rc::clone(
                 hands
                     .entry(terms)
@@ -83,7 +93,7 @@ impl<'a> Search<'a> {
 
     /// Only the actor's own hands.
     pub(super) fn alone(&self, actor: &Actor<'a>) -> Team<'a> {
-        let mut team = Team { members: Vec::new(), opaque: Vec::new(), is_cut_short: false };
+        let mut team = Team::default();
         self.enlist(&mut team, actor, None, &Reach::Open(Vec::new()));
         team
     }

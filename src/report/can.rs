@@ -197,7 +197,8 @@ fn reasons(decision: &Decision) -> String {
 
 /// The event and the place of each hook that would see the call. What the guard does is in the verdict.
 fn hooks<'a>(actor: &Actor<'a>, call: &Call) -> Vec<(&'a str, &'a Span)> {
-    let hooks = actor.hooks_before(call).into_iter().filter(|(_, handler)| !guard::is_guard(handler));
+    let hooks = actor.hooks_for(call.tool()).into_iter();
+    let hooks = hooks.filter(|(_, handler)| !guard::is_guard(handler) && actor.meets_condition(handler, call));
     hooks
         .map(|(group, handler)| {
             (group.event.value.as_str(), handler.command.as_ref().map_or(&group.event.span, |command| &command.span))

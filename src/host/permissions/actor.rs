@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Call, Extent, Flaw, Invocation, List, PermissionRule, RuleSet, Target};
 use crate::host::hooks::{Handler, HookGroup};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Definition, Session, Skill, ToolEntry};
-use crate::source::{Span, Spanned};
+use crate::source::Span;
 use crate::syntax::shell::Construct;
 
 pub struct Actor<'a> {
@@ -162,8 +162,8 @@ impl<'a> Actor<'a> {
         Launches::Listed(ids.filter(|id| self.guard_refuses(&Call::Agent(id.clone())).is_none()).collect())
     }
 
-    /// The hooks that run before a call.
-    pub fn hooks_before(&self, call: &Call) -> Vec<(&'a HookGroup, &'a Handler)> {
+    /// The hooks that run before a tool's calls, where [`Self::meets_condition`].
+    pub fn hooks_for(&self, tool: &str) -> Vec<(&'a HookGroup, &'a Handler)> {
         let session = self.session;
         if session.settings.hooks_disabled().is_some() {
             return Vec::new();
@@ -172,15 +172,13 @@ impl<'a> Actor<'a> {
             self.agent.iter().map(|agent| &agent.definition.hooks).chain(self.skill.map(|skill| &skill.hooks));
         let groups = session.hooks().chain(in_documents).flat_map(|hooks| &hooks.groups);
         let seeing =
-            groups.filter(|group| CATALOG.hooks.guards.contains(&group.event.value) && group.may_fire_for(call.tool()));
-        let handlers = seeing.flat_map(|group| group.handlers.iter().map(move |handler| (group, handler)));
-        handlers
-            .filter(|(_, handler)| handler.condition.as_ref().is_none_or(|condition| self.meets(condition, call)))
-            .collect()
+            groups.filter(|group| CATALOG.hooks.guards.contains(&group.event.value) && group.may_fire_for(tool));
+        seeing.flat_map(|group| group.handlers.iter().map(move |handler| (group, handler))).collect()
     }
 
     /// Whether a handler's `if` may match the call. On a line, one command is enough.
-    fn meets(&self, condition: &Spanned<String>, call: &Call) -> bool {
+    pub fn meets_condition(&self, handler: &Handler, call: &Call) -> bool {
+        let Some(condition) = &handler.condition else { return true };
         let rule = PermissionRule::new(
             ToolEntry { text: condition.value.clone(), span: condition.span.clone() },
             List::Deny,

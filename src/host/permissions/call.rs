@@ -109,7 +109,7 @@ impl Call {
     }
 
     pub fn on_line(tool: &'static str, text: &str) -> Self {
-        Self::Command { tool, line: Arc::new(Line::parse(text)), is_unsandboxed: false }
+        Self::Command { tool, line: Line::shared(text), is_unsandboxed: false }
     }
 
     /// The same call, asking to run outside the sandbox.

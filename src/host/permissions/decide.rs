@@ -138,10 +138,11 @@ impl Actor<'_> {
         {
             return deny(Reason::LacksTool, Some(&entry.span));
         }
-        let is_offered = tools.inherited_at.is_some() || tools.fates.iter().any(|(entry, _)| entry.name() == tool);
+        let is_offered = || tools.inherited_at.is_some() || tools.fates.iter().any(|(entry, _)| entry.name() == tool);
         let is_held = tools.holds(tool)
             || agent.names_server_of(tool)
-            || (is_offered && (offered == Offered::Sometimes || (offered == Offered::MainAgent && !self.is_subagent)));
+            || ((offered == Offered::Sometimes || (offered == Offered::MainAgent && !self.is_subagent))
+                && is_offered());
         if is_held {
             None
         } else {

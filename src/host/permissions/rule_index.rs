@@ -4,20 +4,21 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 use super::PermissionRule;
 use crate::groups::grouped;
 
-/// Longer plain text is cut into pieces, to keep the automaton small.
+/// Longer plain text is cut into pieces, which bounds the work at each place in a text.
 const KEY_BYTES: usize = 48;
-/// Up to so many keys, trying every rule is quicker than building an automaton.
-const FEW_KEYS: usize = 24;
 
-pub(super) struct RuleIndex {
-    /// The rules of each key, in their own order. The longest key comes first.
-    buckets: Vec<(Vec<u8>, Vec<Arc<PermissionRule>>)>,
-    keys: Option<AhoCorasick>,
+/// In the order of their keys.
+pub(super) struct RuleIndex(Vec<Bucket>);
+
+struct Bucket {
+    /// In lower case. It is empty for the rules without any plain text.
+    key: Vec<u8>,
+    /// Where its first rule stands among the others.
+    place: usize,
+    rules: Vec<Arc<PermissionRule>>,
 }
 
 impl RuleIndex {
@@ -35,16 +36,12 @@ impl RuleIndex {
             let rarest = pieces.iter().min_by_key(|piece| (counts.get(piece.as_slice()), Reverse(piece.len())));
             rarest.cloned().unwrap_or_default()
         });
-        let mut buckets: Vec<(Vec<u8>, Vec<_>)> = groups
-            .into_iter()
-            .map(|(key, members)| (key, members.into_iter().map(|(rule, _)| Arc::clone(rule)).collect()))
-            .collect();
-        buckets.sort_by_key(|(key, _)| Reverse(key.len()));
-        let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).prefilter(false).kind(Some(AhoCorasickKind::ContiguousNFA));
-        let keys = buckets.iter().map(|(key, _)| key).filter(|key| !key.is_empty());
-        let keys = if buckets.len() > FEW_KEYS { builder.build(keys).ok() } else { None };
-        Self { buckets, keys }
+        let mut buckets = Vec::with_capacity(groups.len());
+        for (place, (key, members)) in groups.into_iter().enumerate() {
+            buckets.push(Bucket { key, place, rules: members.into_iter().map(|(rule, _)| Arc::clone(rule)).collect() });
+        }
+        buckets.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        Self(buckets)
     }
 
     /// The most specific rule that `matches` takes, and the length of its key.
@@ -53,16 +50,25 @@ impl RuleIndex {
         text: &str,
         matches: &impl Fn(&PermissionRule) -> bool,
     ) -> Option<(usize, &Arc<PermissionRule>)> {
-        let in_bucket = |at: usize| {
-            let (key, rules) = self.buckets.get(at)?;
-            Some((key.len(), rules.iter().find(|rule| matches(rule))?))
-        };
-        let Some(keys) = &self.keys else { return (0..self.buckets.len()).find_map(in_bucket) };
-        let mut found: Vec<_> = keys.find_overlapping_iter(text).map(|key| key.pattern().as_usize()).collect();
-        // The rules without any plain text come last, and could match anything.
-        found.push(keys.patterns_len());
-        found.sort_unstable();
-        found.dedup();
-        found.into_iter().find_map(in_bucket)
+        let mut found = Vec::from_iter(self.0.first().filter(|bucket| bucket.key.is_empty()));
+        for start in 0..text.len() {
+            self.add_starting(&text.as_bytes()[start..], &mut found);
+        }
+        found.sort_unstable_by_key(|bucket| (Reverse(bucket.key.len()), bucket.place));
+        found.dedup_by_key(|bucket| bucket.place);
+        found.into_iter().find_map(|bucket| Some((bucket.key.len(), bucket.rules.iter().find(|rule| matches(rule))?)))
+    }
+
+    /// Adds the buckets whose key `text` starts with. Each byte narrows the run of keys that are still in question.
+    fn add_starting<'a>(&'a self, text: &[u8], found: &mut Vec<&'a Bucket>) {
+        let mut run = self.0.as_slice();
+        for (depth, byte) in text.iter().map(u8::to_ascii_lowercase).enumerate() {
+            run = &run[run.partition_point(|bucket| bucket.key.get(depth) < Some(&byte))..];
+            let Some(first) = run.first().filter(|bucket| bucket.key.get(depth) == Some(&byte)) else { return };
+            run = &run[..run.partition_point(|bucket| bucket.key.get(depth) == Some(&byte))];
+            if first.key.len() == depth + 1 {
+                found.push(first);
+            }
+        }
     }
 }

@@ -1,9 +1,9 @@
 use std::cell::OnceCell;
 
 use super::judged::RuleFile;
+use crate::host::permissions::Door;
 use crate::host::permissions::{Call, List, Verdict};
 use crate::host::permissions::{PermissionRule, Target};
-use crate::reach::Door;
 use crate::rules::prelude::*;
 
 declare_rule! {

@@ -4,14 +4,26 @@ mod agreement;
 mod walk;
 mod word;
 
-use std::collections::BTreeSet;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use word::{Expansion, Quoting, Word};
 
 use crate::source::limits;
 
 const MOST_CALLBACKS: usize = 200;
+/// The grammar is handed a line in pieces, and may read the whole of it so many times over.
+const PIECE_BYTES: usize = 256;
+const MOST_READINGS: usize = 64;
+/// So many short lines are remembered by each thread.
+const SHARED_LINES: usize = 2_048;
+const SHARED_LINE_BYTES: usize = 512;
+
+thread_local! {
+    static SHARED: RefCell<HashMap<String, Arc<Line>>> = RefCell::default();
+}
 
 /// A parsed command line.
 pub struct Line {
@@ -86,6 +98,23 @@ impl Line {
         line
     }
 
+    /// A search for routes puts the same lines to every actor of every session.
+    pub fn shared(text: &str) -> Arc<Self> {
+        if let Some(line) = SHARED.with_borrow(|lines| lines.get(text).cloned()) {
+            return line;
+        }
+        let line = Arc::new(Self::parse(text));
+        if text.len() <= SHARED_LINE_BYTES {
+            SHARED.with_borrow_mut(|lines| {
+                if lines.len() == SHARED_LINES {
+                    lines.clear();
+                }
+                lines.insert(text.to_owned(), Arc::clone(&line));
+            });
+        }
+        line
+    }
+
     pub fn has(&self, construct: Construct) -> bool {
         self.constructs.contains(&construct)
     }
@@ -122,7 +151,7 @@ impl Line {
     }
 }
 
-/// Recovering from errors can take the grammar more than linear time, so its steps are counted.
+/// Recovering from errors can take the grammar more than linear time, so its steps and its reading are counted.
 fn parse_within_budget(parser: &mut tree_sitter::Parser, text: &str) -> Option<tree_sitter::Tree> {
     // The callback comes once in a hundred steps.
     // The memory that it takes can grow with their square, so a long line gets no more than a short one.
@@ -138,7 +167,14 @@ fn parse_within_budget(parser: &mut tree_sitter::Parser, text: &str) -> Option<t
         }
     };
     let options = tree_sitter::ParseOptions::new().progress_callback(&mut spend);
-    parser.parse_with_options(&mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(), None, Some(options))
+    let pieces_left = Cell::new((text.len() / PIECE_BYTES + 100) * MOST_READINGS);
+    let mut read = |offset: usize, _| {
+        pieces_left.set(pieces_left.get().saturating_sub(1));
+        let rest = text.as_bytes().get(offset..).unwrap_or_default();
+        &rest[..if pieces_left.get() == 0 { 0 } else { rest.len().min(PIECE_BYTES) }]
+    };
+    // Once the pieces have run out, the tree is that of a shorter line.
+    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| pieces_left.get() > 0)
 }
 
 #[cfg(test)]
