@@ -26,13 +26,10 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(workspace: &Workspace, filter: &RuleFilter, baseline: Option<&Baseline>) -> Self {
-        let mut findings = rules::check(workspace, filter);
-        let (mut summary, found) = (Summary::default(), findings.len());
-        if let Some(baseline) = baseline {
-            baseline.clone().subtract_from(&mut findings);
-        }
+        let (mut findings, old) = new_findings(workspace, filter, baseline);
+        let mut summary = Summary::default();
         findings.iter().for_each(|finding| summary.add(finding));
-        summary.old = found - findings.len();
+        summary.old = old;
         summary.omitted = cap_each_file(&mut findings);
         summary.files = workspace.file_count();
         summary.agents = workspace.definitions().filter(|definition| definition.loads).count();
@@ -44,6 +41,17 @@ impl Analysis {
         }
         Self { findings, summary }
     }
+}
+
+/// Every finding that the baseline lacks, with its fix unproven, and the count of those that it has.
+pub fn new_findings(workspace: &Workspace, filter: &RuleFilter, baseline: Option<&Baseline>) -> (Vec<Finding>, usize) {
+    let mut findings = rules::check(workspace, filter);
+    let found = findings.len();
+    if let Some(baseline) = baseline {
+        baseline.clone().subtract_from(&mut findings);
+    }
+    let old = found - findings.len();
+    (findings, old)
 }
 
 /// Keeps the most severe findings of each file, and says how many it dropped.

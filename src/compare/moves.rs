@@ -106,14 +106,17 @@ impl Moves {
 pub(super) fn packages(gone: &[&Path], come: &[&Path], [old, new]: [&Sources; 2], root: &Path) -> Vec<[PathBuf; 2]> {
     let by_package = |files: &[&Path], other: &Sources| {
         let mut packages = BTreeMap::<PathBuf, BTreeSet<PathBuf>>::new();
-        for file in files {
-            let own = file
-                .ancestors()
-                .find(|path| path.ends_with(layout::CONFIG_FOLDER) || path.ends_with(layout::MCP_CONFIG));
-            if let Some(package) =
-                own.filter(|own| other.entries(own).unwrap_or_default().is_empty()).and_then(Path::parent)
-            {
-                packages.entry(package.to_owned()).or_default().extend(file.strip_prefix(package).map(Path::to_owned));
+        let configuration_of = |file: &&&Path| {
+            let mut above = file.ancestors();
+            above
+                .find(|path| path.ends_with(layout::CONFIG_FOLDER) || path.ends_with(layout::MCP_CONFIG))
+                .map(Path::to_owned)
+        };
+        for (own, files) in crate::groups::grouped(files, configuration_of) {
+            let is_gone = |own: &&Path| other.entries(own).unwrap_or_default().is_empty();
+            if let Some(package) = own.as_deref().filter(is_gone).and_then(Path::parent) {
+                let names = files.iter().flat_map(|file| file.strip_prefix(package).map(Path::to_owned));
+                packages.entry(package.to_owned()).or_default().extend(names);
             }
         }
         packages.remove(root);

@@ -10,7 +10,7 @@ pub struct Fix {
 }
 
 /// What a fix claims to do. It is offered only once that is proven. Of two fixes together, the later claim holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Promise {
     /// Claude Code does exactly what it did.
     Unchanged,

@@ -3,6 +3,7 @@
 mod proof;
 mod write;
 
+use crate::groups::grouped;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -15,7 +16,7 @@ pub use write::{Written, create, patch, write};
 use crate::finding::{Edit, Finding, Fix};
 use crate::host::Scope;
 use crate::project::Workspace;
-use crate::source::{File, paths};
+use crate::source::{File, limits, paths};
 
 /// Each way in which a file is loaded. Usually there is one.
 type Readings<'a> = Vec<Reading<'a>>;
@@ -67,21 +68,15 @@ impl<'a> Fixer<'a> {
         });
     }
 
-    /// Applies proven fixes that do not overlap. `findings` are in the order of their paths.
+    /// Proves and applies fixes that do not overlap. `findings` are in the order of their paths.
     pub fn apply(&self, findings: &[Finding], allows_unsafe: bool) -> Vec<Fixed> {
         let files = findings.par_chunk_by(|a, b| a.path() == b.path()).filter_map(|findings| {
             let before = Arc::clone(&findings.iter().find(|finding| finding.fix.is_some())?.span.file);
             let readings = self.readings(&before)?;
             let fixes = findings.iter().filter_map(|finding| finding.fix.as_ref());
-            let (mut joint, mut count) = (Fix::safe("", []), 0);
-            for fix in fixes.filter(|fix| fix.is_safe() || allows_unsafe) {
-                let both = Fix::new(joint.promise.max(fix.promise), "", joint.edits.iter().chain(&fix.edits).cloned());
-                let is_apart = || both.edits.is_sorted_by(|a, b| a.range.end < b.range.start);
-                if count == 0 || (is_apart() && proof::holds(&both, &before, readings)) {
-                    (joint, count) = (both, count + 1);
-                }
-            }
-
+            let fixes: Vec<_> = fixes.filter(|fix| fix.is_safe() || allows_unsafe).collect();
+            let holds = |fix: &Fix| proof::holds(fix, &before, readings);
+            let (joint, count) = all_at_once(&fixes, holds).unwrap_or_else(|| one_by_one(&fixes, holds));
             (count > 0).then(|| Fixed {
                 after: before.with_text(Edit::apply(&before.text, &joint.edits)),
                 before,
@@ -90,4 +85,33 @@ impl<'a> Fixer<'a> {
         });
         files.collect()
     }
+}
+
+/// Each proof reads the file again. So where very many fixes make the same promise, they are proven as one.
+fn all_at_once(fixes: &[&Fix], holds: impl Fn(&Fix) -> bool) -> Option<(Fix, usize)> {
+    let by_promise = grouped(fixes, |fix| fix.promise);
+    let mut crowds = by_promise.into_iter().filter(|(_, alike)| alike.len() > limits::FINDINGS_PER_FILE);
+    crowds.find_map(|(promise, alike)| {
+        let (mut edits, mut count) = (Vec::<Edit>::new(), 0);
+        for fix in alike {
+            if edits.last().zip(fix.edits.first()).is_none_or(|(last, next)| last.range.end < next.range.start) {
+                edits.extend(fix.edits.iter().cloned());
+                count += 1;
+            }
+        }
+        Some((Fix::new(promise, "", edits), count)).filter(|(joint, count)| *count > 1 && holds(joint))
+    })
+}
+
+/// The fixes that hold alone and together, and their number.
+fn one_by_one(fixes: &[&Fix], holds: impl Fn(&Fix) -> bool) -> (Fix, usize) {
+    let (mut joint, mut count) = (Fix::safe("", []), 0);
+    for fix in fixes.iter().take(limits::FINDINGS_PER_FILE) {
+        let both = Fix::new(joint.promise.max(fix.promise), "", joint.edits.iter().chain(&fix.edits).cloned());
+        let is_apart = || both.edits.is_sorted_by(|a, b| a.range.end < b.range.start);
+        if (count == 0 || is_apart()) && holds(fix) && (count == 0 || holds(&both)) {
+            (joint, count) = (both, count + 1);
+        }
+    }
+    (joint, count)
 }

@@ -14,10 +14,18 @@ use crate::finding::{Finding, Rule};
 use crate::host::{Definition, Document};
 use crate::project::{Context, Workspace};
 
+/// Collecting in parallel holds each finding twice for a while, so agents are checked so many at a time.
+const AGENTS_AT_ONCE: usize = 1_024;
+
 /// The findings on the selected files, by path and position.
 pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
-    let mut findings: Vec<_> =
-        workspace.contexts.par_iter().flat_map_iter(|context| check_context(context, filter)).collect();
+    let by_context = workspace.contexts.par_iter().map(|context| check_context(context, filter));
+    let mut findings = by_context
+        .reduce_with(|mut earlier, mut later| {
+            earlier.append(&mut later);
+            earlier
+        })
+        .unwrap_or_default();
     let mut general = Vec::new();
     for check in CHECKS.iter() {
         if let Check::Workspace(check) = check {
@@ -51,17 +59,19 @@ fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
     }
     let mut take = |document: &Document| by_file.remove(&Arc::as_ptr(&document.file)).unwrap_or_default();
     let definitions = context.definitions().filter(|definition| filter.wants(&definition.file.path));
-    let definitions: Vec<_> = definitions.map(|definition| (definition, take(definition))).collect();
+    let mut definitions: Vec<_> = definitions.map(|definition| (definition, take(definition))).collect();
 
     let skills = context.skills().filter(|skill| filter.wants(&skill.file.path));
     let skills: Vec<_> = skills.map(|skill| (skill, take(skill))).collect();
 
     let mut findings: Vec<_> =
         by_file.into_values().flat_map(|found| select(found, Vec::new(), config, filter)).collect();
-    findings.par_extend(definitions.into_par_iter().flat_map_iter(|(definition, mut found)| {
-        check_definition(definition, context, &mut found);
-        check_document(definition, context, filter, found)
-    }));
+    for batch in definitions.chunks_mut(AGENTS_AT_ONCE) {
+        findings.par_extend(batch.par_iter_mut().flat_map_iter(|(definition, found)| {
+            check_definition(definition, context, found);
+            check_document(definition, context, filter, std::mem::take(found))
+        }));
+    }
     findings.par_extend(skills.into_par_iter().flat_map_iter(|(skill, mut found)| {
         for check in CHECKS.iter() {
             if let Check::Skill(check) = check {

@@ -7,7 +7,7 @@ use super::arguments::Check;
 use super::job::Job;
 use crate::analysis::FIX_ROUNDS;
 use crate::cli::{Status, output};
-use crate::fix::{self, Fixed, Fixer, Written};
+use crate::fix::{self, Fixed, Written};
 use crate::report::Places;
 use crate::source::{Failure, Result, Sources};
 use crate::text::count;
@@ -74,8 +74,7 @@ pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option
 fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<PathBuf, Fixed> {
     let mut files: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
     for _ in 0..FIX_ROUNDS {
-        let workspace = job.load(&sources);
-        let round = Fixer::new(&workspace).apply(&job.analyse(&workspace).findings, allows_unsafe);
+        let round = job.fix_once(&job.load(&sources), allows_unsafe);
         if round.is_empty() {
             break;
         }

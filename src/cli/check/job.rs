@@ -1,5 +1,6 @@
 //! One run of `check`: what it needs, and how its result is told.
 
+use crate::fix::{Fixed, Fixer};
 use std::collections::HashMap;
 
 use super::arguments::Check;
@@ -99,6 +100,11 @@ impl Check {
 impl Job {
     pub fn load(&self, sources: &Sources) -> Workspace<'_> {
         analysis::load(sources, &self.environment, &self.config, &self.request)
+    }
+
+    pub fn fix_once(&self, workspace: &Workspace, allows_unsafe: bool) -> Vec<Fixed> {
+        let (findings, _) = analysis::new_findings(workspace, &self.filter, self.baseline.as_ref());
+        Fixer::new(workspace).apply(&findings, allows_unsafe)
     }
 
     pub fn analyse(&self, workspace: &Workspace) -> Analysis {

@@ -1,6 +1,6 @@
 //! Raises the risk of each change that opens an outcome, or a way round a rule.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{AFTER, BEFORE, Pair};
 use crate::compare::{Comparison, Gain, Opening, Status, Subject};
@@ -18,7 +18,8 @@ impl<'a> Pair<'a> {
         let (Some(after), true) = (self.contexts[AFTER], changes.widens()) else { return };
         // A change to the settings may show in any actor, and any other only in its own or in one that launches it.
         let is_general = changes.settings.iter().any(|change| change.widens() && change.bears_on_calls());
-        let changed: Vec<_> = changes.actors().filter(|actor| actor.widens()).map(|actor| actor.id.clone()).collect();
+        let changed: HashSet<_> =
+            changes.actors().filter(|actor| actor.widens()).map(|actor| actor.id.clone()).collect();
         if !is_general && changed.is_empty() {
             return;
         }
@@ -33,7 +34,7 @@ impl<'a> Pair<'a> {
             sessions.push((old.map(|old| &old.session), &run.session));
         }
         for (old, new) in sessions {
-            let is_shown = |name: &str| is_general || name == "main" || changed.iter().any(|id| id == name);
+            let is_shown = |name: &str| is_general || name == "main" || changed.contains(name);
             let is_new_session = old.is_none_or(|old| old.launch.id != new.launch.id);
             for opening in self.openings(old, new, &is_shown) {
                 blame(changes, &opening, is_new_session);

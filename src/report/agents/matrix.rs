@@ -36,21 +36,21 @@ impl<'a> Roster<'a> {
         let parse = |text: &&str| Call::parse(text, &session.place, &session.extensions).ok();
         let plain =
             PLAIN_CALLS.map(|(capability, texts)| (capability, texts.iter().filter_map(parse).collect::<Vec<_>>()));
-        let allowed: Vec<_> = session
-            .settings
-            .rules(List::Allow)
-            .iter()
-            .flat_map(|rule| language::samples(rule, &session.place))
-            .collect();
+        let samples =
+            session.settings.rules(List::Allow).iter().flat_map(|rule| language::samples(rule, &session.place));
+        let unbound = Actor::unbound(session);
+        let allowed = grouped(samples.filter(|call| unbound.decide(call).verdict != Verdict::Deny), |call| {
+            call.tool().to_owned()
+        });
         let search = Search::new(session, self.sources);
         let new_file = Effect::Write(session.place.resolve("new.txt"));
         let cells = |actor: &Actor<'a>| {
             let own = own_calls(actor);
             plain.each_ref().map(|(capability, calls)| {
-                let singled_out = allowed
-                    .iter()
-                    .chain(&own)
-                    .filter(|call| session.extensions.capability_of(call.tool()) == Some(*capability));
+                let is_of_kind = |tool: &str| session.extensions.capability_of(tool) == Some(*capability);
+                let held = allowed.iter().filter(|(tool, _)| is_of_kind(tool) && actor.lacks(tool).is_none());
+                let singled_out =
+                    own.iter().filter(|call| is_of_kind(call.tool())).chain(held.flat_map(|(_, calls)| calls));
                 match cell(actor, calls, singled_out) {
                     cell if *capability != Capability::Write || cell == UNPROMPTED => cell,
                     cell => match search.reach_effect(actor, &new_file).level() {
@@ -111,7 +111,14 @@ fn own_calls(actor: &Actor) -> Vec<Call> {
 fn cell<'a>(actor: &Actor, plain: &[Call], singled_out: impl Iterator<Item = &'a Call>) -> &'static str {
     let verdict = |call: &Call| actor.decide(call).verdict;
     let usual = plain.iter().map(verdict).min().unwrap_or(Verdict::Deny);
-    match (usual, singled_out.map(verdict).min().unwrap_or(usual).min(usual)) {
+    let mut loosest = usual;
+    for call in singled_out {
+        if loosest == Verdict::Allow {
+            break;
+        }
+        loosest = loosest.min(verdict(call));
+    }
+    match (usual, loosest) {
         (Verdict::Allow, _) => UNPROMPTED,
         (Verdict::Unknown, _) | (_, Verdict::Unknown) => "may be unprompted",
         (Verdict::Ask, Verdict::Allow) => "asks; some unprompted",
