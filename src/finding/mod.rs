@@ -4,6 +4,7 @@ mod edit;
 mod json_edit;
 mod rule;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 pub use edit::{Edit, Fix, Promise};
@@ -19,10 +20,10 @@ pub struct Finding {
     pub message: String,
     pub span: Span,
     /// What is wrong at `span`.
-    pub label: String,
+    pub label: Cow<'static, str>,
     pub related: Vec<Label>,
     /// The way out.
-    pub help: Option<String>,
+    pub help: Option<Cow<'static, str>>,
     /// The tools or values at fault. They identify the finding, whatever line it is on.
     pub subjects: Vec<String>,
     pub fix: Option<Fix>,
@@ -40,12 +41,14 @@ pub struct Label {
 
 impl Finding {
     pub fn new(rule: &'static Rule, span: &Span, message: impl Into<String>) -> Self {
+        let mut message = message.into();
+        message.shrink_to_fit();
         Self {
             rule,
             severity: rule.severity,
-            message: message.into(),
+            message,
             span: span.clone(),
-            label: String::new(),
+            label: Cow::default(),
             related: Vec::new(),
             help: None,
             subjects: Vec::new(),
@@ -55,7 +58,7 @@ impl Finding {
         }
     }
 
-    pub fn label(self, label: impl Into<String>) -> Self {
+    pub fn label(self, label: impl Into<Cow<'static, str>>) -> Self {
         Self { label: label.into(), ..self }
     }
 
@@ -69,7 +72,7 @@ impl Finding {
         self
     }
 
-    pub fn help(self, help: impl Into<String>) -> Self {
+    pub fn help(self, help: impl Into<Cow<'static, str>>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 

@@ -30,7 +30,7 @@ impl KnownServer {
 pub(super) fn servers(loader: &Loader, context: &Context, cache: &JsonCache) -> Vec<KnownServer> {
     let (sources, environment) = (loader.sources, loader.environment);
     let names_servers = |definition: &Definition| {
-        let mut entries = definition.tools.iter().chain(&definition.denied).flat_map(|list| &list.entries);
+        let mut entries = definition.tools.iter().chain(definition.denied.as_deref()).flat_map(|list| &list.entries);
         !definition.servers.is_empty() || entries.any(|entry| CATALOG.tool(entry.name()).is_none())
     };
     if !context.definitions().any(names_servers) {

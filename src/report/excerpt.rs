@@ -44,7 +44,7 @@ impl Excerpts {
             Severity::Note => Diagnostic::note(),
         };
         let related = finding.related.iter().map(|label| (&label.span, label.message.as_str()));
-        let labels: Vec<_> = std::iter::once((&finding.span, finding.label.as_str())).chain(related).collect();
+        let labels: Vec<_> = std::iter::once((&finding.span, &*finding.label)).chain(related).collect();
         let diagnostic = diagnostic.with_code(finding.rule.id).with_message(printable(&finding.message));
         Self::render(diagnostic, &labels, finding.help.as_deref(), places, has_color, out)
     }

@@ -80,7 +80,7 @@ fn convert<'a>(report: &Report, finding: &'a Finding) -> JsonFinding<'a> {
         path: report.places.raw(finding.path()),
         start: finding.span.start(),
         end: finding.span.end(),
-        label: Some(finding.label.as_str()).filter(|label| !label.is_empty()),
+        label: Some(&*finding.label).filter(|label| !label.is_empty()),
         related: related.collect(),
         help: finding.help.as_deref(),
         fingerprint: finding.fingerprint(&report.root),

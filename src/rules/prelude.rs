@@ -13,7 +13,7 @@ pub use crate::text::{all_of, code, command, count, did_you_mean, near_miss, sug
 pub fn from_problem(rule: &'static Rule, problem: &Problem<impl Worded>, consequence: &str) -> Finding {
     let what = problem.fault.what();
     let finding = Finding::new(rule, &problem.span, format!("{consequence}: {what}")).subject(what);
-    Finding { help: problem.fault.help(), ..finding }.softened_if(problem.effect == Effect::Doubtful)
+    Finding { help: problem.fault.help().map(Into::into), ..finding }.softened_if(problem.effect == Effect::Doubtful)
 }
 
 /// An unsafe fix that puts `text` in place of what `span` holds.

@@ -34,10 +34,27 @@ pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
     }
     findings.extend(general.into_iter().filter_map(|finding| filter.apply(workspace.selection.config, finding)));
     findings.retain(|finding| workspace.selection.covers(finding.path()) && filter.wants(finding.path()));
-    findings.par_sort_by(|a, b| place(a).cmp(&place(b)));
+    sort_by_place(&mut findings);
     // One file can be loaded twice, as a project's agent and as a plugin's.
     findings.dedup_by(|a, b| place(a) == place(b));
     findings
+}
+
+/// A stable sort that copies only positions. Copying the findings was the peak of a large run's memory.
+fn sort_by_place(findings: &mut [Finding]) {
+    let mut order: Vec<_> = (0..findings.len()).collect();
+    order.par_sort_by_key(|&at| place(&findings[at]));
+    let mut targets = vec![0; order.len()];
+    for (target, at) in order.into_iter().enumerate() {
+        targets[at] = target;
+    }
+    for at in 0..targets.len() {
+        while targets[at] != at {
+            let target = targets[at];
+            findings.swap(at, target);
+            targets.swap(at, target);
+        }
+    }
 }
 
 fn place(finding: &Finding) -> (&OsStr, usize, &Rule, &[String]) {

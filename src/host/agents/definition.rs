@@ -18,7 +18,7 @@ pub struct Definition {
     pub skips: Vec<Skip>,
     pub tools: Option<ToolList>,
     /// `disallowedTools`
-    pub denied: Option<ToolList>,
+    pub denied: Option<Box<ToolList>>,
     pub memory: Option<Spanned<MemoryScope>>,
     pub permission_mode: Option<Spanned<&'static str>>,
     pub background: Option<Span>,
@@ -92,7 +92,7 @@ impl Definition {
         Self {
             skips: Vec::new(),
             tools: document.field("tools").map(|entry| ToolList::read(file, entry)),
-            denied: document.field("disallowedTools").map(|entry| ToolList::read(file, entry)),
+            denied: document.field("disallowedTools").map(|entry| ToolList::read(file, entry).into()),
             memory: document.text("memory").and_then(|scope| scope.try_map(|name| name.parse().ok())),
             permission_mode: document
                 .text("permissionMode")

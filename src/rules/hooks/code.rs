@@ -108,7 +108,7 @@ impl<'a> Code<'a> {
         at: usize,
         part: &str,
         message: impl Into<String>,
-        label: &str,
+        label: &'static str,
     ) -> Finding {
         match self.lines.get(at).and_then(|line| line.script.as_ref()) {
             Some((name, line)) => {

@@ -39,7 +39,7 @@ fn check_folders(context: &Context) -> Vec<Finding> {
 
 fn unread(Unread { path, reason }: &Unread) -> Finding {
     let name = code(&paths::name(path));
-    let finding = |message: String, help: &str| Finding::new(&RULE, &Span::whole(path), message).help(help);
+    let finding = |message: String, help: &'static str| Finding::new(&RULE, &Span::whole(path), message).help(help);
     match reason {
         UnreadReason::Extension => {
             finding(format!("{name} does not load: only `.md` files do"), "rename it to end in `.md`, in lower case")

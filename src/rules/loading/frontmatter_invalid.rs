@@ -41,5 +41,5 @@ fn finding(document: &Document) -> Option<Finding> {
         _ => "start a value of several lines with `|`, and indent every line; after a key, write `: `",
     };
     let message = format!("{}: its frontmatter is not valid YAML", without_fields(document));
-    Some(Finding::new(&RULE, &file.span(start..line.end), message).label(&error.message).help(help))
+    Some(Finding::new(&RULE, &file.span(start..line.end), message).label(error.message.clone()).help(help))
 }

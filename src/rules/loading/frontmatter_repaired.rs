@@ -17,6 +17,6 @@ fn check(document: &Document, _: &Context) -> Option<Finding> {
     let range = changes.clone().find(|change| line.contains(&change.start)).or(changes.next())?;
     let message =
         format!("{} loads only because Claude Code repairs its YAML, which other tools reject", title(document));
-    let finding = Finding::new(&RULE, &file.span(range.clone()), message).label(&repair.error.message);
+    let finding = Finding::new(&RULE, &file.span(range.clone()), message).label(repair.error.message.clone());
     Some(finding.help("put the value in quotes, and indent with spaces").fix(repairs::fix(document, repair)))
 }

@@ -16,7 +16,9 @@ pub fn missing(rule: &'static Rule, definition: &Definition, key: &str, help: &s
                     .help("put it in quotes")
                     .fix(quoting(&span))
             }
-            None => Finding::new(rule, &definition.key_span(empty), message).label("it has no value").help(help),
+            None => {
+                Finding::new(rule, &definition.key_span(empty), message).label("it has no value").help(help.to_owned())
+            }
         },
         (None, Some(misspelled)) => {
             let span = definition.key_span(misspelled);
@@ -25,7 +27,7 @@ pub fn missing(rule: &'static Rule, definition: &Definition, key: &str, help: &s
                 .help(did_you_mean(key))
                 .fix(replacing(&span, key))
         }
-        (None, None) => Finding::new(rule, &definition.anchor, message).help(help),
+        (None, None) => Finding::new(rule, &definition.anchor, message).help(help.to_owned()),
     }
 }
 

@@ -87,7 +87,7 @@ fn new(rule: &PermissionRule, cause: &str) -> Finding {
         List::Deny => "denies nothing",
     };
     let finding = Finding::new(&RULE, &rule.span, format!("{} {consequence}", command(&rule.text)));
-    finding.label(cause).subject(subject(rule)).softened_if(rule.list == List::Allow)
+    finding.label(cause.to_owned()).subject(subject(rule)).softened_if(rule.list == List::Allow)
 }
 
 /// The one right way to write the rule, where there is one.

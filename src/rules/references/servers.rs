@@ -17,7 +17,7 @@ pub struct Unmatched<'a> {
 
 pub fn unmatched<'a>(agent: &Agent<'a>, context: &Context) -> Vec<Unmatched<'a>> {
     let definition = agent.definition;
-    let entries = definition.tools.iter().chain(&definition.denied).flat_map(|list| &list.entries);
+    let entries = definition.tools.iter().chain(definition.denied.as_deref()).flat_map(|list| &list.entries);
     let mut named = entries.filter_map(|entry| Some((entry, mcp::Entry::parse(entry.name())?.server))).peekable();
     if named.peek().is_none() {
         return Vec::new();

@@ -16,7 +16,7 @@ fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     };
     let void = |span: &Span, cause: &str, help: &str| {
         let message = format!("the `disallowedTools` of {} removes nothing: {cause}", code(agent.id()));
-        vec![Finding::new(&RULE, span, message).help(help)]
+        vec![Finding::new(&RULE, span, message).help(help.to_owned())]
     };
     if let Some(star) = list.wildcard() {
         return void(

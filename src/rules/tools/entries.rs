@@ -17,7 +17,7 @@ pub fn unknown<'a>(agent: &'a Agent) -> impl Iterator<Item = (&'a ToolEntry, Mis
 }
 
 pub fn denied<'a>(agent: &'a Agent) -> Option<&'a ToolList> {
-    agent.definition.denied.as_ref().filter(|_| !is_misread(agent, "disallowedTools"))
+    agent.definition.denied.as_deref().filter(|_| !is_misread(agent, "disallowedTools"))
 }
 
 fn is_misread(agent: &Agent, key: &str) -> bool {

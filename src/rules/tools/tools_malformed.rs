@@ -21,7 +21,7 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
             finding.label("this is read as one name").related(others, "and so is this").help(edits::advice(&mistake));
         findings.push(finding.subject(&entry.text).fix(edits::repunctuation(definition, "tools")));
     }
-    for (span, kind) in definition.tools.iter().chain(&definition.denied).flat_map(|list| &list.dropped) {
+    for (span, kind) in definition.tools.iter().chain(definition.denied.as_deref()).flat_map(|list| &list.dropped) {
         let finding = Finding::new(&RULE, span, format!("{id} has a list item that is {kind}, which is dropped"));
         findings.push(finding.help("write one tool for each item, in quotes if it holds `: `").subject(span.text()));
     }

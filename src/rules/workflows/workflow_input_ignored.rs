@@ -17,7 +17,7 @@ fn check(context: &Context) -> Vec<Finding> {
 fn finding(Spanned { value: ignored, span }: &Spanned<Ignored>) -> Finding {
     let lost = |is_denial: bool| if is_denial { "denies nothing" } else { "allows nothing" };
     let new = |message: String, label: &str, help: &str| {
-        Finding::new(&RULE, span, &message).label(label).help(help).subject(message)
+        Finding::new(&RULE, span, &message).label(label.to_owned()).help(help.to_owned()).subject(message)
     };
     match ignored {
         Ignored::Input { name, instead } => {

@@ -24,7 +24,7 @@ pub struct Frontmatter {
     /// The text between the delimiters.
     pub range: Range<usize>,
     pub prompt_start: usize,
-    pub cut: Option<Cut>,
+    pub cut: Option<Box<Cut>>,
     pub misreads: Vec<Misread>,
 }
 
@@ -34,7 +34,7 @@ pub enum Reading {
     Absent(Option<Misplaced>),
     Unparsable(SyntaxError),
     Parsed,
-    Repaired(Repair),
+    Repaired(Box<Repair>),
 }
 
 impl Frontmatter {
@@ -49,7 +49,7 @@ impl Frontmatter {
             }
             Err(error) => Self::without_fields(Reading::Unparsable(error)),
         };
-        frontmatter.cut = Cut::find(file, fields, &range, &frontmatter.root);
+        frontmatter.cut = Cut::find(file, fields, &range, &frontmatter.root).map(Box::new);
         frontmatter.prompt_start = range.end + DELIMITER.len();
         frontmatter.range = range;
         frontmatter
@@ -101,9 +101,8 @@ fn parse(file: &File, range: Range<usize>) -> Result<(Document, Reading), Syntax
     let (document, reading) = match parsed {
         Ok(document) => (document, Reading::Parsed),
         Err(error) if error.is_limit => return Err(error),
-        Err(error) => {
-            repair::attempt(file, range, error).map(|(document, repair)| (document, Reading::Repaired(repair)))?
-        }
+        Err(error) => repair::attempt(file, range, error)
+            .map(|(document, repair)| (document, Reading::Repaired(repair.into())))?,
     };
     match &document.root.value {
         Value::Map(_) | Value::Null => Ok((document, reading)),
