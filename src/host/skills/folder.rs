@@ -30,6 +30,8 @@ pub enum StrayReason {
     Flat,
     /// `skills/NAME/skill.md`, on a disk that minds case.
     Miscased,
+    /// A plugin's manifest lists a file in `skills`, which takes only folders.
+    ListedFile,
     /// `skills/NAME/skills.md`
     Misnamed,
     /// `skills/GROUP/NAME/SKILL.md`
@@ -86,6 +88,9 @@ impl Finder<'_> {
             && let Some(found) = self.read(DocumentKind::Skill, &root.join(layout::SKILL_FILE), &paths::name(root))
         {
             return vec![found];
+        }
+        if self.plugin_root.is_some() && sources.kind(root) == Some(Kind::File) {
+            return vec![Err(Stray { path: root.to_owned(), reason: StrayReason::ListedFile })];
         }
         let entries = sources.entries(root).unwrap_or_default();
         // Where case is ignored, `skill.md` loads too, and findings must name the file as it is spelt.

@@ -18,6 +18,10 @@ fn check(context: &Context) -> Vec<Finding> {
 fn finding(Stray { path, reason }: &Stray) -> Finding {
     let folder = path.parent().map(paths::name).unwrap_or_default();
     let (name, help) = match reason {
+        StrayReason::ListedFile if path.ends_with(layout::SKILL_FILE) => (folder, "list its folder".to_owned()),
+        StrayReason::ListedFile => {
+            (paths::stem(path), format!("make it the `{}` of a folder, and list that", layout::SKILL_FILE))
+        }
         StrayReason::Flat => (
             paths::stem(path),
             format!("move it to {}", code(&format!("{}/{}", paths::stem(path), layout::SKILL_FILE))),

@@ -50,6 +50,7 @@ impl Worded for StrayReason {
     fn what(&self) -> String {
         match self {
             Self::Flat => "a skill is a folder with a `SKILL.md`".to_owned(),
+            Self::ListedFile => "a manifest's `skills` takes folders, not files".to_owned(),
             Self::Misnamed => "its file is not called exactly `SKILL.md`".to_owned(),
             Self::Nested => "skills are not looked for in subfolders".to_owned(),
             Self::Miscased => {
