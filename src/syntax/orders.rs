@@ -203,10 +203,14 @@ pub fn launched_agents(text: &str) -> Vec<(Range<usize>, &str)> {
             word.is_empty() || PLACEHOLDERS.contains(&word.to_lowercase().as_str()) && !id.contains("type-")
         }) || id == id.to_uppercase()
             || matches!(id, "agent" | "subagent");
-        let line = text[..at].rsplit('\n').next().unwrap_or_default();
-        let is_negated = ["not ", "never ", "don't ", "wrong", "❌", "e.g."]
-            .iter()
-            .any(|mark| line.len() < 400 && line.to_lowercase().contains(mark));
+        // The mark may also follow, as in `Task(subagent_type: "a") ❌ Wrong!`.
+        let before = text[..at].rsplit('\n').next().unwrap_or_default();
+        let has = |part: &str, marks: &[&str]| {
+            part.len() < 400 && marks.iter().any(|mark| part.to_lowercase().contains(mark))
+        };
+        let remark = after.lines().next().and_then(|rest| Some(rest.rsplit_once(')')?.1)).unwrap_or_default();
+        let is_negated =
+            has(before, &["not ", "never ", "don't ", "wrong", "❌", "e.g."]) || has(remark, &["wrong", "❌", "✗"]);
         let start = text.len() - value.len();
         (is_whole && !is_placeholder && !is_negated).then_some((start..start + length, id))
     });
@@ -243,5 +247,6 @@ mod tests {
         let text = "subagent_type: \"a-b\" Task(subagent_type='kit:c') \"subagent_type\": \"<id>\" subagent_type=\"my-agent\"\n\
                     subagent_type: plain\nsubagent_type: the one that fits\nNot subagent_type: \"d\"\nsubagent_type: \"e-{n}\"";
         assert_eq!(launched_agents(text).into_iter().map(|(_, id)| id).collect::<Vec<_>>(), ["a-b", "kit:c", "plain"]);
+        assert_eq!(launched_agents("Task(subagent_type: \"a-b\", ...)  ❌ Wrong! It is a skill"), []);
     }
 }

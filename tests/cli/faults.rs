@@ -110,6 +110,12 @@ fn a_warning_needs_something_to_be_lost() {
     for (name, expected) in [("code-reviewer", "warning"), ("review-fixer", "note"), ("backend", "note")] {
         assert_eq!(found("tools-inherit-all", &[(REVIEWER, &agent(name, "model: opus"))], &[]), expected, "{name}");
     }
+    for (launched, expected) in [("Explore", "warning"), ("general-purpose", "note")] {
+        let text = agent("reviewer", &format!("tools: Read, Agent({launched})"));
+        assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected);
+    }
+    let programs = agent("reviewer", "tools: Bash, jest, Grpe, webpack");
+    assert_eq!(found("tool-unknown", &[(REVIEWER, &programs)], &[]), "warning warning note");
     for (group, expected) in [("archive", "note"), ("_old", "note"), ("math", "warning")] {
         let path = format!(".claude/skills/{group}/a/SKILL.md");
         assert_eq!(found("skill-not-loaded", &[(&path, &skill("", "Do it."))], &[]), expected);
@@ -117,6 +123,15 @@ fn a_warning_needs_something_to_be_lost() {
     for (command, expected) in [("Use the ship skill.", "note"), ("Something else.", "warning")] {
         let files = [(SKILL, &*skill("", "Ship it.")), (".claude/commands/ship.md", command)];
         assert_eq!(found("skill-shadowed", &files, &[]), expected);
+    }
+}
+
+#[test]
+fn a_manifest_that_lists_a_skills_file_loads_nothing() {
+    for (listed, expected) in [("./more/a/SKILL.md", "warning"), ("./more/a", "")] {
+        let manifest = json!({"name": "kit", "skills": [listed]}).to_string();
+        let files = [(".claude-plugin/plugin.json", &*manifest), ("more/a/SKILL.md", &skill("", "Do it."))];
+        assert_eq!(found("skill-not-loaded", &files, &[]), expected);
     }
 }
 

@@ -37,13 +37,15 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         (_, true) => "without the guard, the list in parentheses binds only a main agent",
         _ => "it can launch any agent",
     };
+    let mut listed = agent.tools.fates.iter().flat_map(|(entry, _)| entry.named_agents());
+    let is_meant = is_chosen || listed.any(|name| name.value == through);
     let finding = Finding::new(&RULE, grant.span, message).label(label).subjects(tools);
     Some(
         finding
             .help(
                 "take away `Agent`, or list only narrow agents as `Agent(a, b)` and run `lineup-lint guard --install`",
             )
-            .noted_if(is_chosen),
+            .noted_if(is_meant),
     )
 }
 

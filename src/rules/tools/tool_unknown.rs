@@ -27,6 +27,12 @@ fn check(agent: &Agent, context: &Context) -> Vec<Finding> {
     let denied = entries::denied(agent).filter(|list| list.wildcard().is_none()).into_iter();
     let denied = denied.flat_map(|list| entries::unknown_in(list, context));
     let denied = denied.filter(|(_, mistake)| *mistake != Mistake::Mcp);
-    let listed = listed.map(|(entry, mistake)| finding(entry, mistake, "gets nothing from it"));
+    // A list of programs or topics is one misunderstanding, so it gets one warning.
+    let mut is_told = false;
+    let listed = listed.map(|(entry, mistake)| {
+        let is_repeat =
+            matches!(mistake, Mistake::Program | Mistake::Unfamiliar) && std::mem::replace(&mut is_told, true);
+        finding(entry, mistake, "gets nothing from it").noted_if(is_repeat)
+    });
     listed.chain(denied.map(|(entry, mistake)| finding(entry, mistake, "loses nothing by it"))).collect()
 }
