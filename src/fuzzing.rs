@@ -208,9 +208,6 @@ fn assert_valid(span: &Span) {
 
 #[cfg(test)]
 mod tests {
-    use proptest::strategy::{Strategy, ValueTree};
-    use proptest::test_runner::TestRunner;
-
     #[test]
     fn inputs_that_once_failed() {
         for text in [
@@ -229,6 +226,9 @@ mod tests {
     #[cfg(unix)]
     #[test]
     fn no_line_that_the_guard_lets_through_runs_an_unlisted_command() {
+        use proptest::strategy::{Strategy, ValueTree};
+        use proptest::test_runner::TestRunner;
+
         let mut runner = TestRunner::deterministic();
         // Most random lines do not parse, so these start as a listed command does.
         let lines = proptest::collection::vec(0..64_u8, 1..7).prop_map(|rest| [vec![1], rest].concat());

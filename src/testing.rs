@@ -8,7 +8,7 @@ use crate::project::{Request, Workspace};
 use crate::rules::RULES;
 use crate::source::{File, Sources};
 
-pub const ROOT: &str = "/in-memory/shop";
+pub const ROOT: &str = if cfg!(windows) { r"C:\in-memory\shop" } else { "/in-memory/shop" };
 pub const SETTINGS: &str = ".claude/settings.json";
 pub const AGENT: &str = ".claude/agents/a.md";
 pub const CONFIG: &str = config::FILE_NAME;
@@ -23,7 +23,7 @@ impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let mut sources = Sources::default();
         files.iter().for_each(|(path, text)| sources.set_buffer(File::new(Path::new(ROOT).join(path), *text)));
-        let home = Some("/in-memory/home".into());
+        let home = Some(Path::new(ROOT).with_file_name("home"));
         let environment = Environment { cwd: ROOT.into(), home, isolated: true, ..Environment::default() };
         Self { config: Config::find(&sources, ROOT.as_ref(), &RULES).unwrap(), sources, environment }
     }

@@ -45,7 +45,7 @@ pub fn write(fixed: &Fixed, read_only: &[PathBuf]) -> io::Result<Written> {
 
 /// Writes a new file whole or not at all, and never over another.
 pub fn create(path: &Path, text: &str) -> io::Result<()> {
-    let mut builder = tempfile::Builder::new();
+    let builder = &mut tempfile::Builder::new();
     // As for any new file, the umask decides.
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

@@ -85,7 +85,7 @@ impl Effect {
         fill(template, |name| {
             let text = match (name, self) {
                 ("path", _) => return Some(path_word(self.path()?, place)),
-                ("absolute", _) => return Some(word(&self.path()?.to_string_lossy())),
+                ("absolute", _) => return Some(word(&paths::posix_text(self.path()?))),
                 ("url", Self::Fetch(url)) => return Some(word(url.as_str())),
                 ("text", Self::Put(_, code)) if template.contains("tformat:") => {
                     code.text.replace('%', "%%").replace('\n', "%n")
@@ -132,8 +132,13 @@ fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
 }
 
 pub(super) fn path_word(path: &Path, place: &Place) -> String {
-    let shown = paths::display(&place.cwd, path);
+    let shown = path_in_shell(path, place);
     word(&if shown.starts_with('-') { format!("./{shown}") } else { shown })
+}
+
+/// A path as Bash takes it, on Windows too.
+pub(super) fn path_in_shell(path: &Path, place: &Place) -> String {
+    paths::display(&paths::posix(&place.cwd), &paths::posix(path))
 }
 
 /// A text as one word of a shell.

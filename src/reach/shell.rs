@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use super::effect::{path_word, word};
+use super::effect::{path_in_shell, path_word, word};
 use super::hand::Hand;
 use super::{Doubt, Effect, Level, Reach};
 use crate::host::Power;
@@ -15,7 +15,6 @@ use crate::host::permissions::Door;
 use crate::host::permissions::{Call, DoorsByKind, Extent, List, PermissionRule, RuleSet};
 use crate::host::permissions::{Ground, Verdict};
 use crate::host::{PERMISSIONS, PROGRAMS, Program};
-use crate::source::paths;
 use crate::text::masked;
 
 const DOORS_OF_A_KIND: usize = 16;
@@ -58,7 +57,7 @@ impl Hand<'_> {
     /// Claude Code expands no pattern, so a deny rule does not see the file that one stands for.
     fn printing(&self, path: &Path) -> Vec<String> {
         let place = &self.actor.session.place;
-        let shown = paths::display(&place.cwd, path);
+        let shown = path_in_shell(path, place);
         let cut_at = |end: usize| {
             let (start, rest) = shown.split_at(end);
             let mut start = start.chars();

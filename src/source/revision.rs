@@ -1,5 +1,4 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsString;
 use std::sync::OnceLock;
 
 use std::ops::Bound;
@@ -22,7 +21,7 @@ pub struct Revision {
     /// One for the repository, and one for each submodule that is read from.
     readers: Mutex<HashMap<Arc<Path>, BlobReader>>,
     /// Where the work tree's disk ignores case, the revision does too. Each path is under its lower case.
-    by_lower_case: OnceLock<HashMap<OsString, PathBuf>>,
+    by_lower_case: OnceLock<HashMap<String, PathBuf>>,
 }
 
 #[derive(Clone)]
@@ -274,7 +273,7 @@ impl Revision {
     }
 
     fn in_any_case(&self, path: &Path) -> Option<&PathBuf> {
-        let lower = |path: &Path| path.as_os_str().to_ascii_lowercase();
+        let lower = |path: &Path| super::paths::posix_text(path).to_ascii_lowercase();
         let paths = self.by_lower_case.get_or_init(|| match case::is_ignored_at(&self.root.join(".git")) {
             true => self.objects.keys().map(|path| (lower(path), path.clone())).collect(),
             false => HashMap::new(),

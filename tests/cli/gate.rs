@@ -198,7 +198,9 @@ fn what_git_cannot_show_is_never_unchanged() {
     for path in [SETTINGS, CONFIG] {
         let world = changed(&denying, &[(path, "")]);
         let id = world.git(&["rev-parse", &format!("HEAD:{path}")]);
-        fs::remove_file(world.path(&format!(".git/objects/{}/{}", &id[..2], id[2..].trim()))).unwrap();
+        // git makes its objects read-only, and Windows does not delete such a file.
+        fs::rename(world.path(&format!(".git/objects/{}/{}", &id[..2], id[2..].trim())), world.root.join("lost"))
+            .unwrap();
         assert_eq!(world.json(&["diff"])["unreadable"][0]["path"], path);
         assert_eq!(world.run(&["diff", "--fail-on-escalation"]).status, 1);
     }

@@ -90,12 +90,15 @@ fn a_looser_verdict_is_always_a_widening() {
     let (world, mut dice) = (World::with_reviewer("tools: Read, Bash"), Dice::new());
     let write = |permissions: &Value| world.write(SETTINGS, json!({"permissions": permissions}).to_string());
     let (mut loosened, mut passed, mut confirmed) = (0, 0, 0);
+    world.commit();
     for _ in 0..std::env::var("GATE_CASES").map_or(80, |cases| cases.parse().unwrap()) {
         let mut before = json!({"allow": [], "ask": [], "deny": [], "additionalDirectories": []});
         (0..dice.below(12)).for_each(|_| mutate(&mut before, &mut dice));
         let mut after = before.clone();
         (0..=dice.below(3)).for_each(|_| mutate(&mut after, &mut dice));
         write(&before);
+        // Where the clock is coarse, git takes a file of the same size for unchanged.
+        world.git(&["add", "--renormalize", "."]);
         world.commit();
         write(&after);
         let diff = world.json(&["diff"]);

@@ -2,7 +2,7 @@
 
 use crate::world::{REVIEWER, SETTINGS, World, agent, column, hook, list, skill};
 
-fn ignores_case(world: &World) -> bool {
+pub fn ignores_case(world: &World) -> bool {
     world.path(".GIT").exists()
 }
 

@@ -258,7 +258,7 @@ mod tests {
 
     #[test]
     fn the_shortest_witness_is_found_or_none_exists() {
-        let place = Place::new(Path::new("/p"), Some(Path::new("/h")), None);
+        let place = Place::new(Path::new(crate::testing::ROOT), None, None);
         for (rule, covers, expected) in [
             (&["Bash(git diff *)"][..], &["Bash(git *)"][..], None),
             (&["Bash(git *)"], &["Bash(git diff *)", "Bash(git)"], Some("Bash(git x)")),

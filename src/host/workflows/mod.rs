@@ -71,7 +71,7 @@ pub enum Ignored {
 
 impl Workflow {
     pub fn load_all(sources: &Sources, place: &Place) -> Vec<Self> {
-        let entries = sources.entries(&place.cwd.join(layout::WORKFLOWS)).unwrap_or_default();
+        let entries = sources.entries(&place.resolve(layout::WORKFLOWS)).unwrap_or_default();
         let files = entries.par_iter().filter(|entry| matches!(paths::extension(&entry.path), "yml" | "yaml"));
         let workflows = files.filter_map(|entry| {
             // The sources keep a failure to read, and `diff` reports it.

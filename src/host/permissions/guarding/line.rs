@@ -163,9 +163,10 @@ impl LineCheck<'_> {
         }
         let is_home = target.expansions == [Expansion::Tilde] && target.text.starts_with("~/");
         let path =
-            check.cwd.join(if is_home { check.place.expand_tilde(&target.text) } else { target.text.clone().into() });
+            check.cwd.join(if is_home { check.place.expand_tilde(&target.text) } else { paths::native(&target.text) });
         // Bash opens a connection for `/dev/tcp/…`.
-        if !(target.is_literal() || is_home) || paths::absolute(&path, "").starts_with("/dev") {
+        let is_device = target.text.starts_with("/dev/") || paths::absolute(&path, "").starts_with("/dev");
+        if !(target.is_literal() || is_home) || is_device {
             return refused;
         }
         let is_certain = !self.moves || is_home || Path::new(&target.text).is_absolute();

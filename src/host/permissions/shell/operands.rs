@@ -35,7 +35,7 @@ impl Operand {
         let path = match word.text.strip_prefix("$HOME") {
             Some(rest) if !word.is_literal() => place.expand_tilde(&format!("~{rest}")),
             _ if word.expansions.contains(&Expansion::Tilde) => place.expand_tilde(&word.text),
-            _ => PathBuf::from(&word.text),
+            _ => paths::native(&word.text),
         };
         // Claude Code expands no pattern. It checks the folder in front of one that is read, and nothing of one that is written.
         let is_plain = |part: &Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[']);
