@@ -1,3 +1,4 @@
+import shutil
 import sys
 import tarfile
 from pathlib import Path
@@ -12,6 +13,9 @@ class Install(ProjectTest):
         self.write(REVIEWER, agent("tools: Bash"))
         self.assertIn("error[role-exceeded]", run(binary, "--isolated", cwd=self.project, status=1))
         self.assertIn("## Good", run(binary, "explain", "role-exceeded", cwd=self.project))
+        demo = shutil.copytree(source() / "fixtures/demo", self.folder / "demo")
+        self.assertIn("warning[memory-grants-write]", run(binary, "check", "--isolated", cwd=demo))
+        self.assertIn("`cat .en*` needs no rule", run(binary, "audit", "--isolated", cwd=demo))
 
     def test_from_the_packaged_crate(self):
         run("cargo", "package", "--locked", "--no-verify", cwd=source())
