@@ -54,7 +54,7 @@ fn settings_that_do_not_do_what_they_say() {
         ("permission-rule-misses", SETTINGS, denying(&["Read(*.pem)", "Read(!ok.pem)", "WebFetch(domain:[::1])"]), ""),
         ("permission-rule-void", SETTINGS, denying(&["Cd", "Cd(~/private/**)"]), ""),
         ("agent-unknown", SETTINGS, denying(&["Agent(fork)"]), ""),
-        ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(sudo *)"]}}), "note"),
+        ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(sh *)", "Bash(sudo *)"]}}), "warning"),
         ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(powershell *)"]}}), "note"),
     ] {
         assert_eq!(found(rule, &[(path, &settings.to_string())], &[]), expected, "{settings}");
@@ -113,6 +113,10 @@ fn a_warning_needs_something_to_be_lost() {
     for (launched, expected) in [("Explore", "warning"), ("general-purpose", "note")] {
         let text = agent("reviewer", &format!("tools: Read, Agent({launched})"));
         assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected);
+    }
+    for (grant, expected) in [("Bash", "warning"), ("Bash(git *)", "note")] {
+        let text = skill(&format!("allowed-tools: {grant}"), "Do it.");
+        assert_eq!(found("allow-runs-anything", &[(SKILL, &text)], &[]), expected);
     }
     let programs = agent("reviewer", "tools: Bash, jest, Grpe, webpack");
     assert_eq!(found("tool-unknown", &[(REVIEWER, &programs)], &[]), "warning warning note");

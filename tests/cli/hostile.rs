@@ -68,7 +68,7 @@ fn a_flood_of_findings_is_counted_and_its_error_is_kept() {
     let names: Vec<_> = (0..5000).map(|n| format!("t{n}")).collect();
     let world = World::with_reviewer(&format!("tools: Read, {}\nmodel: sonet", names.join(", ")));
     let report = world.json(&["check"]);
-    assert_eq!((&report["summary"]["warnings"], &report["summary"]["omitted"]), (&json!(5000), &json!(4901)));
+    assert_eq!((&report["summary"]["notes"], &report["summary"]["omitted"]), (&json!(4999), &json!(4901)));
     assert_eq!(report["findings"][99]["rule"], "model-invalid");
     assert!(world.run(&["--verbose"]).stdout.lines().all(|line| line.chars().count() < 200));
 }

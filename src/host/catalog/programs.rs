@@ -27,6 +27,7 @@ pub struct Programs {
     pub credentials: Names,
     pub own_limits: Names,
     pub self_running: Names,
+    pub elevating: Names,
     pub relocating: Names,
     pub downloaders: Names,
     pub evaluators: Names,

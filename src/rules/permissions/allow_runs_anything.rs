@@ -1,3 +1,4 @@
+use crate::host::PROGRAMS;
 use std::cell::OnceCell;
 
 use super::judged::RuleFile;
@@ -37,12 +38,18 @@ fn witnesses(rule: &PermissionRule, file: &RuleFile) -> Vec<String> {
     }
 }
 
+fn elevates(rule: &PermissionRule) -> bool {
+    matches!(&rule.target, Target::Command(pattern) if PROGRAMS.elevating.contains(&pattern.prefix().trim()))
+}
+
 fn finding(file: &RuleFile) -> Option<Finding> {
     let actor = OnceCell::new();
     let is_allowed =
         |text: &String| actor.get_or_init(|| file.actor()).decide(&Call::command(text)).verdict == Verdict::Allow;
-    let rules = file.list(List::Allow).filter(|rule| rule.tool == "Bash");
+    let mut rules: Vec<_> = file.list(List::Allow).filter(|rule| rule.tool == "Bash").collect();
+    rules.sort_by_key(|rule| !elevates(rule));
     let open = rules
+        .into_iter()
         .filter_map(|rule| Some((rule, crate::text::verbatim(&witnesses(rule, file).into_iter().find(is_allowed)?))));
     let open: Vec<_> = open.take(MOST_RULES).collect();
     let (rules, (first, witness)) = (open.iter().map(|(rule, _)| command(&rule.text)), open.first()?);
@@ -60,7 +67,10 @@ fn finding(file: &RuleFile) -> Option<Finding> {
     };
     // `deny-bypassable` reports the deny rules that settings undo, but it does not look at skills.
     let undoes_rules = file.skill.is_some() && !file.session.settings.rules(List::Deny).is_empty();
-    let loses_something = undoes_rules || !file.session.launch.can_ask;
+    // A skill's author who writes `Bash` usually thinks that the list restricts.
+    let grants_all = file.skill.is_some() && open.iter().any(|(rule, _)| rule.names_tool("Bash"));
+    let loses_something =
+        undoes_rules || grants_all || (elevates(first) && !file.is_personal) || !file.session.launch.can_ask;
     let subjects = open.iter().map(|(_, witness)| witness.trim_matches('`'));
     Some(finding.help(help).subjects(subjects).noted_if(!loses_something))
 }
