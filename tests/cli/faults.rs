@@ -114,8 +114,13 @@ fn a_warning_needs_something_to_be_lost() {
         let text = agent("reviewer", &format!("tools: Read, Agent({launched})"));
         assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected);
     }
-    for (grant, expected) in [("Bash", "warning"), ("Bash(git *)", "note")] {
-        let text = skill(&format!("allowed-tools: {grant}"), "Do it.");
+    for (grant, prompt, expected) in [
+        ("Bash", "Explain `main.rs`.", "warning"),
+        ("Bash", "Run `npm test`.", "note"),
+        ("Bash", "Build it:\n\n```sh\nmake\n```", "note"),
+        ("Bash(git *)", "Do it.", "note"),
+    ] {
+        let text = skill(&format!("allowed-tools: {grant}"), prompt);
         assert_eq!(found("allow-runs-anything", &[(SKILL, &text)], &[]), expected);
     }
     let programs = agent("reviewer", "tools: Bash, jest, Grpe, webpack");

@@ -1,11 +1,10 @@
-use crate::host::PROGRAMS;
 use std::cell::OnceCell;
 
 use super::judged::RuleFile;
-use crate::host::permissions::Door;
-use crate::host::permissions::{Call, List, Verdict};
-use crate::host::permissions::{PermissionRule, Target};
+use crate::host::PROGRAMS;
+use crate::host::permissions::{Call, Door, List, PermissionRule, Target, Verdict};
 use crate::rules::prelude::*;
+use crate::syntax::markdown::may_show_a_command;
 
 declare_rule! {
     id: "allow-runs-anything",
@@ -67,10 +66,10 @@ fn finding(file: &RuleFile) -> Option<Finding> {
     };
     // `deny-bypassable` reports the deny rules that settings undo, but it does not look at skills.
     let undoes_rules = file.skill.is_some() && !file.session.settings.rules(List::Deny).is_empty();
-    // A skill's author who writes `Bash` usually thinks that the list restricts.
-    let grants_all = file.skill.is_some() && open.iter().any(|(rule, _)| rule.names_tool("Bash"));
+    let grants_for_nothing = open.iter().any(|(rule, _)| rule.names_tool("Bash"))
+        && file.skill.is_some_and(|skill| !may_show_a_command(skill.prompt().text()));
     let loses_something =
-        undoes_rules || grants_all || (elevates(first) && !file.is_personal) || !file.session.launch.can_ask;
+        undoes_rules || grants_for_nothing || (elevates(first) && !file.is_personal) || !file.session.launch.can_ask;
     let subjects = open.iter().map(|(_, witness)| witness.trim_matches('`'));
     Some(finding.help(help).subjects(subjects).noted_if(!loses_something))
 }
