@@ -63,6 +63,9 @@ pub(super) fn read(definition: &Definition) -> Reading {
     if score >= WORDS.writes_from && !is_read_only {
         keep(&["Write", "Edit", "Bash"], Hint::Worded);
     }
+    if prose::speaks_of_commands(text) || prose::speaks_of_commands(&description) {
+        keep(&["Bash"], Hint::Worded);
+    }
     for (tool, terms) in &WORDS.signs {
         if terms.iter().any(|term| has(&prompt, term) || has(&description, term))
             && (tool != "NotebookEdit" || score >= WORDS.writes_from)

@@ -23,12 +23,3 @@ pub fn code_blocks(text: &str) -> Vec<Range<usize>> {
     let events = Parser::new(text).into_offset_iter();
     events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).map(|(_, range)| range).collect()
 }
-
-/// Whether there is code that could be a command: a block, or several words in backticks.
-pub fn may_show_a_command(text: &str) -> bool {
-    Parser::new(text).any(|event| match event {
-        Event::Start(Tag::CodeBlock(_)) => true,
-        Event::Code(code) => code.contains(' '),
-        _ => false,
-    })
-}

@@ -126,6 +126,16 @@ pub fn asks_for_a_file(text: &str) -> bool {
     })
 }
 
+/// Whether any word hints at work in a shell. It errs towards yes.
+pub fn speaks_of_commands(text: &str) -> bool {
+    const WORDS: [&str; 18] = [
+        "bash", "shell", "sh", "command", "commands", "run", "execute", "git", "gh", "npm", "cargo", "pytest", "cli",
+        "script", "scripts", "curl", "docker", "kubectl",
+    ];
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphabetic());
+    words.any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))
+}
+
 /// Each order of the form "use the X tool", with the name's range.
 pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
     const EMPHASIS: [char; 2] = ['`', '*'];

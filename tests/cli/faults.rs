@@ -118,6 +118,8 @@ fn a_warning_needs_something_to_be_lost() {
         ("Bash", "Explain `main.rs`.", "warning"),
         ("Bash", "Run `npm test`.", "note"),
         ("Bash", "Build it:\n\n```sh\nmake\n```", "note"),
+        ("Bash", "Execute the workflow in @steps.md.", "note"),
+        ("Bash", "Today is !`date`.", "note"),
         ("Bash(git *)", "Do it.", "note"),
     ] {
         let text = skill(&format!("allowed-tools: {grant}"), prompt);

@@ -4,7 +4,7 @@ use super::judged::RuleFile;
 use crate::host::PROGRAMS;
 use crate::host::permissions::{Call, Door, List, PermissionRule, Target, Verdict};
 use crate::rules::prelude::*;
-use crate::syntax::markdown::may_show_a_command;
+use crate::syntax::prose;
 
 declare_rule! {
     id: "allow-runs-anything",
@@ -67,7 +67,9 @@ fn finding(file: &RuleFile) -> Option<Finding> {
     // `deny-bypassable` reports the deny rules that settings undo, but it does not look at skills.
     let undoes_rules = file.skill.is_some() && !file.session.settings.rules(List::Deny).is_empty();
     let grants_for_nothing = open.iter().any(|(rule, _)| rule.names_tool("Bash"))
-        && file.skill.is_some_and(|skill| !may_show_a_command(skill.prompt().text()));
+        && file
+            .skill
+            .is_some_and(|skill| skill.injected.is_empty() && !prose::speaks_of_commands(skill.prompt().text()));
     let loses_something =
         undoes_rules || grants_for_nothing || (elevates(first) && !file.is_personal) || !file.session.launch.can_ask;
     let subjects = open.iter().map(|(_, witness)| witness.trim_matches('`'));
