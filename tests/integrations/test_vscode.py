@@ -55,6 +55,14 @@ class VsCode(ProjectTest):
         page.keyboard.press("F1")
         self.pick(page, label, f">{label}")
 
+    def open_the_tasks(self, page):
+        """VS Code ignores this command for a while after it starts."""
+        for _ in range(20):
+            self.command(page, "Tasks: Run Task")
+            with contextlib.suppress(AssertionError):
+                return expect(page.get_by_placeholder("Select the task to run")).to_be_visible(timeout=3000)
+        self.fail("the list of tasks did not open")
+
     def test_a_diagnostic_a_quick_fix_and_the_task(self):
         self.write(REVIEWER, agent("tools: Read, Bash(git diff *)\nmodel: sonet"))
         self.write(OTHER, agent("tools: Read, Bash(ls *)").replace("reviewer", "other"))
@@ -85,7 +93,7 @@ class VsCode(ProjectTest):
             left = problems.filter(has_text="tool-specifier-ignored")
             expect(left).to_have_count(2)
             for task in ("lineup-lint: check", "own"):
-                self.command(page, "Tasks: Run Task")
+                self.open_the_tasks(page)
                 self.pick(page, task if task == "own" else "lineup-lint")
                 if task != "own":
                     self.pick(page, task)
