@@ -103,7 +103,7 @@ class Action(ProjectTest):
 
     def test_a_widening_in_a_package_is_annotated_from_the_root_and_fails_only_if_asked(self):
         settings = "app/.claude/settings.json"
-        head = self.merge_after_the_base_has_moved({settings: '{"permissions": {\n"allow": ["Bash(python3 *)"]}}'})
+        head = self.merge_after_the_base_has_moved({settings: '{"permissions": {\n"allow": ["Bash(sudo *)"]}}'})
         inputs = {"working-directory": "app", "sarif-file": "out.sarif"}
         self.play([0, 0], base=self.base, head=head, inputs=inputs)
         self.assertEqual(self.outputs["escalations"], "1")
