@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, fs};
@@ -10,7 +11,7 @@ use super::{Failure, File, Revision, Search, git, limits, paths};
 #[derive(Clone, Default)]
 pub struct Sources {
     revision: Option<Arc<Revision>>,
-    buffers: BTreeMap<PathBuf, Arc<File>>,
+    buffers: Arc<BTreeMap<PathBuf, Arc<File>>>,
     /// What is there but could not be read, which must never pass for absent.
     gaps: Arc<Mutex<BTreeMap<PathBuf, ReadError>>>,
 }
@@ -112,7 +113,7 @@ impl Sources {
     }
 
     pub fn set_buffer(&mut self, file: Arc<File>) {
-        self.buffers.insert(file.path.clone(), file);
+        Arc::make_mut(&mut self.buffers).insert(file.path.clone(), file);
     }
 
     pub fn buffer(&self, path: &Path) -> Option<&Arc<File>> {
@@ -142,7 +143,7 @@ impl Sources {
 
     /// What is at `path`, links followed.
     pub fn kind(&self, path: &Path) -> Option<Kind> {
-        if let Some(buffer) = self.buffers_under(path).next() {
+        if let Some(buffer) = self.buffers_from(path).next().filter(|buffer| buffer.starts_with(path)) {
             return Some(if buffer == path { Kind::File } else { Kind::Folder });
         }
         match self.revision_of(path) {
@@ -162,15 +163,12 @@ impl Sources {
             None => disk_entries(folder),
         };
         let stored = stored.inspect_err(|error| self.note_gap(folder, error));
-        let mut unsaved = self.buffers_under(folder).filter(|path| *path != folder).peekable();
+        let unsaved = self.unsaved_entries(folder);
         let mut entries = match stored {
-            Err(ReadError::Missing) if unsaved.peek().is_some() => Vec::new(),
+            Err(ReadError::Missing) if !unsaved.is_empty() => Vec::new(),
             stored => stored?,
         };
-        entries.extend(unsaved.filter_map(|buffer| {
-            let path = folder.join(buffer.strip_prefix(folder).ok()?.iter().next()?);
-            Some(Entry { kind: Some(if path == buffer { Kind::File } else { Kind::Folder }), path, is_link: false })
-        }));
+        entries.extend(unsaved);
         entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         entries.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
         Ok(entries)
@@ -213,10 +211,29 @@ impl Sources {
         self.revision.as_deref().filter(|revision| path.starts_with(&revision.root))
     }
 
-    fn buffers_under<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
-        let from_here = (std::ops::Bound::Included(path), std::ops::Bound::Unbounded);
-        let later = self.buffers.range::<Path, _>(from_here).map(|(buffer, _)| buffer.as_path());
-        later.take_while(move |buffer| buffer.starts_with(path))
+    /// The buffers in order, starting at `first`. Those in one folder are next to each other.
+    fn buffers_from(&self, first: &Path) -> impl Iterator<Item = &Path> + use<'_> {
+        let from_here = (Bound::Included(first), Bound::Unbounded);
+        self.buffers.range::<Path, _>(from_here).map(|(buffer, _)| buffer.as_path())
+    }
+
+    /// What the buffers put in a folder. A folder among them costs one look, however many buffers it holds.
+    fn unsaved_entries(&self, folder: &Path) -> Vec<Entry> {
+        let (mut entries, mut buffers) = (Vec::new(), self.buffers_from(folder));
+        while let Some(buffer) = buffers.next() {
+            let Ok(inside) = buffer.strip_prefix(folder) else { break };
+            let Some(name) = inside.iter().next() else { continue };
+            let path = folder.join(name);
+            let kind = if inside == name { Kind::File } else { Kind::Folder };
+            if kind == Kind::Folder {
+                // No name sorts between a name and that name followed by a zero.
+                let mut past_folder = path.clone();
+                past_folder.as_mut_os_string().push("\0");
+                buffers = self.buffers_from(&past_folder);
+            }
+            entries.push(Entry { path, kind: Some(kind), is_link: false });
+        }
+        entries
     }
 }
 
@@ -262,4 +279,22 @@ fn is_executable_on_disk(path: &Path) -> bool {
 #[cfg(not(unix))]
 fn is_executable_on_disk(_: &Path) -> bool {
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_of_buffers_hides_no_neighbour_with_a_longer_name() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (mut sources, folder) = (Sources::default(), scratch.path().join("new"));
+        for name in ["new/a/b/1.md", "new/a/2.md", "new/a b/1.md", "new/a.md", "new/ab/1.md", "new.md", "newer/1.md"] {
+            sources.set_buffer(File::new(scratch.path().join(name), ""));
+        }
+        let entries = sources.entries(&folder).unwrap();
+        let found: Vec<_> = entries.iter().map(|entry| (paths::name(&entry.path), entry.kind.unwrap())).collect();
+        let expected = [("a", Kind::Folder), ("a b", Kind::Folder), ("a.md", Kind::File), ("ab", Kind::Folder)];
+        assert_eq!(found, expected.map(|(name, kind)| (name.into(), kind)));
+    }
 }
