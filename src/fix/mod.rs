@@ -37,15 +37,15 @@ pub struct Fixed {
 impl<'a> Fixer<'a> {
     pub fn new(workspace: &'a Workspace<'a>) -> Self {
         let mut documents: HashMap<_, Readings> = HashMap::new();
+        let mut add = |file: &'a File, reading| {
+            documents.entry(file.path.as_os_str()).or_insert_with(|| Vec::with_capacity(1)).push(reading);
+        };
         for context in &workspace.contexts {
             for definition in context.definitions().filter(|definition| definition.scope() != Scope::Flag) {
-                documents
-                    .entry(definition.file.path.as_os_str())
-                    .or_default()
-                    .push(Reading::Agent(definition, &context.session));
+                add(&definition.file, Reading::Agent(definition, &context.session));
             }
             for skill in context.skills() {
-                documents.entry(skill.file.path.as_os_str()).or_default().push(Reading::Skill(skill));
+                add(&skill.file, Reading::Skill(skill));
             }
         }
         Self { documents, read_only: &workspace.read_only }

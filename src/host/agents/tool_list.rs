@@ -43,6 +43,7 @@ impl ToolList {
                 None => {}
             }
         }
+        list.entries.shrink_to_fit();
         list
     }
 
