@@ -9,7 +9,7 @@ use super::permissions::{
 };
 use super::{Layer, PERMISSIONS, Setting, Settings, SettingsFile};
 use crate::source::{Span, Spanned};
-use crate::syntax::shell::Line;
+use crate::syntax::shell::{Construct, Expansion, Line, Word};
 
 pub struct Sandbox {
     /// The key that turns it on.
@@ -112,10 +112,20 @@ impl Sandbox {
         matches!(call, Call::Command { line, is_unsandboxed: true, .. } if self.lets_out && !self.excludes(line))
     }
 
-    /// A line is excluded only if each of its commands is, and none is redirected.
+    /// A line is excluded only if each of its commands is, none is redirected, and nothing in it is nested or computed.
     fn excludes(&self, line: &Line) -> bool {
+        let is_computed = |word: &Word| {
+            let computes =
+                |part: &Expansion| matches!(part, Expansion::Substitution(_) | Expansion::Braces | Expansion::Sum);
+            let written = line.slice(&word.range);
+            word.expansions.iter().any(computes) || ["$'", "<(", ">("].iter().any(|start| written.starts_with(start))
+        };
+        let nested = [Construct::Subshell, Construct::Control, Construct::LiteralInput, Construct::Unsupported];
+        if line.has_any(&nested) || line.words().any(is_computed) {
+            return false;
+        }
         line.commands.iter().all(|command| {
-            let mut spellings = Invocation::new(line, command).spellings_for_denying().into_iter();
+            let mut spellings = Invocation::new(line, command).spellings_for_excluding().into_iter();
             let is_named = self.excluded.for_tool("Bash").is_some()
                 || spellings.any(|text| self.excluded.for_command(&text, |_| true).is_some());
             is_named && command.redirections.is_empty()

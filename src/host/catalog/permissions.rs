@@ -26,6 +26,7 @@ pub struct Permissions {
     pub safe_variables: Names,
     pub known_variables: Names,
     pub never_by_pattern: Names,
+    pub excluded_through: Names,
     pub edit_commands: Names,
     pub read_only: Names,
     pub read_only_under_xargs: Names,

@@ -60,6 +60,7 @@ fn in_line(command: &str, roots: Roots) -> Vec<Script> {
     let line = Line::parse(command);
     if line.has_any(&[
         Construct::Control,
+        Construct::Negation,
         Construct::Case,
         Construct::Subshell,
         Construct::Unsupported,

@@ -66,8 +66,10 @@ pub enum Construct {
     Pipeline,
     LineBreak,
     Comment,
-    /// `if`, `for`, `while` and `!`
+    /// `if`, `for` and `while`
     Control,
+    /// `!`
+    Negation,
     /// A quoted here-document, or a here-string.
     LiteralInput,
     /// `|&` and `&>`

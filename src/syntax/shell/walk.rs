@@ -43,7 +43,8 @@ impl Walk<'_> {
             "program" | "list" | "pipeline" | "redirected_statement" | "do_group" | "elif_clause" | "else_clause" => {
                 None
             }
-            "if_statement" | "while_statement" | "negated_command" => Some(Construct::Control),
+            "if_statement" | "while_statement" => Some(Construct::Control),
+            "negated_command" => Some(Construct::Negation),
             "subshell" => Some(Construct::Subshell),
             "compound_statement" if text_of(node, self.source).starts_with('{') => Some(Construct::Group),
             "case_statement" => Some(Construct::Case),

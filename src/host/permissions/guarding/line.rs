@@ -62,7 +62,7 @@ impl LineCheck<'_> {
         let written = Invocation::new(self.line, command);
         if command.words.is_empty() {
             // Each call has a shell of its own, so a variable that is set last affects nothing.
-            let is_last = !self.line.has(Construct::Control)
+            let is_last = !self.line.has_any(&[Construct::Control, Construct::Negation])
                 && self.last_start < command.range.end
                 && command.assignments.len() == 1;
             let harmful = command.assignments.iter().find(|assignment| !is_last && !self.is_harmless(assignment));

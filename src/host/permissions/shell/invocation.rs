@@ -113,6 +113,21 @@ impl<'a> Invocation<'a> {
         spellings
     }
 
+    /// Every spelling that the sandbox's `excludedCommands` are tried on. A program in quotes is not seen for what it is.
+    pub fn spellings_for_excluding(self) -> Vec<String> {
+        let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| {
+            PERMISSIONS.excluded_through.contains(&outer.program()).then(|| outer.unwrapped(false))?
+        });
+        let mut spellings = Vec::new();
+        for layer in std::iter::once(self).chain(inner.take(MOST_WRAPPERS)) {
+            spellings.push(layer.written());
+            if layer.words.first().is_some_and(|program| self.line.slice(&program.range) == program.text) {
+                spellings.push(layer.unquoted());
+            }
+        }
+        spellings
+    }
+
     /// The command that really runs, past every variable and wrapper.
     pub fn innermost(self) -> Self {
         let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| outer.unwrapped(false));
