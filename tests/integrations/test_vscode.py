@@ -55,13 +55,22 @@ class VsCode(ProjectTest):
         page.keyboard.press("F1")
         self.pick(page, label, f">{label}")
 
-    def open_the_tasks(self, page):
-        """VS Code ignores this command for a while after it starts."""
-        for _ in range(20):
-            self.command(page, "Tasks: Run Task")
+    def repeat(self, act, wanted):
+        """Acts until something shows. VS Code drops some commands while it starts, and on a busy machine."""
+        for _ in range(15):
+            act()
             with contextlib.suppress(AssertionError):
-                return expect(page.get_by_placeholder("Select the task to run")).to_be_visible(timeout=3000)
-        self.fail("the list of tasks did not open")
+                return expect(wanted).to_be_visible(timeout=6000)
+        self.fail(f"{wanted} did not show")
+
+    def open_the_actions(self, page, label):
+        def press():
+            if page.locator(".action-widget").first.is_visible():
+                page.keyboard.press("Escape")
+            page.keyboard.press("Control+.")
+
+        page.locator(".monaco-editor [class*=lightbulb]").first.wait_for()
+        self.repeat(press, page.locator(".action-widget", has_text=label).first)
 
     def test_a_diagnostic_a_quick_fix_and_the_task(self):
         self.write(REVIEWER, agent("tools: Read, Bash(git diff *)\nmodel: sonet"))
@@ -77,9 +86,7 @@ class VsCode(ProjectTest):
             problems = page.locator(".markers-panel .monaco-list-row")
             problems.filter(has_text="model-invalid").dblclick()
             page.mouse.move(700, 350)
-            page.locator(".monaco-editor [class*=lightbulb]").first.wait_for()
-            page.keyboard.press("Control+.")
-            expect(page.locator(".action-widget").first).to_contain_text("sonnet")
+            self.open_the_actions(page, "sonnet")
             if "SCREENSHOT" in os.environ:
                 page.screenshot(path=os.environ["SCREENSHOT"])
             page.keyboard.press("Enter")
@@ -93,7 +100,7 @@ class VsCode(ProjectTest):
             left = problems.filter(has_text="tool-specifier-ignored")
             expect(left).to_have_count(2)
             for task in ("lineup-lint: check", "own"):
-                self.open_the_tasks(page)
+                self.repeat(lambda: self.command(page, "Tasks: Run Task"), page.get_by_placeholder("Select the task to run"))
                 self.pick(page, task if task == "own" else "lineup-lint")
                 if task != "own":
                     self.pick(page, task)
@@ -125,9 +132,7 @@ class VsCode(ProjectTest):
             expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"^\s*0\s+1\s*$"))
 
             page.locator(".view-lines").first.get_by_text("sonet").click()
-            page.locator(".monaco-editor [class*=lightbulb]").first.wait_for()
-            page.keyboard.press("Control+.")
-            expect(page.locator(".action-widget").first).to_contain_text("Explain model-invalid")
+            self.open_the_actions(page, "Explain model-invalid")
             page.keyboard.press("ArrowDown")
             page.keyboard.press("ArrowDown")
             page.keyboard.press("Enter")
