@@ -96,11 +96,16 @@ impl<'a> Invocation<'a> {
         })
     }
 
+    /// Itself without its variables, then each command that `unwrap` finds inside the one before.
+    fn layers(self, unwrap: impl FnMut(&Self) -> Option<Self>) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(Self { assignments: &[], ..self }), unwrap).take(MOST_WRAPPERS)
+    }
+
     /// Every spelling that deny and ask rules are tried on.
     pub fn spellings_for_denying(self) -> Vec<String> {
-        let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| outer.unwrapped(false));
+        let inner = self.layers(|outer| outer.unwrapped(false));
         let mut spellings = Vec::new();
-        for layer in std::iter::once(self).chain(inner.take(MOST_WRAPPERS)) {
+        for layer in std::iter::once(self).chain(inner) {
             let unquoted = layer.unquoted();
             if layer.assignments.is_empty()
                 && let Some(slash) = layer.program().rfind('/')
@@ -115,11 +120,10 @@ impl<'a> Invocation<'a> {
 
     /// Every spelling that the sandbox's `excludedCommands` are tried on. A program in quotes is not seen for what it is.
     pub fn spellings_for_excluding(self) -> Vec<String> {
-        let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| {
-            PERMISSIONS.excluded_through.contains(&outer.program()).then(|| outer.unwrapped(false))?
-        });
+        let inner = self
+            .layers(|outer| PERMISSIONS.excluded_through.contains(&outer.program()).then(|| outer.unwrapped(false))?);
         let mut spellings = Vec::new();
-        for layer in std::iter::once(self).chain(inner.take(MOST_WRAPPERS)) {
+        for layer in std::iter::once(self).chain(inner) {
             spellings.push(layer.written());
             if layer.words.first().is_some_and(|program| self.line.slice(&program.range) == program.text) {
                 spellings.push(layer.unquoted());
@@ -130,17 +134,16 @@ impl<'a> Invocation<'a> {
 
     /// The command that really runs, past every variable and wrapper.
     pub fn innermost(self) -> Self {
-        let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| outer.unwrapped(false));
-        inner.take(MOST_WRAPPERS).last().unwrap_or(self)
+        self.layers(|outer| outer.unwrapped(false)).last().unwrap_or(self)
     }
 
     /// The command whose paths are checked.
     pub(super) fn for_paths(self) -> Self {
-        let inner = std::iter::successors(Some(Self { assignments: &[], ..self }), |outer| {
+        let inner = self.layers(|outer| {
             let wrapper = PERMISSIONS.wrappers.get(outer.program()).filter(|wrapper| !wrapper.appends)?;
             outer.unwrapped(!wrapper.sees_paths)
         });
-        inner.take(MOST_WRAPPERS).last().unwrap_or(self)
+        inner.last().unwrap_or(self)
     }
 
     /// The command that this wrapper runs.
