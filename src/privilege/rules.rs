@@ -4,10 +4,10 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::Run;
+use super::AutoCommand;
 use super::{Privilege, Privileges};
-use crate::host::permissions::Door;
 use crate::host::permissions::{List, PathPattern, PermissionRule, Target};
+use crate::programs::Usage;
 
 /// A rule that equals another only if both certainly match the same calls.
 #[derive(Clone)]
@@ -61,15 +61,11 @@ impl Hash for RuleKey {
 impl Privileges {
     /// A script that an allow rule names runs unprompted, whatever it has come to say.
     pub fn add_named_scripts<'a>(&mut self, rules: impl Iterator<Item = &'a PermissionRule>) {
-        for rule in rules.filter(|rule| rule.list == List::Allow && matches!(rule.target, Target::Command(_))) {
-            let written = rule.specifier().unwrap_or_default().trim_end_matches(":*");
-            if written.contains(['/', '.', '\\']) {
-                let words: Vec<_> = written.split_whitespace().collect();
-                let script = Door::of_words(&words, false, String::new()).0.script();
-                self.runs.extend(script.map(|script| Run { texts: vec![script], is_limit: false }));
-            }
-        }
+        let may_name_one = |rule: &&PermissionRule| rule.list == List::Allow && rule.text.contains(['/', '.', '\\']);
+        let scripts = rules.filter(may_name_one).flat_map(PermissionRule::usages).filter_map(Usage::script);
+        self.runs.extend(scripts.map(|script| AutoCommand { texts: vec![script], is_limit: false }));
     }
+
     pub fn add_rules<'a>(&mut self, rules: impl Iterator<Item = &'a Arc<PermissionRule>>) {
         for rule in rules {
             self.add_named_scripts(std::iter::once(&**rule));

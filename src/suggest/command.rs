@@ -1,8 +1,7 @@
 //! From a command to the prefix that stands for it.
 
-use crate::host::PERMISSIONS;
 use crate::host::permissions::Invocation;
-use crate::host::{PROGRAMS, Program};
+use crate::programs::{PROGRAMS, Program};
 
 const MOST_WORDS: usize = 5;
 
@@ -21,7 +20,7 @@ pub(super) fn prefix_of(call: &Invocation) -> Option<String> {
         if tails().filter_map(program_of).any(|program| program.is_opaque) {
             return None;
         }
-        if !runs_anything && !tails().any(|tail| PERMISSIONS.takes_subcommand.contains(&tail)) {
+        if !runs_anything && !tails().any(|tail| PROGRAMS.takes_subcommand(tail)) {
             return Some(prefix);
         }
         match words.next().map(|word| word.filter(|word| !word.starts_with('-') || *word == "-m")) {
@@ -33,9 +32,7 @@ pub(super) fn prefix_of(call: &Invocation) -> Option<String> {
 
 /// Whether some command that starts so runs whatever its caller likes.
 fn is_runner(prefix: &str) -> bool {
-    program_of(prefix).is_some_and(|program| program.is_runner)
-        || PERMISSIONS.wrappers.contains_key(prefix)
-        || prefix == "git"
+    program_of(prefix).is_some_and(|program| program.is_runner) || prefix == "git"
 }
 
 /// The catalog's entry for just these words.

@@ -91,6 +91,7 @@ fn discreet(obstacle: Obstacle, place: &Place) -> Obstacle {
         Obstacle::File(access, path) => folder(access, &path),
         Obstacle::OwnLimit(path) => Obstacle::OwnLimit(words(crate::source::paths::name(&path)).into()),
         Obstacle::Injected(inner) => Obstacle::Injected(Box::new(discreet(*inner, place))),
-        Obstacle::Unlisted | Obstacle::Flag(_) | Obstacle::Unreadable(_) | Obstacle::Fork { .. } => obstacle,
+        Obstacle::Unlisted | Obstacle::Flag(_) | Obstacle::LeavesProject(_) => Obstacle::LeavesProject("…".to_owned()),
+        Obstacle::Unreadable(_) | Obstacle::Fork { .. } => obstacle,
     }
 }

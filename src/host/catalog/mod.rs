@@ -4,7 +4,6 @@ mod action;
 mod fields;
 pub mod layout;
 mod permissions;
-mod programs;
 mod settings;
 mod shape;
 
@@ -18,8 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use action::ACTION;
 pub use fields::Fields;
 pub use permissions::{FileAction, PERMISSIONS, ReadOnlyForm, Transparency};
-pub use programs::{LoadedFile, PROGRAMS, Power, Program, unversioned};
-pub use settings::{Bearing, SETTING_KEYS};
+pub use settings::{SETTING_KEYS, SettingEffect};
 pub use shape::Shape;
 
 use crate::text::folded;
@@ -213,7 +211,6 @@ pub struct Hooks {
     pub match_tools: Vec<String>,
     pub match_agents: Vec<String>,
     pub handlers: BTreeMap<String, Vec<String>>,
-    pub interpreters: Vec<String>,
     pub project_variable: String,
     pub plugin_variable: String,
     pub unset_variables: Vec<String>,

@@ -21,7 +21,12 @@ pub struct Permissions {
     pub rules_without_tool: Names,
     pub rule_forms: Vec<(&'static str, &'static str)>,
     pub approved_sites: Names,
-    pub takes_subcommand: Names,
+    pub printers: Names,
+    pub writers: Names,
+    pub putters: Names,
+    pub credentials: Names,
+    pub own_limits: Names,
+    pub self_running: Names,
     pub telling_calls: Names,
     pub safe_variables: Names,
     pub known_variables: Names,
@@ -63,9 +68,8 @@ pub struct SandboxFacts {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
 pub struct GuardFacts {
-    pub inert: Names,
-    pub filters: Names,
     pub git_options: Names,
+    pub project_roots: Names,
     pub public_variables: Names,
     pub scratch_words: Names,
     pub printing_names: Names,

@@ -42,13 +42,8 @@ pub struct SettingKeys {
     pub plugin_marks: Keys,
     pub prompt_guards: Keys,
     pub sometimes_asking: Keys,
-    pub running_words: Keys,
-    pub code_extensions: Keys,
-    pub not_data: Keys,
-    pub module_endings: BTreeMap<&'static str, Keys>,
     pub misplaced: BTreeMap<&'static str, &'static str>,
     pub misplaced_files: BTreeMap<&'static str, &'static str>,
-    pub task_files: BTreeMap<&'static str, Keys>,
     pub auto_mode_defaults: String,
     pub auto_mode_limits: Keys,
     pub auto_mode_lists: Keys,
@@ -65,7 +60,7 @@ pub struct Shaped {
 
 /// How a setting bears on privilege.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Bearing {
+pub enum SettingEffect {
     /// Not at all, or in a way that is modelled elsewhere.
     None,
     Runs,
@@ -115,21 +110,21 @@ impl SettingKeys {
     }
 
     /// For a key such as `sandbox.enabled`.
-    pub fn bearing(&self, key: &str) -> Bearing {
+    pub fn effect(&self, key: &str) -> SettingEffect {
         let lists = [
-            (&self.modelled, Bearing::None),
-            (&self.inert, Bearing::None),
-            (&self.runs, Bearing::Runs),
-            (&self.grants, Bearing::Grants),
-            (&self.limits, Bearing::Limits),
-            (&self.limits_when_false, Bearing::LimitsWhenFalse),
-            (&self.redirects, Bearing::Redirects),
+            (&self.modelled, SettingEffect::None),
+            (&self.inert, SettingEffect::None),
+            (&self.runs, SettingEffect::Runs),
+            (&self.grants, SettingEffect::Grants),
+            (&self.limits, SettingEffect::Limits),
+            (&self.limits_when_false, SettingEffect::LimitsWhenFalse),
+            (&self.redirects, SettingEffect::Redirects),
         ];
         if self.misplaced.contains_key(key) {
-            return Bearing::None;
+            return SettingEffect::None;
         }
         let mut keys = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
         let listed = keys.find_map(|key| lists.iter().find(|(list, _)| list.contains(&key)));
-        listed.map_or(Bearing::Unknown, |(_, bearing)| *bearing)
+        listed.map_or(SettingEffect::Unknown, |(_, effect)| *effect)
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Handler;
 use crate::host::CATALOG;
+use crate::programs::Usage;
 use crate::source::File;
 use crate::source::paths;
 use crate::syntax::shell::{Construct, Line};
@@ -75,20 +76,21 @@ fn in_line(command: &str, roots: Roots) -> Vec<Script> {
 }
 
 fn script(words: &[&str], roots: Roots) -> Option<Script> {
-    let arguments = CATALOG.hooks.interpreters.iter().find_map(|interpreter| {
-        words
-            .strip_prefix(interpreter.split(' ').collect::<Vec<_>>().as_slice())
-            .filter(|rest| rest.first() != Some(&"run"))
-    });
-    let word = *arguments.unwrap_or(words).first()?;
+    // A runner such as `uv run` may be given the script itself, or an interpreter for it.
+    let usage = Usage::of_words(words, false);
+    let is_direct = usage.program.is_none() && !usage.has_loading_prefix;
+    let named = match usage.program {
+        Some(program) if program.takes_module || usage.name == "." || usage.name == "source" => return None,
+        Some(_) => usage.script()?,
+        None => (*words.get(usage.start)?).to_owned(),
+    };
+    let word = named.as_str();
     let after =
         |name: &str| word.strip_prefix(&format!("${name}/")).or_else(|| word.strip_prefix(&format!("${{{name}}}/")));
     let (root, relative) = match (after(&CATALOG.hooks.project_variable), after(&CATALOG.hooks.plugin_variable)) {
         (Some(relative), _) => (roots.project?, relative),
         (_, Some(relative)) => (roots.plugin?, relative),
-        _ if (word.contains('/') || arguments.is_some() && word.contains('.'))
-            && !word.starts_with(['/', '~', '-']) =>
-        {
+        _ if (word.contains('/') || !is_direct && word.contains('.')) && !word.starts_with(['/', '~', '-']) => {
             (roots.project?, word)
         }
         _ => return None,
@@ -98,7 +100,7 @@ fn script(words: &[&str], roots: Roots) -> Option<Script> {
     let script = Script {
         path: paths::absolute(root, relative),
         written: relative.into(),
-        needs_execute_bit: arguments.is_none(),
+        needs_execute_bit: is_direct,
         is_relative: relative == word,
     };
     (is_literal && !is_installed).then_some(script)

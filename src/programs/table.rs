@@ -5,33 +5,23 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 
-use super::PERMISSIONS;
-
 const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/programs.json"));
 
 pub static PROGRAMS: LazyLock<Programs> =
     LazyLock::new(|| serde_json::from_str(JSON).expect("the embedded catalog is tested to parse"));
-
-static HARMLESS: LazyLock<Program> = LazyLock::new(Program::default);
 
 type Names = Vec<&'static str>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
 pub struct Programs {
-    harmless: Names,
-    pub printers: Names,
-    pub writers: Names,
-    pub putters: Names,
     pub examples: Names,
-    pub credentials: Names,
-    pub own_limits: Names,
-    pub self_running: Names,
-    pub elevating: Names,
     pub relocating: Names,
-    pub downloaders: Names,
-    pub evaluators: Names,
-    pub package_runners: Names,
+    pub(super) running_words: Names,
+    pub(super) code_extensions: Names,
+    pub(super) not_data: Names,
+    pub(super) standard_modules: Names,
+    pub(super) module_endings: BTreeMap<&'static str, Names>,
     pub files: BTreeMap<&'static str, LoadedFile>,
     languages: BTreeMap<&'static str, String>,
     language_of: BTreeMap<&'static str, &'static str>,
@@ -60,9 +50,20 @@ pub struct Program {
     pub task: Option<&'static str>,
     pub takes_task: bool,
     pub script: Option<&'static str>,
+    pub script_flags: Names,
+    pub tasks: Names,
+    pub evaluates: bool,
     pub takes_module: bool,
     pub builds: bool,
     pub passes: bool,
+    pub valued: Names,
+    pub operands: usize,
+    pub downloads: bool,
+    pub installs: Option<Installs>,
+    subcommands: bool,
+    pub elevates: bool,
+    pub is_inert: bool,
+    pub is_filter: bool,
     pub is_runner: bool,
     pub is_opaque: bool,
     pub write_flags: Names,
@@ -77,6 +78,15 @@ pub enum Power {
     Read,
     Write,
     Fetch,
+}
+
+/// When a runner fetches the package that it is given.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Installs {
+    Always,
+    /// It prefers the project's own copy.
+    IfMissing,
 }
 
 /// How to make a file run a command.
@@ -94,8 +104,7 @@ impl Programs {
     /// Every program that is described, under each of its names.
     pub fn all(&'static self) -> &'static BTreeMap<&'static str, &'static Program> {
         self.by_name.get_or_init(|| {
-            let checked = PERMISSIONS.read_only.iter().chain(PERMISSIONS.file_commands.keys());
-            let mut all: BTreeMap<_, _> = checked.chain(&self.harmless).map(|name| (*name, &*HARMLESS)).collect();
+            let mut all = BTreeMap::new();
             for (name, program) in &self.programs {
                 all.extend(std::iter::once(name).chain(&program.also).map(|name| (*name, program)));
             }
@@ -103,11 +112,36 @@ impl Programs {
         })
     }
 
+    /// The entry with exactly this name.
+    pub fn named(&'static self, name: &str) -> Option<&'static Program> {
+        self.all().get(name).copied()
+    }
+
+    /// Whether the word after these decides what the command does, as after `git` and `npm run`.
+    pub fn takes_subcommand(&'static self, command: &str) -> bool {
+        let start = format!("{} ", command.trim_start_matches("./"));
+        let longer = self.all().range(start.as_str()..).map_while(|(name, _)| name.strip_prefix(&start));
+        longer.into_iter().any(|next| next.starts_with(char::is_alphabetic))
+            || self
+                .named(start.trim_end())
+                .is_some_and(|program| program.subcommands || program.takes_task || program.takes_module)
+    }
+
+    /// Whether a text holds the name of a program that downloads code. It spares parsing most texts.
+    pub fn may_download(&'static self, text: &str) -> bool {
+        static NAMES: OnceLock<Names> = OnceLock::new();
+        let names = NAMES.get_or_init(|| {
+            let fetching = self.all().iter().filter(|(_, program)| program.downloads || program.installs.is_some());
+            fetching.map(|(name, _)| *name).collect()
+        });
+        names.iter().any(|name| text.contains(name))
+    }
+
     /// The entry for the most words at the start of a command, and how many those are.
     pub fn find(&'static self, words: &[&str]) -> Option<(&'static Program, usize)> {
         (1..=words.len().min(3)).rev().find_map(|length| {
             let name = [&[unversioned(words[0])], &words[1..length]].concat().join(" ");
-            Some((*self.all().get(name.as_str())?, length))
+            Some((self.named(&name)?, length))
         })
     }
 
@@ -120,13 +154,23 @@ impl Programs {
 impl Program {
     /// Whether some arguments give its caller this power.
     pub fn gives(&self, power: Power) -> bool {
+        let writes_by_flag = !self.write_flags.is_empty() || !self.in_place_flags.is_empty();
+        !self.runs.is_empty()
+            || !self.run_flags.is_empty()
+            || (power == Power::Write && writes_by_flag)
+            || self.gives_without_flags(power)
+    }
+
+    /// The same, where the flags that write or run are refused.
+    pub fn gives_without_flags(&self, power: Power) -> bool {
         let has_route = match power {
             Power::Run => false,
             Power::Read => !self.reads.is_empty(),
-            Power::Write => !self.writes.is_empty() || !self.puts.is_empty(),
+            Power::Write => !self.writes.is_empty() && self.write_flags.is_empty(),
             Power::Fetch => !self.fetches.is_empty(),
         };
-        has_route || !self.runs.is_empty() || self.may.contains(&Power::Run) || self.may.contains(&power)
+        let runs_anyway = !self.runs.is_empty() && (self.run_flags.is_empty() || self.builds);
+        has_route || runs_anyway || self.may.contains(&Power::Run) || self.may.contains(&power)
     }
 
     /// Whether some flag makes it write or run more.
@@ -134,13 +178,15 @@ impl Program {
         !(self.write_flags.is_empty() && self.in_place_flags.is_empty() && self.run_flags.is_empty())
     }
 
-    pub fn is_harmless(&self) -> bool {
-        std::ptr::eq(self, &*HARMLESS)
+    /// Whether a word is one of those flags.
+    pub fn has_flag(&self, word: &str) -> bool {
+        let name = word.split('=').next().unwrap_or_default();
+        self.write_flags.iter().chain(&self.in_place_flags).chain(&self.run_flags).any(|flag| *flag == name)
     }
 
-    /// Whether a file of the project can make it run code.
+    /// Whether it may run files of the project that its line does not name.
     pub fn loads_project(&self) -> bool {
-        self.builds || self.script.is_some()
+        self.builds || (self.script.is_some() && !self.is_opaque)
     }
 }
 
@@ -149,7 +195,7 @@ pub fn unversioned(program: &str) -> &str {
     let name = program.rsplit('/').next().unwrap_or(program);
     match name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.') {
         "" => name,
-        _ if PERMISSIONS.file_commands.contains_key(name) => name,
+        _ if PROGRAMS.named(name).is_some() => name,
         stem => stem,
     }
 }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::host::permissions::Door;
-use crate::host::permissions::Invocation;
-use crate::host::{PROGRAMS, SETTING_KEYS, unversioned};
+use super::{PROGRAMS, Usage};
 use crate::syntax::shell::{Construct, Line};
 
 const PRINTING: [&str; 2] = ["echo", "printf"];
@@ -16,6 +14,8 @@ pub(super) struct Mentions {
     pub imported: BTreeSet<String>,
     /// It may read these, which matters only for a guard.
     pub reading: BTreeSet<String>,
+    /// The commands of a shell script, without the calls of its own functions.
+    pub commands: Vec<Usage>,
 }
 
 impl Mentions {
@@ -24,22 +24,19 @@ impl Mentions {
         // Where the words of a line do not show what runs, any of them may.
         let mut is_opaque = line.has(Construct::SyntaxError) || text.contains('\\') && text.contains(".ps1");
         for command in &line.commands {
-            let words: Vec<_> =
-                Invocation::new(&line, command).innermost().words.iter().map(|word| word.text.as_str()).collect();
+            let words: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
             let values = command.assignments.iter().filter_map(|assignment| assignment.value.as_ref());
             mentions.running.extend(values.flat_map(|value| spellings(&value.text)));
-            let (door, start) = Door::of_words(&words, false, String::new());
-            let Some(program) = words.get(start).map(|word| unversioned(word)) else { continue };
+            let usage = Usage::of_words(&words, false);
+            let Some(program) = usage.name.split(' ').next().filter(|name| !name.is_empty()) else { continue };
             is_opaque |= program == "eval"
-                || (PROGRAMS.evaluators.contains(&program) && door.arguments.iter().all(|word| word.starts_with('-')));
-            let runs_arguments = door.program.is_none_or(|known| {
-                known.is_runner || !known.loads.is_empty() || SETTING_KEYS.task_files.contains_key(program)
-            });
-            let (running, rest) = words.split_at(if runs_arguments || matches!(program, "cd" | "export" | "local") {
-                words.len()
-            } else {
-                start + 1
-            });
+                || (usage.program.is_some_and(|known| known.evaluates)
+                    && usage.arguments.iter().all(|word| word.starts_with('-')));
+            let runs_arguments = usage.script().is_some()
+                || usage.program.is_none_or(|known| known.is_runner || !known.loads.is_empty())
+                || PROGRAMS.named(program).is_some_and(|known| !known.tasks.is_empty())
+                || matches!(program, "cd" | "export" | "local");
+            let (running, rest) = words.split_at(if runs_arguments { words.len() } else { usage.start + 1 });
             mentions.running.extend(running.iter().flat_map(|word| spellings(word)));
             if !PRINTING.contains(&program) {
                 let inputs = command
@@ -49,6 +46,14 @@ impl Mentions {
                     .map(|redirection| redirection.target.text.as_str());
                 mentions.reading.extend(rest.iter().copied().chain(inputs).flat_map(spellings));
             }
+            let is_function =
+                |name: &str| text.contains(&format!("{name}()")) || text.contains(&format!("function {name}"));
+            if usage.program.is_some() || !is_function(program) {
+                mentions.commands.push(usage);
+            }
+        }
+        if line.has(Construct::SyntaxError) {
+            mentions.commands.extend(Usage::of_line(&line));
         }
         if is_opaque {
             mentions.running.extend(code_lines(text).flat_map(tokens));
@@ -73,6 +78,25 @@ impl Mentions {
         }
         mentions
     }
+}
+
+/// The modules that a Python or JavaScript file imports, as it names them.
+pub(super) fn imports(text: &str) -> Vec<&str> {
+    let mut modules = Vec::new();
+    for line in code_lines(text) {
+        let quoted = ["require(", "import(", " from ", "import "]
+            .iter()
+            .find_map(|start| line.split_once(start)?.1.strip_prefix(['"', '\''])?.split(['"', '\'']).next());
+        match (quoted, line.split_once(' ')) {
+            (Some(module), _) => modules.push(module),
+            (None, Some(("from", rest))) => modules.extend(rest.split(' ').next()),
+            (None, Some(("import", rest))) if !rest.contains('{') => {
+                modules.extend(rest.split([',', ';']).filter_map(|module| module.split_whitespace().next()));
+            }
+            _ => {}
+        }
+    }
+    modules
 }
 
 /// A word whole, for a path with blanks, and in pieces, for one that is a line of its own.

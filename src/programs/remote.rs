@@ -1,7 +1,7 @@
 //! Commands that download code and run it.
 
-use crate::host::permissions::Invocation;
-use crate::host::{PROGRAMS, unversioned};
+use super::table::Installs;
+use super::{PROGRAMS, Program, Usage};
 use crate::syntax::shell::{Command, Line};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,12 +19,15 @@ impl RemoteCode {
     }
     /// The worst that a command line or a shell script does.
     pub fn of(text: &str) -> Option<Self> {
-        if !PROGRAMS.downloaders.iter().chain(&PROGRAMS.package_runners).any(|name| text.contains(name)) {
+        if !PROGRAMS.may_download(text) {
             return None;
         }
         let line = Line::parse(text);
-        let commands: Vec<_> = line.commands.iter().map(|command| (command, words_of(&line, command))).collect();
-        let downloads = commands.iter().enumerate().filter(|(_, (_, words))| is_one_of(words, &PROGRAMS.downloaders));
+        let commands: Vec<_> = line.commands.iter().map(|command| (command, words_of(command))).collect();
+        let downloads = commands
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, words))| program_of(words).is_some_and(|program| program.downloads));
         for (at, (download, words)) in downloads {
             let (earlier, later) = (&commands[..at], &commands[at + 1..]);
             let is_substituted =
@@ -34,7 +37,7 @@ impl RemoteCode {
             }
         }
         // `sh -c '…'` holds a line of its own, which is shorter than this one.
-        let shells = commands.iter().filter(|(_, words)| is_one_of(words, &PROGRAMS.evaluators));
+        let shells = commands.iter().filter(|(_, words)| evaluates(words));
         let inner =
             shells.filter_map(|(_, words)| words.iter().skip_while(|word| !matches!(**word, "-c" | "-lc")).nth(1));
         let mut found = inner.filter(|inner| inner.len() < text.len()).filter_map(|inner| Self::of(inner));
@@ -42,19 +45,27 @@ impl RemoteCode {
     }
 }
 
-/// Without the variables and wrappers in front.
-fn words_of<'a>(line: &'a Line, command: &'a Command) -> Vec<&'a str> {
-    Invocation::new(line, command).innermost().words.iter().map(|word| word.text.as_str()).collect()
+/// The words of a command from its program on, without the wrappers in front. A package's runner stays.
+fn words_of(command: &Command) -> Vec<&str> {
+    let words: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
+    let start = Usage::of_words(&words, false).start;
+    let installs = |at: &usize| program_of(&words[*at..]).is_some_and(|program| program.installs.is_some());
+    words[(0..start).find(installs).unwrap_or(start)..].to_vec()
 }
 
-fn is_one_of(words: &[&str], programs: &[&str]) -> bool {
-    words.first().is_some_and(|program| programs.contains(&unversioned(program)))
+fn program_of(words: &[&str]) -> Option<&'static Program> {
+    Some(PROGRAMS.find(words)?.0)
+}
+
+/// Whether the program runs the text that it is given.
+fn evaluates(words: &[&str]) -> bool {
+    program_of(words).is_some_and(|program| program.evaluates)
 }
 
 /// `bash -c "$(curl …)"`, `eval "$(curl …)"` and `sh <(curl …)`
 fn takes_as_code(outer: &Command, words: &[&str], download: &Command) -> bool {
     let code = outer.words.iter().skip(outer.words.len() - words.len() + 1).find(|word| !word.is_flag());
-    is_one_of(words, &PROGRAMS.evaluators)
+    evaluates(words)
         && code.is_some_and(|word| word.range.contains(&download.range.start) && word.text.starts_with(['$', '<', '`']))
 }
 
@@ -71,7 +82,7 @@ fn is_piped(line: &Line, download: &Command, later: &[(&Command, Vec<&str>)]) ->
             .skip(1)
             .take_while(|word| !matches!(**word, "-" | "-s" | "--"))
             .all(|word| matches!(*word, "-e" | "-x" | "-eu"));
-        if is_one_of(words, &PROGRAMS.evaluators) && reads_code {
+        if evaluates(words) && reads_code {
             return true;
         }
         end = command.range.end;
@@ -83,26 +94,23 @@ fn is_saved_and_run(download: &[&str], later: &[(&Command, Vec<&str>)]) -> bool 
     let is_output = |word: &&&str| **word == "--output" || (word.starts_with('-') && word.ends_with(['o', 'O']));
     let Some(file) = download.iter().skip_while(|word| !is_output(word)).nth(1) else { return false };
     later.iter().any(|(_, words)| {
-        let script = words.get(usize::from(is_one_of(words, &PROGRAMS.evaluators)));
+        let script = words.get(usize::from(evaluates(words)));
         script.is_some_and(|script| script.trim_start_matches("./") == file.trim_start_matches("./"))
     })
 }
 
 /// `npx tool` prefers the project's own copy, so it counts only where it is told to fetch.
 fn unpinned(words: &[&str]) -> Option<String> {
-    let (runner, rest) = PROGRAMS
-        .package_runners
-        .iter()
-        .find_map(|runner| Some((*runner, words.strip_prefix(runner.split(' ').collect::<Vec<_>>().as_slice())?)))?;
+    let (runner, length) = PROGRAMS.find(words)?;
+    let (installs, rest) = (runner.installs?, &words[length..]);
     let package = rest.iter().find(|word| !word.starts_with('-'))?;
     let version = package.get(1..)?.rsplit_once(['@', '=']).map(|(_, version)| version);
     let is_commit = |version: &str| version.len() >= 7 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_pinned = version.is_some_and(|version| {
         is_commit(version) || version.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit())
     });
-    let fetches = !matches!(runner, "npx" | "bunx")
-        || version.is_some()
-        || rest.iter().any(|word| matches!(*word, "-y" | "--yes"));
+    let fetches =
+        installs == Installs::Always || version.is_some() || rest.iter().any(|word| matches!(*word, "-y" | "--yes"));
     (fetches && !is_pinned && !package.starts_with(['.', '/', '$'])).then(|| (*package).to_owned())
 }
 

@@ -1,0 +1,197 @@
+//! From a command line or a rule's pattern to the program that it starts, and the powers that this gives the caller.
+//!
+//! For example, `timeout 5 git log *` starts `git log` behind a wrapper, and leaves the arguments to the caller. One of
+//! them is `--output`, so the pattern gives the power to write any file.
+
+use super::{PROGRAMS, Power, Program, unversioned};
+use crate::syntax::shell::{Command, Construct, Line};
+
+/// The most runners that are seen past. `timeout 5 uv run pytest` has two.
+const MOST_RUNNERS: usize = 8;
+
+/// One program that a line or a pattern starts.
+#[derive(Clone)]
+pub struct Usage {
+    /// The line up to the program's own arguments.
+    pub head: String,
+    /// The program and its subcommand, without runners, folder or version.
+    pub name: String,
+    /// The arguments that are fixed.
+    pub arguments: Vec<String>,
+    /// The caller may add arguments.
+    pub is_open: bool,
+    /// `None` if the table does not describe the program.
+    pub program: Option<&'static Program>,
+    /// A runner or a variable in front of the program may make it run files of the project.
+    pub has_loading_prefix: bool,
+    /// How many words come before the program.
+    pub start: usize,
+}
+
+/// What may follow the fixed start of a pattern.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Nothing,
+    /// Further words, as in `git diff *`.
+    Words,
+    /// Any text, so `git diff*` also matches `git difftool`.
+    Text,
+}
+
+impl Usage {
+    /// The programs that a pattern can start. `git *` also gives each subcommand of `git` that the table describes.
+    pub fn of_pattern(fixed: &str, ending: Ending) -> Vec<Self> {
+        let has_syntax = fixed.contains([';', '&', '|', '`', '$', '<', '>', '(', '\'', '"']);
+        if ending == Ending::Nothing && has_syntax {
+            return Self::of_line(&Line::parse(fixed));
+        }
+        let words: Vec<_> = fixed.split_whitespace().collect();
+        let usage = Self::of_words(&words, ending != Ending::Nothing);
+        if usage.is_open && usage.start == words.len() && !has_syntax {
+            // The pattern names no program, so the caller can choose a shell.
+            return vec![Self::of_words(&[&words[..], &["sh"]].concat(), true)];
+        }
+        if usage.is_open && fixed.contains([';', '&', '|', '`']) {
+            // The words of such a pattern do not say which program gets the arguments.
+            return vec![Self { program: None, ..usage }];
+        }
+        let mut usages = Vec::new();
+        if usage.is_open && usage.arguments.len() <= 1 {
+            let typed = [vec![usage.name.clone()], usage.arguments.clone()].concat().join(" ");
+            let start = if ending == Ending::Text { typed.clone() } else { format!("{typed} ") };
+            let longer = PROGRAMS.all().range(start.as_str()..).take_while(|(name, _)| name.starts_with(&start));
+            for (name, program) in longer.filter(|(name, _)| **name != typed) {
+                let (head, name) = (format!("{}{}", usage.stem(), &name[typed.len()..]), (*name).to_owned());
+                usages.push(Self { head, name, arguments: Vec::new(), program: Some(*program), ..usage.clone() });
+            }
+        }
+        usages.insert(0, usage);
+        usages
+    }
+
+    /// Each command of a line. A line that does not parse counts as one program that is not described.
+    pub fn of_line(line: &Line) -> Vec<Self> {
+        if line.has(Construct::SyntaxError) {
+            return vec![Self { program: None, ..Self::of_words(&[line.text.as_str()], false) }];
+        }
+        line.commands.iter().filter(|command| !command.words.is_empty()).map(Self::of_command).collect()
+    }
+
+    pub fn of_command(command: &Command) -> Self {
+        Self::of_words(&command.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>(), false)
+    }
+
+    /// The program of a command, past any variables and runners.
+    pub fn of_words(words: &[&str], is_open: bool) -> Self {
+        let mut start = words.iter().take_while(|word| word.contains('=')).count();
+        let mut has_loading_prefix = words[..start].iter().any(|word| word.contains(['/', '.']));
+        for _ in 0..MOST_RUNNERS {
+            let Some((runner, length)) = PROGRAMS.find(&words[start..]).filter(|(program, _)| program.passes) else {
+                break;
+            };
+            let mut inner = start + length;
+            while let Some(word) = words.get(inner).filter(|word| word.starts_with('-') || word.contains('=')) {
+                inner += if runner.valued.contains(word) { 2 } else { 1 };
+            }
+            if inner + runner.operands >= words.len() {
+                break;
+            }
+            start = inner + runner.operands;
+            has_loading_prefix |= runner.builds;
+        }
+        // A project's own `scripts/test` is not the program of that name, and nor is its `bin/test`.
+        let is_installed = |word: &str| {
+            word.ends_with("gradlew") || (word.contains("bin/") && !word.trim_start_matches("./").starts_with("bin/"))
+        };
+        let word = words.get(start).copied().unwrap_or_default();
+        let found = if word.contains('/') && !is_installed(word) { None } else { PROGRAMS.find(&words[start..]) };
+        let (head, arguments) = words.split_at(words.len().min(start + found.map_or(1, |(_, length)| length)));
+        let name = [&[unversioned(word)], head.get(start + 1..).unwrap_or_default()].concat().join(" ");
+        Self {
+            head: head.join(" "),
+            name,
+            arguments: arguments.iter().map(|word| (*word).to_owned()).collect(),
+            is_open,
+            program: found.map(|(program, _)| program),
+            // A program such as `.venv/bin/ruff` is a file of the project.
+            has_loading_prefix: has_loading_prefix || (word.contains('/') && !word.starts_with('/') && found.is_some()),
+            start,
+        }
+    }
+
+    /// Whether the caller gets this power by choosing arguments. A program that is not described may have any power
+    /// even without arguments, but a script with fixed arguments does only what its author wrote.
+    pub fn gives(&self, power: Power) -> bool {
+        match self.program {
+            Some(program) => self.is_open && program.gives(power),
+            None => self.is_open || self.script().is_none(),
+        }
+    }
+
+    /// Whether whoever changes a file of the project may change what the line runs.
+    pub fn loads_project(&self) -> bool {
+        self.has_loading_prefix || self.script().is_some() || self.program.is_none_or(Program::loads_project)
+    }
+
+    /// The script that the line runs, as it is written.
+    pub fn script(&self) -> Option<String> {
+        let Some(program) = self.program else {
+            let word = self.head.splitn(self.start + 1, ' ').last()?;
+            return word.contains('/').then(|| word.to_owned());
+        };
+        if let Some(at) = self.arguments.iter().position(|word| program.script_flags.contains(&word.as_str())) {
+            return self.arguments.get(at + 1).cloned();
+        }
+        // After a flag such as `-c`, the next word is no file.
+        let is_plain_flag =
+            |word: &&String| matches!(word.as_str(), "-u" | "-x" | "-eu" | "-B") || word.starts_with("--allow");
+        let operand = self.arguments.iter().find(|word| !is_plain_flag(word)).filter(|word| !word.starts_with('-'))?;
+        if program.takes_module {
+            return (!operand.contains('.')).then(|| format!("{operand}.py"));
+        }
+        let takes_file = program.script.is_some_and(|language| language != "awk") || self.name == "bun run";
+        (takes_file && operand.contains(['.', '/'])).then(|| operand.clone())
+    }
+
+    /// Whether the program's purpose is to run what it is given, and the pattern leaves that to the caller.
+    pub fn is_open_runner(&self) -> bool {
+        let Some(program) = self.program.filter(|program| self.is_open && program.is_runner) else { return false };
+        program.is_opaque || program.passes || self.arguments.iter().all(|word| word.starts_with('-'))
+    }
+
+    /// The part of the line that is fixed.
+    pub fn stem(&self) -> String {
+        std::iter::once(&self.head).chain(&self.arguments).map(String::as_str).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_runner_is_seen_whatever_stands_in_front_of_it() {
+        let is_runner = |fixed: &str| Usage::of_pattern(fixed, Ending::Words).iter().any(Usage::is_open_runner);
+        for fixed in ["sudo", "sudo -u web", "python3 -u", "A=. python3.12", "npx -y", "timeout 5", "docker", "A=1", ""]
+        {
+            assert!(is_runner(fixed), "{fixed}");
+        }
+        for fixed in ["python3 tool.py", "npx prettier", "sudo ls", "git status", "make", "./sudo"] {
+            assert!(!is_runner(fixed), "{fixed}");
+        }
+    }
+
+    #[test]
+    fn a_line_names_its_script() {
+        for (line, script) in [
+            ("awk -f check.awk", Some("check.awk")),
+            ("awk '{ print $1 / 2 }'", None),
+            ("timeout 9 uv run python -u tools/a.py", Some("tools/a.py")),
+            ("python3 -c 'a.b'", None),
+            ("bin/test", Some("bin/test")),
+            ("/usr/bin/ls a.txt", None),
+        ] {
+            assert_eq!(Usage::of_line(&Line::parse(line))[0].script().as_deref(), script, "{line}");
+        }
+    }
+}
