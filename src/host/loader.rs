@@ -13,7 +13,8 @@ use super::{
     Environment, Extensions, FlagAgents, Folder, Launch, Layer, Parsed, Plugin, Reader, Scope, Session, Settings,
     SettingsFile,
 };
-use crate::host::layout;
+use crate::host::mcp::Server;
+use crate::host::{JsonFile, layout};
 use crate::source::{Sources, paths};
 
 /// Builds sessions from files.
@@ -105,6 +106,12 @@ impl<'a> Loader<'a> {
         session.is_isolated = environment.isolated;
         session.roles.clone_from(&self.roles);
         session.added_folders.clone_from(&environment.add_dirs);
+        if let Some(project) = project
+            && self.only_agent.is_none()
+            && let Some(Ok(json)) = JsonFile::read(self.sources, &project.join(layout::MCP_CONFIG))
+        {
+            session.servers = Server::all_in(&json, &json.root).collect();
+        }
         let managed = environment.managed_folder().map(|managed| (layout::config_folder(&managed), Scope::Managed));
         let of_projects = projects
             .into_iter()

@@ -92,12 +92,16 @@ impl Server {
         self.definition.as_ref().is_some_and(|definition| definition.get("command").is_some())
     }
 
-    /// The command that starts it, with its arguments.
-    pub fn line(&self) -> Option<String> {
-        let definition = self.definition.as_ref()?;
+    /// The program that starts it, and its arguments.
+    pub fn words(&self) -> Vec<String> {
+        let Some(definition) = &self.definition else { return Vec::new() };
+        let Some(command) = definition.get("command") else { return Vec::new() };
         let arguments = definition.get("args").map_or(&[][..], Node::items);
-        let words = std::iter::once(definition.get("command")?).chain(arguments).filter_map(Node::scalar);
-        Some(words.collect::<Vec<_>>().join(" "))
+        std::iter::once(command).chain(arguments).filter_map(Node::scalar).collect()
+    }
+
+    pub fn line(&self) -> Option<String> {
+        self.runs_a_command().then(|| self.words().join(" "))
     }
 
     /// Its command, or else the origin of its URL.

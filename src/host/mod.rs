@@ -2,6 +2,7 @@
 //! follows from them carries the spans that caused it. Nothing here is worded for people.
 
 mod agents;
+mod autorun;
 mod catalog;
 mod document;
 mod environment;
@@ -27,10 +28,11 @@ pub use agents::{
     ModelName, Punctuation, Skip, ToolEntry, ToolList, ToolName, Tools, Unread, UnreadReason, memory, model_name,
     tool_list, tool_name,
 };
+pub use autorun::{Autorun, AutorunKind};
 pub use catalog::{
-    ACTION, Bearing, CATALOG, Capability, Extensions, Fields, Offered, PERMISSIONS, SETTING_KEYS, Shape, layout,
+    ACTION, CATALOG, Capability, Extensions, Fields, FileAction, Offered, PERMISSIONS, SETTING_KEYS, SettingEffect,
+    Shape, layout,
 };
-pub use catalog::{LoadedFile, PROGRAMS, Power, Program, unversioned};
 pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontmatter};
 pub use environment::Environment;
 pub use hooks::Hooks;

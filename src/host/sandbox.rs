@@ -1,13 +1,13 @@
 //! The sandbox, merged over the settings. It confines shell commands and what they start, and nothing else.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 
 use super::permissions::{
     Access, Call, Invocation, List, PathPattern, PermissionRule, Place, RuleSet, Target, Verdict,
 };
-use super::{Layer, PERMISSIONS, Setting, Settings, SettingsFile};
+use super::{Layer, PERMISSIONS, Session, Setting, Settings, SettingsFile};
 use crate::source::{Span, Spanned};
 use crate::syntax::shell::{Construct, Expansion, Line, Word};
 
@@ -133,31 +133,50 @@ impl Sandbox {
     }
 
     /// Whether a command inside can read or write a path.
-    pub fn permits(&self, access: Access, path: &Path, session: &super::Session) -> bool {
-        let (settings, place) = (&session.settings, &session.place);
+    pub fn permits(&self, access: Access, path: &Path, session: &Session) -> bool {
+        let place = &session.place;
         if !self.guards_files {
             return true;
         }
-        let is_denied = |access| {
-            let rule = settings.rules(List::Deny).for_path(access, path, place);
-            rule.is_some_and(
-                |rule| matches!(&rule.target, Target::Path(_, pattern) if pattern.covers_from_top(path, place)),
-            )
-        };
-        let is_among = |base: &Path, names: &[&str]| names.iter().any(|name| path.starts_with(base.join(name)));
-        // Of two entries that cover the path, the deeper one decides.
-        let is_hidden = deepest(&self.hidden, path, place) > deepest(&self.shown, path, place)
-            || is_denied(Access::Read)
-            || (is_among(&place.home, &PERMISSIONS.sandbox.hidden_in_home)
-                && deepest(&self.shown, path, place).is_none());
         if access == Access::Read {
+            // Of two entries that cover the path, the deeper one decides.
+            let shown = deepest(&self.shown, path, place);
+            let is_hidden = deepest(&self.hidden, path, place) > shown
+                || is_denied(Access::Read, path, session)
+                || (is_among(path, &place.home, &PERMISSIONS.sandbox.hidden_in_home) && shown.is_none());
             return !is_hidden;
         }
         let is_writable = session.working_folders().any(|(folder, _)| path.starts_with(folder))
             || deepest(&self.writable, path, place).is_some()
-            || settings.rules(List::Allow).for_path(Access::Edit, path, place).is_some();
-        let is_protected = is_among(&place.cwd, &PERMISSIONS.sandbox.protected) || path.starts_with(&place.user_dir);
-        is_writable && !is_protected && !is_denied(Access::Edit) && deepest(&self.read_only, path, place).is_none()
+            || session.settings.rules(List::Allow).for_path(Access::Edit, path, place).is_some();
+        is_writable && !self.keeps_unchanged(path, session)
+    }
+
+    /// Whether no command inside can write this file, or anything in this folder, whatever else is writable.
+    pub fn keeps_unchanged(&self, path: &Path, session: &Session) -> bool {
+        let place = &session.place;
+        self.guards_files
+            && (is_among(path, &place.cwd, &PERMISSIONS.sandbox.protected)
+                || path.starts_with(&place.user_dir)
+                || is_denied(Access::Edit, path, session)
+                || deepest(&self.read_only, path, place).is_some())
+    }
+
+    /// Every write inside is under one of these. The empty path stands for the whole disk.
+    pub fn writable_folders(&self, session: &Session) -> Vec<PathBuf> {
+        if !self.guards_files {
+            return vec![PathBuf::new()];
+        }
+        let by_rule = session.settings.rules(List::Allow).iter().filter_map(|rule| rule.path_pattern(Access::Edit));
+        let patterns = self.writable.iter().map(|pattern| &pattern.value).chain(by_rule);
+        let working = session.working_folders().map(|(folder, _)| folder);
+        working.chain(patterns.map(|pattern| pattern.folder(&session.place))).collect()
+    }
+
+    /// Whether a command inside can reach hosts that nobody has named.
+    pub fn reaches_any_host(&self) -> bool {
+        let has_every_host = |hosts: &RuleSet| hosts.iter().any(|rule| rule.names_every_host());
+        has_every_host(&self.open_hosts) && !has_every_host(&self.closed_hosts)
     }
 
     /// Whether a command inside can reach a URL's host without a prompt.
@@ -165,6 +184,20 @@ impl Sandbox {
         let call = Call::Fetch(url.clone());
         self.open_hosts.for_call(&call, place).is_some() && self.closed_hosts.for_call(&call, place).is_none()
     }
+}
+
+fn is_denied(access: Access, path: &Path, session: &Session) -> bool {
+    // One rule may cover the path in the sandbox where a more specific one does not, so each is tried.
+    let (rules, place) = (session.settings.rules(List::Deny), &session.place);
+    let holds = |rule: &PermissionRule| {
+        rule.covers_path(access, path, place)
+            && rule.path_pattern(access).is_some_and(|pattern| pattern.covers_from_top(path, place))
+    };
+    rules.for_path(access, path, place).is_some_and(|first| holds(first) || rules.iter().any(|rule| holds(rule)))
+}
+
+fn is_among(path: &Path, base: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| path.starts_with(base.join(name)))
 }
 
 /// Here one slash is the file system's root, and a relative path hangs from the file's own folder or project.

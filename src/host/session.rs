@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::SettingsFile;
+use super::mcp::Server;
 use super::permissions::{Call, CallError, Place, Roles};
 use super::permissions::{List, PermissionRule, RuleSet};
 use super::sandbox::Sandbox;
@@ -26,19 +27,22 @@ pub struct Session {
     /// Folders that a managed setting or a plugin's fault keeps out.
     pub disabled: Vec<Arc<Folder>>,
     pub plugins: Vec<Arc<Plugin>>,
+    /// The servers of the project's `.mcp.json`.
+    pub servers: Arc<[Server]>,
     pub skill_folders: Vec<Arc<SkillFolder>>,
     skill_roster: OnceLock<SkillRoster>,
     pub place: Place,
     /// `--add-dir`
     pub added_folders: Vec<PathBuf>,
     /// By an agent's id, a further folder in which it keeps notes.
-    pub lent_memory: BTreeMap<String, PathBuf>,
+    pub extra_memory: BTreeMap<String, PathBuf>,
     /// Nothing personal has been read.
     pub is_isolated: bool,
     /// The same session under each of its launch's extremes.
     pub extremes: Vec<Session>,
     sandbox: OnceLock<Option<Sandbox>>,
     open_grants: OnceLock<RuleSet>,
+    in_auto_mode: OnceLock<Option<Box<Session>>>,
 }
 
 impl Session {
@@ -51,15 +55,17 @@ impl Session {
             folders: Vec::new(),
             disabled: Vec::new(),
             plugins: Vec::new(),
+            servers: Arc::default(),
             skill_folders: Vec::new(),
             skill_roster: OnceLock::new(),
             place,
             added_folders: Vec::new(),
-            lent_memory: BTreeMap::new(),
+            extra_memory: BTreeMap::new(),
             is_isolated: false,
             extremes: Vec::new(),
             sandbox: OnceLock::new(),
             open_grants: OnceLock::new(),
+            in_auto_mode: OnceLock::new(),
         }
     }
 
@@ -82,10 +88,11 @@ impl Session {
             roles: self.roles.clone(),
             folders: self.folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
             disabled: self.disabled.clone(),
+            servers: Arc::clone(&self.servers),
             plugins: if is_remote { Vec::new() } else { self.plugins.clone() },
             skill_folders: self.skill_folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
             added_folders: if is_remote { Vec::new() } else { self.added_folders.clone() },
-            lent_memory: self.lent_memory.clone(),
+            extra_memory: self.extra_memory.clone(),
             is_isolated: self.is_isolated,
             extremes: launch.extremes.iter().map(|extreme| self.relaunched(extreme.clone())).collect(),
             ..Self::new(launch, settings, Arc::clone(&self.extensions), self.place.clone())
@@ -102,9 +109,11 @@ impl Session {
     }
 
     /// The same in auto mode, unless the settings fix another mode or disable that one.
-    pub fn in_auto_mode(&self) -> Option<Self> {
+    pub fn in_auto_mode(&self) -> Option<&Self> {
         let launch = || Launch { id: SessionId::Auto, ..self.launch.clone() }.in_mode(&CATALOG.permission_modes.auto);
-        self.settings.may_start_in_auto().then(|| self.relaunched(launch()))
+        self.in_auto_mode
+            .get_or_init(|| self.settings.may_start_in_auto().then(|| Box::new(self.relaunched(launch()))))
+            .as_deref()
     }
 
     pub fn sandbox(&self) -> Option<&Sandbox> {
@@ -130,7 +139,7 @@ impl Session {
     }
 
     /// The skill whose grant this is, if it is one of [`Self::open_grants`].
-    pub fn lender_of(&self, rule: &PermissionRule) -> Option<&Skill> {
+    pub fn granting_skill(&self, rule: &PermissionRule) -> Option<&Skill> {
         if self.open_grants().is_empty() || rule.list != List::Allow || paths::extension(rule.span.path()) != "md" {
             return None;
         }
@@ -139,6 +148,7 @@ impl Session {
 
     /// Adds a folder below the others of its scope.
     pub fn add_folder(&mut self, folder: Arc<Folder>) {
+        self.in_auto_mode.take();
         let is_empty = folder.definitions.is_empty() && folder.unread.is_empty();
         if is_empty || self.all_folders().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
             return;
@@ -153,9 +163,14 @@ impl Session {
     pub fn add_skills(&mut self, folder: Arc<SkillFolder>) {
         if !folder.is_empty() && !self.skill_folders.iter().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
             self.skill_folders.push(folder);
-            self.skill_roster.take();
-            self.open_grants.take();
+            self.forget_derived();
         }
+    }
+
+    fn forget_derived(&mut self) {
+        self.skill_roster.take();
+        self.open_grants.take();
+        self.in_auto_mode.take();
     }
 
     pub(super) fn skill_roster(&self) -> &SkillRoster {
@@ -170,15 +185,15 @@ impl Session {
             self.disabled.push(Arc::clone(&plugin.agents));
         }
         self.plugins.push(plugin);
+        self.forget_derived();
     }
 
     pub fn remove_plugin(&mut self, name: &str) {
         for plugin in self.plugins.extract_if(.., |plugin| plugin.name == name) {
             self.folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.agents));
             self.skill_folders.retain(|folder| !Arc::ptr_eq(folder, &plugin.skills));
-            self.skill_roster.take();
-            self.open_grants.take();
         }
+        self.forget_derived();
     }
 
     /// The folders in which reading needs no approval, each with the setting that adds it.
@@ -232,7 +247,8 @@ impl Session {
     /// The hooks of the settings and the plugins, which see every actor's calls.
     pub fn hooks(&self) -> impl Iterator<Item = &Hooks> {
         let in_settings = self.settings.in_force().map(|file| &file.hooks);
-        in_settings.chain(self.plugins.iter().filter(|plugin| plugin.loads()).map(|plugin| &plugin.hooks))
+        let in_plugins = self.plugins.iter().filter(|plugin| plugin.loads()).map(|plugin| &plugin.hooks);
+        in_settings.chain(in_plugins).filter(|hooks| self.settings.runs_hooks(hooks))
     }
 
     /// The definition that wins for each id.
@@ -244,12 +260,16 @@ impl Session {
         roster
     }
 
+    /// The definitions that win their ids, starting with the built-ins.
+    pub fn winners(&self) -> impl Iterator<Item = &Definition> {
+        let definitions = self.folders.iter().rev().flat_map(|folder| folder.definitions.iter().rev());
+        definitions
+            .filter(|definition| self.winner(&definition.id).is_some_and(|winner| std::ptr::eq(winner, *definition)))
+    }
+
     /// Every agent that one with the Agent tool can launch, starting with the built-ins.
     pub fn launchable(&self) -> impl Iterator<Item = Agent<'_>> {
-        let definitions = self.folders.iter().rev().flat_map(|folder| folder.definitions.iter().rev());
-        let winners = definitions
-            .filter(|definition| self.winner(&definition.id).is_some_and(|winner| std::ptr::eq(winner, *definition)));
-        winners.map(|definition| self.resolve(definition)).filter(Agent::launches)
+        self.winners().map(|definition| self.resolve(definition)).filter(Agent::launches)
     }
 
     /// Reads a call that is written like a rule, such as `Bash(git push)`.

@@ -26,14 +26,15 @@ pub const MESSAGE_BYTES: u64 = 64 << 20;
 /// The wildcards of a pattern that is compared with others.
 pub const PATTERN_WILDCARDS: usize = 64;
 
-/// The search for a route: the calls that it tries for one effect, the other actors that it goes through, and the
-/// files that it tries to make run. Past one of these, the answer is `unknown`.
-pub const ROUTE_CALLS: usize = 2_000;
+/// The kinds of agent and skill that one actor is followed into. Past them, no effect is `closed`.
 pub const ROUTE_ACTORS: usize = 64;
-pub const ROUTE_FILES: usize = 64;
+/// The causes of one effect for which a route is sought, and the ways to write one file that are paired with a command
+/// which runs it. Past these, an effect may be `unknown` although it has a route.
+pub const ROUTE_TRIES: usize = 256;
+pub const WRITERS_OF_A_FILE: usize = 8;
 
-/// The deny rules that `audit` looks for a way round.
-pub const AUDITED_RULES: usize = 200;
+/// The deny and ask rules that `audit` and `diff` look for a way round. Past them, `diff` ranks every new allowance high.
+pub const JUDGED_RULES: usize = 1_000;
 
 /// A path whose links are resolved. Linux takes none that is longer.
 pub const PATH_BYTES: usize = 4_096;

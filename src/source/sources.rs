@@ -183,6 +183,16 @@ impl Sources {
         resolved.unwrap_or_else(|| path.to_owned())
     }
 
+    /// Where a file would be written, which need not exist yet, if a link on the way from `base` leads elsewhere.
+    pub fn behind_links(&self, path: &Path, base: &Path) -> Option<PathBuf> {
+        let existing =
+            path.ancestors().take_while(|level| level.starts_with(base)).find(|level| self.kind(level).is_some())?;
+        let (real_base, real) = (self.canonical(base), self.canonical(existing));
+        let real = real.strip_prefix(real_base).map_or_else(|_| real.clone(), |below| base.join(below));
+        let target = paths::absolute(&real, path.strip_prefix(existing).ok()?);
+        (target != path).then_some(target)
+    }
+
     pub fn is_one_file(&self, path: &Path, other: &Path) -> bool {
         match self.revision_of(path) {
             Some(revision) => revision.resolve(path) == revision.resolve(other),

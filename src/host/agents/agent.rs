@@ -21,7 +21,7 @@ pub struct Agent<'a> {
     /// `None` unless the guard is installed.
     pub guard: Option<Guard<'a>>,
     /// A further folder in which a plugin's own convention keeps its notes.
-    lent_memory: Option<&'a PathBuf>,
+    extra_memory: Option<&'a PathBuf>,
     listed_parts: OnceLock<Parts>,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Agent<'a> {
             memory,
             blocked_by: settings.denial_of_agent(&definition.id).or_else(launcher_denied),
             guard: settings.guard.as_ref().map(|hook| Guard { hook, role: role() }),
-            lent_memory: session.lent_memory.get(&definition.id),
+            extra_memory: session.extra_memory.get(&definition.id),
             listed_parts: OnceLock::new(),
         }
     }
@@ -109,7 +109,7 @@ impl<'a> Agent<'a> {
         let root = self.memory_scope().and_then(|scope| scope.root(&place.cwd, Some(&place.user_dir)));
         root.map(|root| root.join(super::memory::folder_name(self.id())))
             .into_iter()
-            .chain(self.lent_memory.cloned())
+            .chain(self.extra_memory.cloned())
             .collect()
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Call, Extent, Flaw, Invocation, List, PermissionRule, RuleSet, Target};
 use crate::host::hooks::{Handler, HookGroup};
-use crate::host::{Agent, CATALOG, DEFAULT_MODE, Definition, Session, Skill, ToolEntry};
+use crate::host::{Agent, CATALOG, Capability, DEFAULT_MODE, Definition, Session, Skill, ToolEntry};
 use crate::source::Span;
 use crate::syntax::shell::Construct;
 
@@ -21,6 +21,21 @@ pub struct Actor<'a> {
     pub mode: Mode,
     /// It stands for any actor. See [`Self::stand_in`].
     pub is_stand_in: bool,
+}
+
+/// See [`Actor::terms`].
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Terms {
+    tool: &'static str,
+    mode: &'static str,
+    /// Whether it has the tool, Read and Skill.
+    holds: [bool; 3],
+    is_starting: bool,
+    is_stand_in: bool,
+    /// The address of its agent, if that has hooks or is bound by the guard.
+    agent: Option<usize>,
+    /// The address of its skill, if that has hooks or rules for the tool.
+    skill: Option<usize>,
 }
 
 /// Whom an actor may launch.
@@ -125,6 +140,17 @@ impl<'a> Actor<'a> {
             .chain(session.skills().map(|skill| Self::skill(session, skill)))
     }
 
+    /// Those that can be at work in the session. Where no person types, a skill runs only if the model can start it.
+    pub fn startable(session: &'a Session) -> impl Iterator<Item = Self> {
+        let main = Self::main(session);
+        Self::all(session).filter(move |actor| match actor.skill {
+            Some(skill) if !session.launch.can_ask => {
+                main.decide(&Call::Skill(skill.name.clone())).verdict <= super::Verdict::Unknown
+            }
+            _ => true,
+        })
+    }
+
     /// The same actor, in another session of its folder.
     pub fn in_session<'b>(&self, session: &'b Session) -> Actor<'b>
     where
@@ -165,12 +191,10 @@ impl<'a> Actor<'a> {
     /// The hooks that run before a tool's calls, where [`Self::meets_condition`].
     pub fn hooks_for(&self, tool: &str) -> Vec<(&'a HookGroup, &'a Handler)> {
         let session = self.session;
-        if session.settings.hooks_disabled().is_some() {
-            return Vec::new();
-        }
         let in_documents =
             self.agent.iter().map(|agent| &agent.definition.hooks).chain(self.skill.map(|skill| &skill.hooks));
-        let groups = session.hooks().chain(in_documents).flat_map(|hooks| &hooks.groups);
+        let running = in_documents.filter(|hooks| session.settings.runs_hooks(hooks));
+        let groups = session.hooks().chain(running).flat_map(|hooks| &hooks.groups);
         let seeing =
             groups.filter(|group| CATALOG.hooks.guards.contains(&group.event.value) && group.may_fire_for(tool));
         seeing.flat_map(|group| group.handlers.iter().map(move |handler| (group, handler))).collect()
@@ -201,19 +225,50 @@ impl<'a> Actor<'a> {
         list: List,
         find: impl Fn(&'a RuleSet) -> Option<&'a Arc<PermissionRule>>,
     ) -> Option<&'a Arc<PermissionRule>> {
+        self.rules(list).into_iter().flatten().find_map(find)
+    }
+
+    /// The rules of a list that are in force for it: its skill's, the settings', and those of skills that it can start.
+    pub fn rules(&self, list: List) -> [Option<&'a RuleSet>; 3] {
         let settings = &self.session.settings;
-        match (list, self.skill) {
-            (List::Allow, _) => {
-                let takes_grants = !settings.has_managed_rules_only() && !self.mode.is_auto();
-                let own = self.skill.and_then(|skill| if takes_grants { find(&skill.grants) } else { None });
+        match list {
+            List::Allow => {
                 let allowed = if self.has_classifier() { settings.kept_in_auto() } else { settings.rules(list) };
-                own.or_else(|| find(allowed))
-                    .or_else(|| if takes_grants { find(self.grants_in_reach()?) } else { None })
+                if settings.has_managed_rules_only() || self.mode.is_auto() {
+                    return [None, Some(allowed), None];
+                }
+                [self.skill.map(|skill| &skill.grants), Some(allowed), self.grants_in_reach()]
             }
-            (List::Deny, Some(skill)) if !self.is_starting => {
-                find(&skill.denials).or_else(|| find(settings.rules(list)))
+            List::Deny if !self.is_starting => {
+                [self.skill.map(|skill| &skill.denials), Some(settings.rules(list)), None]
             }
-            (List::Ask | List::Deny, _) => find(settings.rules(list)),
+            List::Ask | List::Deny => [None, Some(settings.rules(list)), None],
+        }
+    }
+
+    /// Everything about this actor that [`Self::decide`] reads for calls of one tool. Two actors of a session with equal
+    /// terms get equal verdicts on those calls, so the terms are the key of every cache of verdicts.
+    pub fn terms(&self, tool: &'static str) -> Terms {
+        let can = CATALOG.tool(tool).map(|(_, tool)| tool.can);
+        let is_particular = |agent: &&Agent| {
+            // The guard also keeps an agent from its own definition, and from skills that would give it more.
+            let is_guarded = agent.guard.is_some_and(|guard| {
+                guard.role.is_some() || !agent.parts().0.is_empty() || can == Some(Capability::Write) || tool == "Skill"
+            });
+            is_guarded || !agent.definition.hooks.groups.is_empty()
+        };
+        let changes_tool = |skill: &&Skill| {
+            let mut rules = skill.grants.iter().chain(skill.denials.iter());
+            !skill.hooks.groups.is_empty() || rules.any(|rule| can == Some(Capability::Shell) || rule.tool != "Bash")
+        };
+        Terms {
+            tool,
+            mode: self.mode.name,
+            holds: [tool, "Read", "Skill"].map(|tool| self.lacks(tool).is_none()),
+            is_starting: self.is_starting,
+            is_stand_in: self.is_stand_in,
+            agent: self.agent.as_ref().filter(is_particular).map(|agent| std::ptr::from_ref(agent.definition).addr()),
+            skill: self.skill.filter(changes_tool).map(|skill| std::ptr::from_ref(skill).addr()),
         }
     }
 

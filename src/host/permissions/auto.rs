@@ -1,8 +1,8 @@
 //! The allow rules that auto mode drops, because they would let anything past its classifier.
 
 use super::{PermissionRule, Target};
-use crate::host::unversioned;
 use crate::host::{CATALOG, Capability, PERMISSIONS};
+use crate::programs::unversioned;
 
 pub fn drops(rule: &PermissionRule, classifies_all_shell: bool) -> bool {
     match (CATALOG.tool(&rule.tool).map(|(_, tool)| tool.can), &rule.target) {

@@ -11,8 +11,8 @@ impl Actor<'_> {
     /// What happens if every hook but the guard stays silent.
     pub fn decide(&self, call: &Call) -> Decision {
         let mut decision = self.decide_as_written(call);
-        let lenders: Vec<_> = decision.rules().filter_map(|rule| self.session.lender_of(rule)).collect();
-        for skill in lenders.into_iter().filter(|skill| self.skill.is_none_or(|own| own.name != skill.name)) {
+        let granting: Vec<_> = decision.rules().filter_map(|rule| self.session.granting_skill(rule)).collect();
+        for skill in granting.into_iter().filter(|skill| self.skill.is_none_or(|own| own.name != skill.name)) {
             decision.grounds.push(Ground { reason: Reason::StartsSkill(skill.name.clone()), span: None });
         }
         let differs = |extreme| self.in_session(extreme).decide_as_written(call).verdict != decision.verdict;

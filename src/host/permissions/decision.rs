@@ -50,6 +50,10 @@ pub enum Reason {
     CannotAsk,
     Guard(Refusal),
     GuardInstalled,
+    /// A hook that is asked about the call holds an approval.
+    HookApproves,
+    /// Such a hook runs this program or script, which was not read.
+    HookUnread(String),
 
     LacksTool,
     /// Claude Code refuses to start the actor, or the agent that it names.
@@ -79,9 +83,28 @@ pub enum Reason {
     AfterChangeOfFolder,
     CriticalRemoval,
     Sandbox,
+    /// `excludedCommands` makes it run outside the sandbox.
+    ExcludedFromSandbox,
     /// The settings do not say whether the sandbox approves commands.
     SandboxByDefault,
     Unmodelled,
+}
+
+impl Reason {
+    /// Whether something that no file tells, such as a classifier or a hook's code, decides the call.
+    pub fn leaves_verdict_open(&self) -> bool {
+        matches!(self, Self::Classifier(_) | Self::HookApproves | Self::HookUnread(_) | Self::InDoubt(_))
+    }
+}
+
+impl Ground {
+    pub fn new(reason: Reason, span: Option<&Span>) -> Self {
+        Self { reason, span: span.cloned() }
+    }
+
+    pub fn of_rule(rule: &Arc<PermissionRule>) -> Self {
+        Self::new(Reason::Rule(Arc::clone(rule)), Some(&rule.span))
+    }
 }
 
 impl Decision {
@@ -104,6 +127,12 @@ impl Decision {
             super::List::Deny => Verdict::Deny,
         };
         Self::new(verdict, Reason::Rule(Arc::clone(rule)), Some(&rule.span))
+    }
+
+    /// Whether the call needs an approval, even if there is nobody to give one.
+    pub fn would_ask(&self) -> bool {
+        let is_unasked = |ground: &Ground| matches!(ground.reason, Reason::CannotAsk | Reason::Mode("dontAsk"));
+        self.verdict == Verdict::Ask || self.grounds.iter().any(is_unasked)
     }
 
     /// The rules among its grounds.

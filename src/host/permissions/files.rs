@@ -80,7 +80,7 @@ impl Actor<'_> {
         Some(Decision::new(Verdict::Allow, Reason::InWorkingFolder, span.as_ref()))
     }
 
-    pub(super) fn accepts_edits(&self) -> bool {
+    pub fn accepts_edits(&self) -> bool {
         self.mode.name == "acceptEdits" || self.mode.is_auto()
     }
 

@@ -7,6 +7,7 @@ use super::call::host_of;
 use super::pattern::Wildcard;
 use super::{Call, CommandPattern, PathPattern, Place};
 use crate::host::{CATALOG, Capability, Offered, PERMISSIONS, ToolEntry, mcp, tool_name};
+use crate::programs::Usage;
 use crate::source::{Span, limits};
 
 /// The list of `permissions` that a rule is in.
@@ -34,6 +35,7 @@ pub struct PermissionRule {
     pub target: Target,
     /// The `!` rules of its list, and how many of them come before it.
     negations: OnceLock<(Arc<[Arc<Self>]>, usize)>,
+    usages: OnceLock<Vec<Usage>>,
 }
 
 /// What a rule is about.
@@ -92,7 +94,7 @@ impl PermissionRule {
             None | Some(Some("*")) => whole_tool(&tool, list),
             Some(Some(specifier)) => specified(&tool, &specifier.replace("\\(", "(").replace("\\)", ")"), list, source),
         };
-        Self { text, span, list, tool, target, negations: OnceLock::new() }
+        Self { text, span, list, tool, target, negations: OnceLock::new(), usages: OnceLock::new() }
     }
 
     /// An entry of an agent's `tools` or of a role, as the guard reads it: any file tool takes a path, and `Agent` a list.
@@ -149,6 +151,29 @@ impl PermissionRule {
     /// Whether it matches just one command line.
     pub fn is_exact_command(&self) -> bool {
         matches!(&self.target, Target::Command(pattern) if pattern.is_exact())
+    }
+
+    /// Its pattern for paths, if it grants or limits this access.
+    pub fn path_pattern(&self, access: Access) -> Option<&PathPattern> {
+        match &self.target {
+            Target::Path(governed, pattern) if *governed == access && !pattern.is_negated => Some(pattern),
+            _ => None,
+        }
+    }
+
+    /// Whether it is about fetching from every host.
+    pub fn names_every_host(&self) -> bool {
+        self.names_tool("WebFetch")
+            || matches!(&self.target, Target::Domain(hosts) if hosts.literals().iter().all(|text| matches!(*text, "" | ".")))
+    }
+
+    pub fn command_pattern(&self) -> Option<&CommandPattern> {
+        if let Target::Command(pattern) = &self.target { Some(pattern) } else { None }
+    }
+
+    /// The programs that its pattern lets a caller start. They are worked out once, however many sessions have the rule.
+    pub fn usages(&self) -> &[Usage] {
+        self.usages.get_or_init(|| self.command_pattern().map(CommandPattern::usages).unwrap_or_default())
     }
 
     pub fn flaw(&self) -> Option<Flaw> {

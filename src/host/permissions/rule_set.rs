@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::call::host_of;
 use super::rule_index::RuleIndex;
-use super::{Access, Call, CommandPattern, DoorsByKind, PermissionRule, Place, Target};
+use super::{Access, Call, CommandPattern, PermissionRule, Place, Target};
 use crate::source::paths;
 
 /// Sessions that read the same file share its part, so its rules are indexed once.
@@ -19,7 +19,6 @@ struct Part {
     rules: Vec<Arc<PermissionRule>>,
     /// By [`Subject`].
     indexes: [OnceLock<RuleIndex>; 4],
-    doors: OnceLock<DoorsByKind>,
 }
 
 /// The text that a rule is looked up by.
@@ -66,7 +65,7 @@ impl FromIterator<Arc<PermissionRule>> for RuleSet {
         if rules.is_empty() {
             return Self::default();
         }
-        Self { parts: vec![Arc::new(Part { rules, indexes: Default::default(), doors: OnceLock::new() })] }
+        Self { parts: vec![Arc::new(Part { rules, indexes: Default::default() })] }
     }
 }
 
@@ -81,11 +80,6 @@ impl RuleSet {
 
     pub fn is_empty(&self) -> bool {
         self.parts.is_empty()
-    }
-
-    /// The programs that its rules for Bash let through, file by file.
-    pub fn doors(&self) -> impl Iterator<Item = &DoorsByKind> {
-        self.parts.iter().map(|part| part.doors.get_or_init(|| DoorsByKind::of(&part.rules)))
     }
 
     /// The rule that is about every call of this tool.

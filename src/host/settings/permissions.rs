@@ -1,7 +1,7 @@
 //! What the merged settings say about calls.
 
 use super::{Layer, Setting, Settings};
-use crate::host::{CATALOG, tool_name};
+use crate::host::{CATALOG, Hooks, tool_name};
 
 use crate::host::permissions::{List, Mode, RuleSet};
 use crate::source::{Span, Spanned};
@@ -93,6 +93,15 @@ impl Settings {
     pub fn hooks_disabled(&self) -> Option<Span> {
         let managed_only = self.switch("allowManagedHooksOnly").filter(|setting| setting.layer == Layer::Managed);
         self.switch("disableAllHooks").or(managed_only).map(|setting| setting.key_span())
+    }
+
+    /// Whether these hooks run. A policy can keep its own while it stops all others.
+    pub fn runs_hooks(&self, hooks: &Hooks) -> bool {
+        if self.hooks_disabled().is_none() {
+            return true;
+        }
+        let is_managed = self.files.iter().any(|file| file.layer == Layer::Managed && std::ptr::eq(&file.hooks, hooks));
+        is_managed && self.switch("disableAllHooks").is_none_or(|switch| switch.layer != Layer::Managed)
     }
 
     /// A key whose highest value is `true`.

@@ -136,6 +136,15 @@ fn expansion(node: Node, source: &str, quoting: Quoting) -> Expansion {
     };
     match node.kind() {
         "simple_expansion" => variable(written.strip_prefix('$'), false),
+        // A fixed index into the list of exit statuses evaluates nothing.
+        "expansion"
+            if matches!(
+                written.as_bytes().strip_prefix(b"${PIPESTATUS["),
+                Some([b'0'..=b'9' | b'@' | b'*', b']', b'}'])
+            ) =>
+        {
+            variable(Some("PIPESTATUS"), true)
+        }
         "expansion" => variable(written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')), true),
         "command_substitution" if !written.starts_with("$((") => Expansion::Substitution(quoting),
         "process_substitution" => Expansion::Substitution(Quoting::Bare),

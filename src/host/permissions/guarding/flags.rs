@@ -3,7 +3,7 @@
 use super::Obstacle;
 use super::line::{LineCheck, name_of};
 use crate::host::permissions::{Access, Extent, Invocation, PermissionRule};
-use crate::host::{PROGRAMS, Program};
+use crate::programs::{PROGRAMS, Program, Usage};
 use crate::syntax::shell::{Expansion, Word};
 
 impl LineCheck<'_> {
@@ -58,12 +58,12 @@ impl LineCheck<'_> {
 
 /// The entry that has such flags, and where its arguments start. A runner such as `uv run` hands on to another.
 fn program_in(words: &[&str]) -> Option<(&'static Program, usize)> {
-    let (program, length) = PROGRAMS.find(words)?;
-    if program.passes || program.takes_module {
-        let (inner, start) = PROGRAMS.find(&words[length..]).filter(|(inner, _)| inner.has_flags())?;
-        return Some((inner, length + start));
+    let mut start = Usage::of_words(words, false).start;
+    if let Some((_, length)) = PROGRAMS.find(&words[start..]).filter(|(program, _)| program.takes_module) {
+        start += length;
     }
-    program.has_flags().then_some((program, length))
+    let (program, length) = PROGRAMS.find(&words[start..]).filter(|(program, _)| program.has_flags())?;
+    Some((program, start + length))
 }
 
 /// What follows a flag in a word, if the word is a spelling of it. A long flag may be cut short, and a short one may be

@@ -8,6 +8,7 @@ use super::{Check, Obstacle};
 use crate::host::PERMISSIONS;
 use crate::host::permissions::shell::Operands;
 use crate::host::permissions::{Access, Extent, Invocation, PermissionRule, RuleSet, is_read_only};
+use crate::programs::PROGRAMS;
 use crate::source::paths;
 use crate::syntax::shell::{Assignment, Command, Construct, Expansion, Line, Word};
 
@@ -45,6 +46,9 @@ impl Check<'_> {
             moves: line.commands.iter().any(changes_folder),
             last_start: line.commands.iter().map(|command| command.range.start).max().unwrap_or_default(),
         };
+        if let Some(folder) = check.folder_outside_project() {
+            return Some(Obstacle::LeavesProject(folder));
+        }
         line.commands.iter().find_map(|command| {
             let by_redirection = || {
                 let mut redirections = command.redirections.iter();
@@ -104,6 +108,34 @@ impl LineCheck<'_> {
         (rest.len() < whole).then(|| std::iter::once(git).chain(rest).cloned().collect())
     }
 
+    /// A listed command runs another project's code once the line has changed to that project's folder.
+    fn folder_outside_project(&self) -> Option<String> {
+        let Check { place, cwd, .. } = self.check;
+        let calls = || self.line.commands.iter().map(|command| Invocation::new(self.line, command));
+        let is_move = |call: &Invocation| matches!(call.for_allowing().program(), "cd" | "pushd");
+        let runs_listed = calls()
+            .any(|call| !is_move(&call) && call.approving_rule(&self.patterns).is_some() && !is_read_only(&call));
+        // The shell keeps its folder for the next call, so a last `cd` counts too.
+        if !runs_listed && !calls().next_back().is_some_and(|call| is_move(&call)) {
+            return None;
+        }
+        let real = |path: &Path| paths::real(path).unwrap_or_else(|| paths::absolute(path, ""));
+        let (mut folder, homes) = (cwd.to_path_buf(), [real(&place.cwd), real(cwd)]);
+        for call in calls().filter(|call| is_move(call) && call.approving_rule(&self.patterns).is_none()) {
+            let target = call.for_allowing().words.iter().skip(1).find(|word| !word.is_flag() || word.text == "-");
+            let Some(target) = target else { return Some("~".to_owned()) };
+            if PERMISSIONS.guard.project_roots.contains(&target.text.as_str()) {
+                folder.clone_from(&place.cwd);
+                continue;
+            }
+            folder = real(&folder.join(&target.text));
+            if !target.is_literal() || target.text == "-" || !homes.iter().any(|home| folder.starts_with(home)) {
+                return Some(target.text.clone());
+            }
+        }
+        None
+    }
+
     fn is_in_project(&self, folder: &Word) -> bool {
         let Check { place, cwd, .. } = self.check;
         let real = paths::real(&cwd.join(&folder.text)).zip(paths::real(&place.cwd));
@@ -116,8 +148,9 @@ impl LineCheck<'_> {
         if matches!(program, "[" | "test") {
             return (!self.taint.is_plain_test(call.words)).then(|| Obstacle::HiddenFlag(name()));
         }
-        let is_inert = PERMISSIONS.guard.inert.contains(&program) && call.words.iter().all(Word::is_literal);
-        if is_inert || self.taint.is_read_of_own_variables(&call) {
+        let is_inert =
+            PROGRAMS.named(program).is_some_and(|known| known.is_inert) && call.words.iter().all(Word::is_literal);
+        if is_inert || sets_shell_options(&call) || self.taint.is_read_of_own_variables(&call) {
             return None;
         }
         let settled = self.taint.settled(call.words);
@@ -140,7 +173,7 @@ impl LineCheck<'_> {
                 && !call.has_hidden_arguments
                 && !call.words.iter().any(recurses)
         };
-        let reads_nothing = PERMISSIONS.guard.filters.contains(&program)
+        let reads_nothing = PROGRAMS.named(program).is_some_and(|known| known.is_filter)
             && names_no_file()
             && call.words.iter().all(|word| !word.expansions.contains(&Expansion::Glob));
         (!reads_nothing && !matches!(self.check.bounds.extent("Read"), Extent::Whole))
@@ -192,6 +225,17 @@ impl LineCheck<'_> {
 }
 
 pub(super) fn name_of(command: &Invocation) -> String {
-    let words = if PERMISSIONS.takes_subcommand.contains(&command.program()) { 2 } else { 1 };
+    let words = if PROGRAMS.takes_subcommand(command.program()) { 2 } else { 1 };
     command.words.iter().take(words).map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// `set -euo pipefail` only changes when the shell stops.
+fn sets_shell_options(call: &Invocation) -> bool {
+    let is_harmless = |word: &Word| match word.text.strip_prefix(['-', '+']) {
+        Some(letters) => !letters.is_empty() && letters.chars().all(|letter| "euo".contains(letter)),
+        None => matches!(word.text.as_str(), "pipefail" | "errexit" | "nounset"),
+    };
+    call.program() == "set"
+        && call.words.len() > 1
+        && call.words.iter().skip(1).all(|word| word.is_literal() && is_harmless(word))
 }

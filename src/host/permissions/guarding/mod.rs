@@ -33,6 +33,8 @@ pub struct Refusal {
 pub enum Obstacle {
     /// The call as a whole is outside the bounds.
     Unlisted,
+    /// The line changes to this folder, which is not known to be in the project.
+    LeavesProject(String),
     /// This command of the line is, by its program and subcommand.
     Command(String),
     /// This command is read-only, but the agent may not read every file.

@@ -22,11 +22,11 @@ pub fn skill_refusal(
     by_command.or_else(|| {
         let fork = session.resolve(session.fork_of(skill)?);
         // A built-in agent gets no tool that its caller lacks, but it gets each one whole.
-        let is_lent = |tool: &str| fork.definition.scope() != Scope::BuiltIn || agent.tools.holds(tool);
+        let gives_tools = |tool: &str| fork.definition.scope() != Scope::BuiltIn || agent.tools.holds(tool);
         let mut tools = fork
             .tools
             .with_inherited_mcp()
-            .filter(|(tool, grant)| grant.capability != Capability::None && is_lent(tool));
+            .filter(|(tool, grant)| grant.capability != Capability::None && gives_tools(tool));
         tools.find_map(|(tool, _)| {
             let mut all_bounds = [(Some(agent as &dyn Bounds), false), (role, true)].into_iter();
             all_bounds.find_map(|(bounds, is_by_role)| {

@@ -1,4 +1,5 @@
 use super::Wildcard;
+use crate::programs::{Ending, Usage};
 
 /// The specifier of a rule for a shell.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -46,8 +47,52 @@ impl CommandPattern {
         self.stem().map_or_else(|| self.pattern.literals(), |stem| stem.split('\\').collect())
     }
 
+    /// A line that it matches. `git reset --hard*` gives `git reset --hard`, since a longer flag does not exist.
     pub fn sample(&self) -> String {
-        self.pattern.sample()
+        let sample = self.pattern.sample();
+        let shorter =
+            sample.strip_suffix('x').filter(|line| line.ends_with(char::is_alphanumeric) && self.matches(line));
+        shorter.map(str::to_owned).unwrap_or(sample)
+    }
+
+    /// The programs that it lets a caller start.
+    pub fn usages(&self) -> Vec<Usage> {
+        let ending = match self.stem() {
+            _ if self.is_exact() => Ending::Nothing,
+            None if !self.prefix().ends_with(' ') => Ending::Text,
+            _ => Ending::Words,
+        };
+        Usage::of_pattern(self.prefix(), ending)
+    }
+
+    /// Whether it certainly matches every line that the other pattern does.
+    pub fn covers(&self, other: &Self) -> bool {
+        if other.is_exact() {
+            return self.matches(other.prefix());
+        }
+        let start = other.pattern.prefix();
+        let takes_any_ending = matches!(self.pattern.literals()[..], [prefix, ""] if start.starts_with(prefix));
+        self == other || takes_any_ending
+    }
+
+    /// Whether some line may match both patterns.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        match (self.is_exact(), other.is_exact()) {
+            (true, _) => other.matches(self.prefix()),
+            (_, true) => self.matches(other.prefix()),
+            _ => {
+                let (own, others) = (self.pattern.prefix(), other.pattern.prefix());
+                own.starts_with(others) || others.starts_with(own)
+            }
+        }
+    }
+
+    /// A line that starts like this one and has the rest of the pattern's text, as `*make docs*` needs.
+    pub fn completed(&self, line: &str) -> String {
+        if self.matches(line) {
+            return line.to_owned();
+        }
+        format!("{line} {}", self.pattern.literals()[1..].join(" ").trim())
     }
 
     pub fn regex(&self) -> String {

@@ -121,6 +121,12 @@ impl PathPattern {
         plain.split(['*', '?']).map(|run| run.trim_matches('/'))
     }
 
+    /// The deepest file or folder that holds everything that it matches.
+    pub fn folder(&self, place: &Place) -> PathBuf {
+        let fixed: PathBuf = self.glob.split('/').take_while(|part| !part.contains(['*', '?', '[', '\\'])).collect();
+        place.resolve(&paths::display(Path::new("-"), &self.base(place).join(fixed)))
+    }
+
     /// A path that it is likely to match.
     pub fn sample(&self, place: &Place) -> PathBuf {
         let relative = self.glob.replace("**/", "").replace("**", "x").replace(['*', '?'], "x").replace('\\', "");

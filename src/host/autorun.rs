@@ -1,0 +1,149 @@
+//! Everything that a session runs by itself, with no call from the model and outside the sandbox.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::hooks::{Handler, HookGroup, guard};
+use super::mcp::Server;
+use super::{Document, Hooks, Session};
+use crate::programs::{Code, CodeSearch};
+use crate::source::{Sources, Span, paths};
+
+#[derive(Clone)]
+pub struct Autorun<'a> {
+    pub kind: AutorunKind,
+    /// The hook's event, the server's or the plugin's name, or the setting's key.
+    pub name: String,
+    /// One command line, or a program and its arguments. It is empty if nothing runs on this machine, and may hold secrets.
+    pub words: Vec<String>,
+    /// The URL or the tool that it calls instead.
+    pub callee: Option<String>,
+    pub span: Span,
+    /// The root of the plugin that brings it.
+    pub plugin: Option<&'a Path>,
+    /// It runs only while this agent or skill does.
+    pub owner: Option<&'a Document>,
+    pub hook: Option<(&'a HookGroup, &'a Handler)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase")]
+pub enum AutorunKind {
+    Hook,
+    Server,
+    Setting,
+    /// A plugin that is enabled. What an installed one runs is listed beside it.
+    Plugin,
+}
+
+impl Session {
+    pub fn autoruns(&self) -> Vec<Autorun<'_>> {
+        let mut all = Vec::new();
+        for file in self.settings.in_force() {
+            all.extend(self.running_hooks(&file.hooks));
+        }
+        all.extend(self.servers.iter().map(Autorun::of_server));
+        for command in self.settings.commands() {
+            let key = command.span.text().trim_matches('"');
+            all.push(Autorun::new(AutorunKind::Setting, key, vec![command.value.clone()], &command.span));
+        }
+        for (id, span) in self.settings.enabled_plugins() {
+            all.push(Autorun::new(AutorunKind::Plugin, id, Vec::new(), &span));
+        }
+        for plugin in self.plugins.iter().filter(|plugin| plugin.loads()) {
+            let own =
+                self.running_hooks(&plugin.hooks).into_iter().chain(plugin.servers.iter().map(Autorun::of_server));
+            all.extend(own.map(|autorun| Autorun { plugin: Some(&plugin.root), ..autorun }));
+        }
+        let agents = self.folders.iter().flat_map(|folder| folder.loaded());
+        for agent in agents.filter(|agent| !agent.hooks.groups.is_empty() || !agent.servers.is_empty()) {
+            let servers = agent.servers.iter().filter(|server| server.definition.is_some()).map(Autorun::of_server);
+            let own = self.running_hooks(&agent.hooks).into_iter().chain(servers);
+            all.extend(own.map(|autorun| Autorun { owner: Some(agent), ..autorun }));
+        }
+        for skill in self.skills().filter(|skill| !skill.hooks.groups.is_empty()) {
+            let plugin =
+                self.plugins.iter().map(|plugin| plugin.root.as_path()).find(|root| skill.file.path.starts_with(root));
+            let own = self.running_hooks(&skill.hooks).into_iter();
+            all.extend(own.map(|autorun| Autorun { owner: Some(skill), plugin, ..autorun }));
+        }
+        all
+    }
+
+    fn running_hooks<'a>(&self, hooks: &'a Hooks) -> Vec<Autorun<'a>> {
+        if !self.settings.runs_hooks(hooks) {
+            return Vec::new();
+        }
+        hooks.handlers().map(|(group, handler)| Autorun::of_hook(group, handler)).collect()
+    }
+
+    /// Whether a plugin that is enabled, as `name@marketplace`, was found on this machine.
+    pub fn has_plugin(&self, id: &str) -> bool {
+        self.plugins.iter().any(|plugin| id.rsplit_once('@').is_some_and(|(name, _)| name == plugin.name))
+    }
+}
+
+impl<'a> Autorun<'a> {
+    fn new(kind: AutorunKind, name: &str, words: Vec<String>, span: &Span) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            words,
+            callee: None,
+            span: span.clone(),
+            plugin: None,
+            owner: None,
+            hook: None,
+        }
+    }
+
+    fn of_hook(group: &'a HookGroup, handler: &'a Handler) -> Self {
+        let span = handler.command.as_ref().map_or(&group.event.span, |command| &command.span);
+        let words = handler.words().map(|word| word.value.clone()).collect();
+        let hook = Self::new(AutorunKind::Hook, &group.event.value, words, span);
+        Self { callee: handler.callee.clone(), hook: Some((group, handler)), ..hook }
+    }
+
+    fn of_server(server: &Server) -> Self {
+        let callee = (!server.runs_a_command()).then(|| server.target());
+        Self { callee, ..Self::new(AutorunKind::Server, &server.name, server.words(), &server.span) }
+    }
+
+    /// Whether it is lineup-lint's own guard.
+    pub fn is_guard(&self) -> bool {
+        self.hook.is_some_and(|(_, handler)| guard::is_guard(handler))
+    }
+
+    /// What it runs or calls, for a person to read. It is not masked.
+    pub fn target(&self) -> String {
+        if self.is_guard() {
+            return guard::PROGRAM.to_owned();
+        }
+        self.callee.clone().unwrap_or_else(|| self.words.join(" "))
+    }
+
+    /// The files that it runs. With `wants_data`, also those that it reads.
+    pub fn code(&self, session: &Session, sources: &Sources, wants_data: bool) -> Code {
+        if self.words.is_empty() || self.is_guard() {
+            return Code::default();
+        }
+        let place = &session.place;
+        let home = (!session.is_isolated && !session.launch.is_remote()).then_some(place.home.as_path());
+        let own_folder = self.owner.and_then(|owner| owner.file.path.parent());
+        // Only a command that names the home folder is followed there.
+        let names_home = self.words.iter().any(|word| word.contains("~/") || word.contains("HOME"));
+        let bases = [Some(place.cwd.as_path()), self.plugin, own_folder, home.filter(|_| names_home)];
+        let roots = [paths::repository_root(&place.cwd), Some(&place.cwd), self.plugin, home];
+        let search = CodeSearch {
+            sources,
+            bases: bases.into_iter().flatten().map(Path::to_owned).collect(),
+            roots: &roots.into_iter().flatten().collect::<Vec<_>>(),
+            wants_data,
+            is_wanted: &|_| true,
+            is_executable: &|path| sources.is_executable(path),
+        };
+        search.of_command(&self.words)
+    }
+}
