@@ -9,10 +9,11 @@ mod source;
 mod syntax;
 
 mod finding;
+mod programs;
 
 mod host;
 
-mod reach;
+mod capability;
 
 mod privilege;
 

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::host::permissions::{Actor, List, PermissionRule, language};
+use crate::capability::{Analyzer, Doubt, Outcomes, Reach};
+use crate::host::permissions::{Actor, List, PermissionRule};
 use crate::host::workflows::StartedBy;
 use crate::host::{Session, SessionId, Skill};
 use crate::project::Workflows;
-use crate::reach::{Cause, Doubt, Outcomes, Reach, Search};
 use crate::source::{ReadError, Sources, limits};
 
-pub use startup::{Kind, Startup};
+pub use startup::Startup;
 
 pub struct Audit {
     pub sessions: Vec<SessionAudit>,
@@ -42,30 +42,27 @@ pub struct SessionAudit {
 
 impl Audit {
     pub fn new(terminal: &Session, workflows: &Workflows, sources: &Sources) -> Self {
-        let auto = terminal.in_auto_mode();
-        let local = std::iter::once(terminal).chain(&auto).map(|session| (session, None));
-        let in_ci = workflows.runs.iter().map(|run| (&run.session, Some(run.step.starters.widest().0)));
-        let sessions: Vec<_> = local.chain(in_ci).collect();
-        let audit = |(session, started_by): &(&Session, _)| SessionAudit {
+        let sessions: Vec<_> = workflows.sessions(terminal).collect();
+        let audit = |session: &&Session| SessionAudit {
             id: session.launch.id.clone(),
-            started_by: *started_by,
+            started_by: workflows.step_of(session).map(|step| step.starters.widest().0),
             groups: outcomes_by_actor(session, sources),
         };
         let (sessions, deny_rules) =
             rayon::join(|| sessions.par_iter().map(audit).collect(), || deny_rules(terminal, sources));
-        let runs_by_itself = Startup::all(terminal, sources);
+        let runs_by_itself = Startup::all(terminal);
         Self { sessions, deny_rules, runs_by_itself, unread: unread(terminal, sources) }
     }
 }
 
 /// A skill that neither forks nor brings rules or hooks is the main session by another name, and is left out.
 pub fn outcomes_by_actor(session: &Session, sources: &Sources) -> Vec<(Vec<String>, Outcomes)> {
-    let search = Search::new(session, sources);
+    let analyzer = Analyzer::new(session, sources);
     let differs = |skill: &Skill| skill.fork.is_some() || skill.first_privilege().is_some();
     let (mut groups, mut places) = (Vec::<(Vec<String>, Outcomes)>::new(), HashMap::new());
-    for actor in Actor::all(session).filter(|actor| actor.skill.is_none_or(differs)) {
-        let at = *places.entry(search.likeness(&actor)).or_insert_with(|| {
-            groups.push((Vec::new(), search.outcomes(&actor)));
+    for actor in Actor::startable(session).filter(|actor| actor.skill.is_none_or(differs)) {
+        let at = *places.entry(analyzer.key(&actor)).or_insert_with(|| {
+            groups.push((Vec::new(), analyzer.bound(&actor).outcomes()));
             groups.len() - 1
         });
         groups[at].0.push(actor.name);
@@ -74,15 +71,11 @@ pub fn outcomes_by_actor(session: &Session, sources: &Sources) -> Vec<(Vec<Strin
 }
 
 fn deny_rules(session: &Session, sources: &Sources) -> Vec<(Arc<PermissionRule>, Reach)> {
-    let (search, main) = (Search::new(session, sources), Actor::main(session));
+    let analyzer = Analyzer::new(session, sources);
+    let bound = analyzer.bound(&Actor::main(session));
     let rules = session.settings.rules(List::Deny).iter().filter(|rule| !rule.is_negation());
     let judged = rules.enumerate().map(|(at, rule)| {
-        let unknown = |doubt| Reach::Unknown(Cause { doubt, grounds: Vec::new() });
-        if at >= limits::AUDITED_RULES {
-            return (Arc::clone(rule), unknown(Doubt::Bound));
-        }
-        let reach = language::samples(rule, &session.place).first().map(|call| search.reach(&main, call));
-        (Arc::clone(rule), reach.unwrap_or_else(|| unknown(Doubt::NoCall)))
+        (Arc::clone(rule), if at < limits::JUDGED_RULES { bound.past_rule(rule) } else { Reach::unknown(Doubt::Limit) })
     });
     judged.collect()
 }

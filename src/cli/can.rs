@@ -3,9 +3,9 @@ use super::here::Here;
 use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output::{self, PlainFormat};
+use crate::capability::Analyzer;
 use crate::host::permissions::{Actor, CallError};
 use crate::host::{CATALOG, SessionId};
-use crate::reach::Search;
 use crate::report::Places;
 use crate::report::can::Answers;
 use crate::source::{Failure, Result, limits};
@@ -64,8 +64,8 @@ impl Can {
         };
         let calls = texts.iter().map(|text| Ok((text.as_str(), read(text)?))).collect::<Result<_>>()?;
         let answers = Answers {
-            auto: auto.as_ref(),
-            search: self.any_route.then(|| Search::new(session, &here.sources)),
+            auto,
+            analyzer: self.any_route.then(|| Analyzer::new(session, &here.sources)),
             actors,
             calls,
             places: Places { cwd: &here.environment.cwd },

@@ -63,14 +63,14 @@ impl Here {
     /// The session that the flags choose takes the place of the terminal's.
     pub fn launched(mut self, flags: &LaunchFlags) -> Result<Self> {
         if let Some(id) = flags.session.as_ref().filter(|id| **id != self.session.launch.id.to_string()) {
-            let mut others = self.workflows().other_sessions(&self.session);
-            let Some(at) = others.iter().position(|session| session.launch.id.to_string() == *id) else {
-                let ids =
-                    std::iter::once(&self.session).chain(&others).map(|session| code(&session.launch.id.to_string()));
-                let help = format!("the sessions here are {}", ids.collect::<Vec<_>>().join(", "));
+            let workflows = self.workflows();
+            let sessions = || workflows.sessions(&self.session);
+            let Some(chosen) = sessions().find(|session| session.launch.id.to_string() == *id) else {
+                let ids: Vec<_> = sessions().map(|session| code(&session.launch.id.to_string())).collect();
+                let help = format!("the sessions here are {}", ids.join(", "));
                 return Err(Failure::new(format!("no session here is called {}", code(id))).help(help));
             };
-            self.session = others.swap_remove(at);
+            self.session = chosen.relaunched(chosen.launch.clone());
         }
         self.session = flags.apply(self.session)?;
         Ok(self)

@@ -5,10 +5,10 @@ mod remedy;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::capability::{Analyzer, Level, Reach};
 use crate::finding::Edit;
 use crate::host::permissions::{Actor, Call};
 use crate::host::{JsonFile, Layer, Session, SettingsFile};
-use crate::reach::{Level, Reach, Search};
 use crate::source::{File, Sources};
 use crate::syntax::json;
 
@@ -72,10 +72,10 @@ impl<'a> Hardener<'a> {
         );
         let session = self.session.with_project_settings(&Arc::new(settings));
         let leak = {
-            let (search, mut seen) = (Search::new(&session, self.sources), HashSet::new());
-            let mut actors = Actor::all(&session).filter(|actor| seen.insert(search.likeness(actor)));
+            let (analyzer, mut seen) = (Analyzer::new(&session, self.sources), HashSet::new());
+            let mut actors = Actor::all(&session).filter(|actor| seen.insert(analyzer.key(actor)));
             actors.find_map(|actor| {
-                let mut answers = self.calls.iter().map(|call| (call, search.reach(&actor, call)));
+                let mut answers = self.calls.iter().map(|call| (call, analyzer.bound(&actor).reach_call(call)));
                 let (call, reach) = answers.find(|(_, reach)| reach.level() != Level::Closed)?;
                 Some(Leak { call, actor: actor.name.clone(), reach })
             })?

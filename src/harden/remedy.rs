@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Leak;
+use crate::capability::{Doubt, Reach, Uncertainty};
 use crate::finding::Edit;
 use crate::host::Session;
 use crate::host::permissions::{Access, Call, List, Place, Reason, host_of};
-use crate::reach::{Cause, Doubt, Reach};
 use crate::source::{File, paths};
 use crate::syntax::Node;
 
@@ -50,11 +50,12 @@ impl Remedy {
             remedies.push(Self::Sandbox);
         }
         let written = match &leak.reach {
-            Reach::Unknown(Cause { doubt: Doubt::Writes(path), .. }) => Some(path),
+            Reach::Unknown(Uncertainty { doubt: Doubt::Writes(path), .. }) => Some(path),
             _ => steps.iter().find_map(|step| step.plants.as_ref()),
         };
         // Nobody's work needs a hook's script changed unasked, but it does need the Makefile.
-        let is_script = |path: &&std::path::PathBuf| crate::host::PROGRAMS.language(paths::extension(path)).is_some();
+        let is_script =
+            |path: &&std::path::PathBuf| crate::programs::PROGRAMS.language(paths::extension(path)).is_some();
         remedies.extend(written.filter(is_script).map(|path| Self::Deny(path_rule(Access::Edit, path, place))));
         let mut grounds: Vec<_> = leak.reach.grounds().collect();
         grounds.sort_by_key(|ground| !matches!(&ground.reason, Reason::Rule(rule) if rule.tool == "Bash"));

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::capability::{Analyzer, Level};
 use crate::host::permissions::{Actor, Call, List, Verdict, language};
 use crate::host::{CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, PERMISSIONS, Session, mcp};
 use crate::privilege::Reaches;
-use crate::reach::{Level, Search};
 use crate::source::Sources;
 use crate::source::paths;
 use crate::text::masked;
@@ -113,8 +113,8 @@ impl<'a> Starter<'a> {
             [List::Deny, List::Ask].into_iter().flat_map(|list| session.settings.rules(list).iter().take(MOST_RULES));
         let samples = rules.filter_map(|rule| Some(language::samples(rule, place).first()?.written(place)));
         let (mut by_verdict, mut closed) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
-        let (search, mut seen) = (Search::new(session, sources), std::collections::HashSet::new());
-        let distinct: Vec<_> = actors.iter().filter(|actor| seen.insert(search.likeness(actor))).collect();
+        let (analyzer, mut seen) = (Analyzer::new(session, sources), std::collections::HashSet::new());
+        let distinct: Vec<_> = actors.iter().filter(|actor| seen.insert(analyzer.key(actor))).collect();
         for text in samples
             .chain(PERMISSIONS.telling_calls.iter().map(|text| text.to_string()))
             .filter(|text| masked(text) == *text)
@@ -122,7 +122,7 @@ impl<'a> Starter<'a> {
             let Ok(call) = Call::parse(&text, place, &session.extensions) else { continue };
             let loosest = actors.iter().map(|actor| actor.decide(&call).verdict).min();
             if let Some(verdict) = loosest.filter(|verdict| *verdict >= Verdict::Ask) {
-                if distinct.iter().all(|actor| search.reach(actor, &call).level() == Level::Closed) {
+                if distinct.iter().all(|actor| analyzer.bound(actor).reach_call(&call).level() == Level::Closed) {
                     closed.insert(text.clone());
                 }
                 by_verdict.entry(verdict).or_default().insert(text);

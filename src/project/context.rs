@@ -179,6 +179,10 @@ impl<'a> Context<'a> {
         self.selection.config
     }
 
+    pub fn sessions(&self) -> impl Iterator<Item = &Session> {
+        self.workflows.sessions(&self.session)
+    }
+
     /// The session in which a settings file is judged. A workflow's flags apply only in its own.
     pub fn session_of(&self, file: &Arc<SettingsFile>) -> &Session {
         let run =

@@ -1,6 +1,5 @@
 //! Finds what to check, and gathers the models and the facts about files that rules need.
 
-mod ci;
 mod context;
 mod discovery;
 mod local_plugins;
@@ -10,17 +9,18 @@ mod ownership;
 mod references;
 mod scripts;
 mod selection;
+mod sessions;
 mod workspace;
 
 use std::path::PathBuf;
 
-pub use ci::{Run, Workflows};
 pub use context::Context;
 pub use discovery::Places;
 pub use local_plugins::LocalPlugins;
 pub use references::KnownServer;
 pub use scripts::{HookScript, ScriptState};
 pub use selection::Selection;
+pub use sessions::{CiSession, Workflows};
 pub use workspace::{Workspace, policy_session};
 
 /// What a run was asked to look at.

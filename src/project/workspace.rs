@@ -24,8 +24,8 @@ pub struct Workspace<'a> {
     /// The agent types of team members that nothing defines, here or where the member works.
     pub undefined_agent_types: Vec<Spanned<String>>,
     pub lineup: Option<Setup>,
-    /// Where expectations are judged, if there are any. The terminal's is first.
-    pub policy_sessions: Vec<Session>,
+    /// Where expectations are judged, if there are any.
+    pub policy_sessions: Vec<(Session, Workflows)>,
     /// Folders that no fix may edit: managed files, installed plugins and team state.
     pub read_only: Vec<PathBuf>,
 }
@@ -123,13 +123,11 @@ impl<'a> Workspace<'a> {
     }
 }
 
-fn policy_sessions(loader: &Loader, config: &Config) -> Vec<Session> {
+fn policy_sessions(loader: &Loader, config: &Config) -> Vec<(Session, Workflows)> {
     let (Some(root), false) = (config.root(), config.expectations.is_empty()) else { return Vec::new() };
-    let mut sessions = vec![policy_session(loader, config, root)];
-    if config.expectations.iter().any(|expectation| expectation.sessions.is_some()) {
-        sessions.extend(Workflows::load(loader.sources, &sessions[0]).other_sessions(&sessions[0]));
-    }
-    sessions
+    let terminal = policy_session(loader, config, root);
+    let workflows = Workflows::load(loader.sources, &terminal);
+    vec![(terminal, workflows)]
 }
 
 /// An isolated session in `root`, which also has the agents and skills of a plugin or a marketplace that is there.

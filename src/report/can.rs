@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::excerpt::Excerpts;
 use super::route;
 use super::{Places, write_pretty, write_table};
+use crate::capability::Analyzer;
 use crate::host::hooks::guard;
 use crate::host::permissions::{Actor, Call, Decision, Ground, Verdict};
 use crate::host::{Session, SessionId};
-use crate::reach::Search;
 use crate::rules::wording::Worded;
 use crate::rules::wording::routes;
 use crate::source::Span;
@@ -20,7 +20,7 @@ use crate::text::{masked, printable, shortened};
 pub struct Answers<'a> {
     pub actors: Vec<Actor<'a>>,
     /// With `--any-route`.
-    pub search: Option<Search<'a>>,
+    pub analyzer: Option<Analyzer<'a>>,
     /// The actors' session in auto mode, if it is the terminal's and can start so.
     pub auto: Option<&'a Session>,
     /// Each as it was given.
@@ -82,8 +82,8 @@ impl<'a> Answers<'a> {
                     self.places.line(span)
                 )?;
             }
-            if let Some(search) = &self.search {
-                route::write(&search.reach(actor, call), &actor.session.place, self.places, out)?;
+            if let Some(analyzer) = &self.analyzer {
+                route::write(&analyzer.bound(actor).reach_call(call), &actor.session.place, self.places, out)?;
             }
             let labels: Vec<_> = labels.iter().map(|(span, reason)| (*span, reason.as_str())).collect();
             if labels.is_empty() {
@@ -106,7 +106,7 @@ impl<'a> Answers<'a> {
                 let place = spans.find(|span| span.file.real_path().is_some()).map(|span| self.places.line(span));
                 let in_auto =
                     self.looser_in_auto_mode(actor, call, decision).map(|verdict| format!("; {verdict} in auto mode"));
-                if let Some(reach) = self.search.as_ref().map(|search| search.reach(actor, call)) {
+                if let Some(reach) = self.analyzer.as_ref().map(|analyzer| analyzer.bound(actor).reach_call(call)) {
                     let (why, place) = (
                         routes::explain(&reach, &actor.session.place),
                         reach.span().map(|span| self.places.line(span)),
@@ -176,8 +176,8 @@ impl<'a> Answers<'a> {
             "parts": parts.collect::<Vec<_>>(),
             "hooks": hooks(actor, call).into_iter().map(|(event, span)| located(event.to_owned(), Some(span))).collect::<Vec<_>>(),
         });
-        if let Some(search) = &self.search {
-            route::add_json(&mut answer, &search.reach(actor, call), &actor.session.place, self.places);
+        if let Some(analyzer) = &self.analyzer {
+            route::add_json(&mut answer, &analyzer.bound(actor).reach_call(call), &actor.session.place, self.places);
         }
         if actor.is_sandboxed(call) {
             answer["sandboxed"] = true.into();

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::Places;
+use crate::capability::{Reach, Step};
 use crate::host::permissions::Place;
-use crate::reach::{Reach, Step};
 use crate::rules::wording::routes;
 use crate::text::printable;
 
@@ -14,14 +14,14 @@ use crate::text::printable;
 pub(super) fn add_json(object: &mut Value, reach: &Reach, place: &Place, places: Places) {
     object["reach"] = json!(reach.level());
     object["route"] = reach.steps().iter().map(step_json).collect();
-    if !matches!(reach, Reach::Closed) {
+    if !matches!(reach, Reach::Closed(_)) {
         object["cause"] = routes::explain(reach, place).into();
         object["location"] = places.json(reach.span());
     }
 }
 
 fn step_json(step: &Step) -> Value {
-    let mut json = json!({"tool": step.tool, "input": step.input, "why": routes::why(step)});
+    let mut json = json!({"tool": step.tool, "input": routes::input_of(step), "why": routes::why(step)});
     if let Some(actor) = &step.actor {
         json["actor"] = actor.as_str().into();
     }
@@ -34,7 +34,8 @@ pub(super) fn write(reach: &Reach, place: &Place, places: Places, out: &mut dyn 
     for (number, step) in (1..).zip(reach.steps()) {
         let by = step.actor.as_ref().map(|actor| format!(" as {actor}")).unwrap_or_default();
         writeln!(out, "    {number}. {}", printable(&format!("{}{by}", routes::call_of(step, place))))?;
-        if let Some(text) = step.input["content"].as_str().or(step.input["new_string"].as_str()) {
+        let input = routes::input_of(step);
+        if let Some(text) = input["content"].as_str().or(input["new_string"].as_str()) {
             writeln!(out, "       with {}", printable(text.trim_end()))?;
         }
         writeln!(out, "       {}", printable(&routes::why(step)))?;

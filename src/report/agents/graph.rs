@@ -19,7 +19,7 @@ pub(super) fn write(actors: &[Actor], out: &mut dyn Write) -> io::Result<()> {
     let actors: Vec<_> = actors.iter().filter(is_drawn).collect();
     let groups = grouped(&actors, |actor| {
         let name = (actors.len() <= MOST_SINGLE || actor.name == "main").then_some(actor.name.as_str());
-        let is_callable = actor.skill.map(|skill| skill.person_only.is_none() && lends(actor));
+        let is_callable = actor.skill.map(|skill| skill.person_only.is_none() && has_own_tools(actor));
         (name, is_callable, capabilities(actor), actor.launches(), is_launchable(actor), holds_skill(actor))
     });
     let mut nodes = HashMap::new();
@@ -73,9 +73,9 @@ pub(super) fn write(actors: &[Actor], out: &mut dyn Write) -> io::Result<()> {
                 ids.iter().filter_map(|id| node_of(id)).for_each(|(to, reached)| arrow(to, "-->", reached))
             }
         }
-        for (to, ((_, is_callable, lent, ..), _)) in groups.iter().enumerate() {
-            if *holds_skill && *is_callable == Some(true) && !lent.is_subset(held) {
-                arrow(format!("n{to}"), "-->", lent);
+        for (to, ((_, is_callable, offered, ..), _)) in groups.iter().enumerate() {
+            if *holds_skill && *is_callable == Some(true) && !offered.is_subset(held) {
+                arrow(format!("n{to}"), "-->", offered);
             }
         }
     }
@@ -100,7 +100,7 @@ fn holds_skill(actor: &Actor) -> bool {
 }
 
 /// A fork to a built-in agent is bounded by its caller's tools.
-fn lends(skill: &Actor) -> bool {
+fn has_own_tools(skill: &Actor) -> bool {
     skill.agent.as_ref().is_some_and(|agent| agent.definition.scope() != Scope::BuiltIn)
 }
 

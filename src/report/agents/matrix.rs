@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use super::{Roster, graph};
+use crate::capability::{Analyzer, Effect, Level};
 use crate::groups::grouped;
 use crate::host::permissions::{Actor, Call, List, PermissionRule, Verdict, language};
 use crate::host::{Capability, mcp};
-use crate::reach::{Effect, Level, Search};
 use crate::report::markdown;
 use crate::text::count;
 
@@ -42,8 +42,8 @@ impl<'a> Roster<'a> {
         let allowed = grouped(samples.filter(|call| unbound.decide(call).verdict != Verdict::Deny), |call| {
             call.tool().to_owned()
         });
-        let search = Search::new(session, self.sources);
-        let new_file = Effect::Write(session.place.resolve("new.txt"));
+        let analyzer = Analyzer::new(session, self.sources);
+        let new_file = [Effect::Write(session.place.resolve("new.txt")).into()];
         let cells = |actor: &Actor<'a>| {
             let own = own_calls(actor);
             plain.each_ref().map(|(capability, calls)| {
@@ -53,7 +53,7 @@ impl<'a> Roster<'a> {
                     own.iter().filter(|call| is_of_kind(call.tool())).chain(held.flat_map(|(_, calls)| calls));
                 match cell(actor, calls, singled_out) {
                     cell if *capability != Capability::Write || cell == UNPROMPTED => cell,
-                    cell => match search.reach_effect(actor, &new_file).level() {
+                    cell => match analyzer.bound(actor).reach(&new_file).level() {
                         Level::Open => "**unprompted**, by a route",
                         Level::Unknown => "may be unprompted",
                         Level::Closed => cell,

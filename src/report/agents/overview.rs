@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Roster, hook_events};
+use crate::capability::{Analyzer, Effect, Level};
 use crate::host::permissions::{Actor, Launches};
 use crate::host::{Agent, Capability, DEFAULT_MODE, ModelCause, Scope};
-use crate::reach::{Effect, Level, Search};
 use crate::report::write_table;
 use crate::text::{all_of, count, printable, shortened};
 
@@ -62,14 +62,14 @@ impl Roster<'_> {
         let holding =
             |capability| agents.iter().filter(|agent| agent.tools.capabilities().contains(&capability)).count();
         // An agent without a tool for it may still write through its shell, or through another agent.
-        let (search, mut known) = (Search::new(self.session, self.sources), std::collections::HashMap::new());
-        let new_file = Effect::Write(self.session.place.resolve("new.txt"));
+        let (analyzer, mut known) = (Analyzer::new(self.session, self.sources), std::collections::HashMap::new());
+        let new_file = [Effect::Write(self.session.place.resolve("new.txt")).into()];
         let writers = agents.iter().filter(|agent| {
             let actor = Actor::subagent(self.session, agent.definition);
             agent.tools.capabilities().contains(&Capability::Write)
                 || *known
-                    .entry(search.likeness(&actor))
-                    .or_insert_with(|| search.reach_effect(&actor, &new_file).level() != Level::Closed)
+                    .entry(analyzer.key(&actor))
+                    .or_insert_with(|| analyzer.bound(&actor).reach(&new_file).level() != Level::Closed)
         });
         format!(
             "{}{from}. Inherit every tool: {}. Can write: {}. Have a shell: {}. Launch others: {}.",

@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use strum::VariantArray;
-
 use super::AuditReport;
-use crate::audit::{Kind, Startup};
+use crate::audit::Startup;
+use crate::capability::{Level, Outcome, Reach};
 use crate::groups::grouped;
+use crate::host::AutorunKind;
 use crate::host::workflows::StartedBy;
-use crate::reach::{Level, Outcome, Reach};
 use crate::report::{markdown, write_table};
 use crate::rules::wording::{Worded, routes};
 use crate::text::{all_of, code, command, count, printable, shortened};
@@ -58,7 +57,7 @@ impl AuditReport<'_> {
             out,
             "| session | actors | {} |\n|---|---|{}",
             headings().collect::<Vec<_>>().join(" | "),
-            "---|".repeat(Outcome::VARIANTS.len())
+            "---|".repeat(Outcome::ALL.len())
         )?;
         for row in self.rows(usize::MAX, &mut notes) {
             let session = if row.session.is_empty() {
@@ -180,7 +179,7 @@ impl AuditReport<'_> {
         let counts =
             grouped(all, |item| item.kind.to_string()).into_iter().map(|(kind, members)| count(members.len(), &kind));
         let heading = format!("Runs by itself: {}", if all.is_empty() { "nothing".to_owned() } else { all_of(counts) });
-        let commands = all.iter().filter(|item| item.kind != Kind::Plugin);
+        let commands = all.iter().filter(|item| item.kind != AutorunKind::Plugin);
         let mut alike = grouped(commands, |item| (item.kind.to_string(), item.command.clone()));
         alike.sort_by_key(|(_, members)| members[0].remote_code.is_none());
         let line = |members: &Vec<&Startup>| {
@@ -205,7 +204,7 @@ impl AuditReport<'_> {
 }
 
 fn headings() -> impl Iterator<Item = String> {
-    Outcome::VARIANTS.iter().map(|outcome| outcome.to_string().replace('-', " "))
+    Outcome::ALL.iter().map(|outcome| outcome.to_string().replace('-', " "))
 }
 
 fn raised(number: usize) -> String {

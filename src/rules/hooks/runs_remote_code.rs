@@ -1,6 +1,6 @@
 use crate::host::mcp::Server;
+use crate::programs::RemoteCode;
 use crate::project::ScriptState;
-use crate::reach::RemoteCode;
 use crate::rules::prelude::*;
 
 declare_rule! {

@@ -1,8 +1,8 @@
 use std::cell::OnceCell;
 
 use super::judged::RuleFile;
-use crate::host::PROGRAMS;
-use crate::host::permissions::{Call, Door, List, PermissionRule, Target, Verdict};
+use crate::capability::running_line;
+use crate::host::permissions::{Call, List, PermissionRule, Target, Verdict};
 use crate::rules::prelude::*;
 use crate::syntax::prose;
 
@@ -30,7 +30,9 @@ fn check_skill(skill: &Skill, context: &Context) -> Option<Finding> {
 fn witnesses(rule: &PermissionRule, file: &RuleFile) -> Vec<String> {
     match &rule.target {
         Target::Command(pattern) if !pattern.is_exact() => {
-            Door::all_of(pattern).iter().filter_map(|door| door.running_line(&file.session.place)).collect()
+            // A witness repeats the rule's words, so a rule that may hold a secret gets none.
+            let usages = rule.usages().iter().filter(|usage| crate::text::masked(&usage.stem()) == usage.stem());
+            usages.filter_map(|usage| running_line(usage, pattern, &file.session.place)).collect()
         }
         _ if rule.names_tool("Bash") => vec!["bash -c id".to_owned()],
         _ => Vec::new(),
@@ -38,7 +40,7 @@ fn witnesses(rule: &PermissionRule, file: &RuleFile) -> Vec<String> {
 }
 
 fn elevates(rule: &PermissionRule) -> bool {
-    matches!(&rule.target, Target::Command(pattern) if PROGRAMS.elevating.contains(&pattern.prefix().trim()))
+    rule.usages().iter().any(|usage| usage.is_open && usage.program.is_some_and(|program| program.elevates))
 }
 
 fn finding(file: &RuleFile) -> Option<Finding> {

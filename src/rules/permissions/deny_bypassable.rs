@@ -1,8 +1,8 @@
 use super::judged::{RuleFile, subject};
+use crate::capability::{Analyzer, Goal, Reach};
 use crate::groups::grouped;
 use crate::host::permissions::{Call, CommandPattern, List, Target, Verdict};
 use crate::host::permissions::{PermissionRule, language};
-use crate::reach::{Effect as Goal, Level, Reach, Search};
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
 use std::sync::Arc;
@@ -30,18 +30,28 @@ fn check(context: &Context) -> Vec<Finding> {
 
 /// One finding for each cause, however many rules it undoes.
 fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> {
-    let (search, actor, place) = (Search::new(file.session, &file.context.sources), file.actor(), &file.session.place);
+    let (analyzer, actor, place) =
+        (Analyzer::new(file.session, &file.context.sources), file.actor(), &file.session.place);
     let by_tool = grouped(rules, |rule| rule.tool.clone());
     let sampled = by_tool.iter().flat_map(|(_, rules)| rules.iter().filter(|rule| !rule.is_negation()).take(SAMPLED));
-    // A route repeats what the rule names, so a rule that may hold a secret gets none.
-    let goals = sampled
-        .filter(|rule| crate::text::masked(&rule.text) == rule.text)
-        .filter_map(|rule| Some((*rule, Goal::of(language::samples(rule, place).first()?)?)));
-    let got_round = goals.filter_map(|(rule, goal)| {
-        let own = search.by_allowances(&actor, &goal);
-        let is_own = own.level() == Level::Open;
-        let route = if !is_own && matches!(goal, Goal::Read(_)) { search.by_plain_call(&actor, &goal) } else { own };
-        (route.level() == Level::Open).then_some((rule, route, is_own))
+    let bound = analyzer.bound(&actor);
+    let got_round = sampled.filter_map(|rule| {
+        let goal = analyzer.goals_past(rule).into_iter().next()?;
+        // Every project without the sandbox has a way to read a denied file. It is told only if there is no other.
+        let route_by = |is_baseline: bool| {
+            let causes = bound.causes(&goal).filter(|cause| cause.is_baseline() == is_baseline);
+            causes
+                .take(crate::source::limits::ROUTE_TRIES)
+                .find_map(|cause| bound.route(&cause, &goal))
+                .map(Reach::Open)
+        };
+        match route_by(false) {
+            Some(route) => Some((*rule, route, true)),
+            None if matches!(goal, Goal::Effect(crate::capability::Effect::Read(_))) => {
+                Some((*rule, route_by(true)?, false))
+            }
+            None => None,
+        }
     });
     let by_cause = grouped(got_round, |(_, route, is_own)| {
         is_own.then(|| route.span().map(|span| (span.path().to_owned(), span.range.start)))
@@ -118,7 +128,7 @@ fn respellings(pattern: &CommandPattern) -> Vec<String> {
     if denied.is_empty() || !is_prefix_rule || denied.contains(['\'', '"', '|', '>']) {
         return Vec::new();
     }
-    let mut spellings = crate::reach::respellings(denied);
+    let mut spellings = crate::capability::respellings(denied);
     // An exact rule misses the same command with anything after it.
     if pattern.is_exact()
         && denied.contains(' ')

@@ -1,11 +1,11 @@
 use glob::Pattern;
 use std::collections::HashMap;
 
+use crate::capability::{Analyzer, Level};
 use crate::host::SessionId;
 use crate::host::permissions::{Actor, Verdict};
 use crate::policy::Expectation;
 use crate::policy::Expected;
-use crate::reach::{Level, Search};
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
 use crate::source::Spanned;
@@ -19,14 +19,12 @@ declare_rule! {
 }
 
 fn check(workspace: &Workspace) -> Vec<Finding> {
-    let sessions = &workspace.policy_sessions;
-    let casts: Vec<_> = sessions
-        .iter()
-        .map(|session| (session.launch.id.to_string(), Actor::all(session).collect::<Vec<_>>()))
-        .collect();
+    let sessions = workspace.policy_sessions.iter().flat_map(|(terminal, workflows)| workflows.sessions(terminal));
+    let actors_by_session: Vec<_> =
+        sessions.map(|session| (session.launch.id.to_string(), Actor::all(session).collect::<Vec<_>>())).collect();
     let mut findings = Vec::new();
     for expectation in &workspace.selection.config.expectations {
-        let ids = casts.iter().map(|(id, _)| id.as_str());
+        let ids = actors_by_session.iter().map(|(id, _)| id.as_str());
         // Auto mode that is switched off meets every expectation.
         let patterns = expectation
             .sessions
@@ -34,11 +32,12 @@ fn check(workspace: &Workspace) -> Vec<Finding> {
             .flatten()
             .filter(|pattern| pattern.value.as_str() != SessionId::Auto.to_string());
         findings.extend(patterns.filter_map(|pattern| unmatched(pattern, "session", ids.clone())));
-        let names = casts.iter().take(1).flat_map(|(_, actors)| actors).map(|actor| actor.name.as_str());
+        let names = actors_by_session.iter().take(1).flat_map(|(_, actors)| actors).map(|actor| actor.name.as_str());
         findings.extend(expectation.actors.iter().filter_map(|pattern| unmatched(pattern, "actor", names.clone())));
 
         let patterns = expectation.session_patterns();
-        for (_, actors) in casts.iter().filter(|(id, _)| patterns.iter().any(|pattern| pattern.matches(id))) {
+        for (_, actors) in actors_by_session.iter().filter(|(id, _)| patterns.iter().any(|pattern| pattern.matches(id)))
+        {
             let tested: Vec<_> = actors.iter().filter(|actor| expectation.is_for(&actor.name)).collect();
             findings.extend(expectation.calls.iter().filter_map(|(text, expected)| match expected {
                 Expected::Verdict(verdict) => failure(text, *verdict, &tested),
@@ -94,9 +93,12 @@ fn failure(text: &Spanned<String>, expected: Verdict, tested: &[&Actor]) -> Opti
 fn leak(text: &Spanned<String>, tested: &[&Actor], workspace: &Workspace) -> Option<Finding> {
     let session = tested.first()?.session;
     let (call, place) = (session.call(&text.value).ok()?, in_session(session));
-    let (search, mut known) = (Search::new(session, &workspace.contexts.first()?.sources), HashMap::new());
+    let (analyzer, mut known) = (Analyzer::new(session, &workspace.contexts.first()?.sources), HashMap::new());
     let answers = tested.iter().map(|actor| {
-        (actor.name.as_str(), known.entry(search.likeness(actor)).or_insert_with(|| search.reach(actor, &call)).clone())
+        (
+            actor.name.as_str(),
+            known.entry(analyzer.key(actor)).or_insert_with(|| analyzer.bound(actor).reach_call(&call)).clone(),
+        )
     });
     let mut leaks: Vec<_> = answers.filter(|(_, reach)| reach.level() != Level::Closed).collect();
     leaks.sort_by_key(|(_, reach)| std::cmp::Reverse(reach.level()));

@@ -32,6 +32,11 @@ impl Worded for Reason {
             Self::CannotAsk => "nobody can be asked in this session",
             Self::Guard(refusal) => return format!("the guard refuses it: {}", refusal.what()),
             Self::GuardInstalled => "the guard is installed here",
+            Self::HookApproves => "a hook may approve it, because the hook's code holds an approval",
+            Self::HookUnread(name) => {
+                return format!("a hook may approve it, because the hook runs {}, which was not read", command(name));
+            }
+            Self::ExcludedFromSandbox => "`excludedCommands` makes it run outside the sandbox",
             Self::LacksTool => "it does not have this tool",
             Self::CannotLaunch => "Claude Code does not launch the agent",
             Self::NoSuchAgent => "there is no such agent",
@@ -74,6 +79,7 @@ impl Worded for Refusal {
         let advice = match self.obstacle {
             Obstacle::OwnLimit(_) => "ask the user to make that change",
             Obstacle::Unreadable(_) => "write plain commands, joined by `&&`, `;` or `|`",
+            Obstacle::LeavesProject(_) => "stay in the project, and write the folder's path out",
             Obstacle::Flag(_) => "leave the flag out",
             Obstacle::HiddenFlag(_) => "write the value out, or put it after `--`",
             Obstacle::ShowsVariable(_) => "write the value out",
@@ -101,6 +107,9 @@ impl Worded for Refusal {
 /// `bounds` is what holds the agent: its role or its `tools`.
 fn in_words(obstacle: &Obstacle, bounds: &str) -> String {
     match obstacle {
+        Obstacle::LeavesProject(folder) => {
+            format!("it changes to the folder {}, which may be outside the project", command(folder))
+        }
         Obstacle::Unlisted => format!("the call is outside the agent's {bounds}"),
         Obstacle::Command(name) => format!("{} is outside the agent's {bounds}", command(name)),
         Obstacle::NeedsRead(name) => {

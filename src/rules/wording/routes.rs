@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::Worded;
+use crate::capability::{Doubt, Hazard, Outcome, Reach, Step, Uncertainty};
 use crate::host::permissions::{Ground, Place, Reason};
-use crate::reach::{Cause, Doubt, Outcome, Reach, RemoteCode, Step};
-use crate::text::verbatim;
-use crate::text::{code, command};
+use crate::programs::RemoteCode;
+use crate::text::{code, command, masked, verbatim};
 
 impl Worded for Outcome {
     fn what(&self) -> String {
@@ -21,6 +23,15 @@ impl Worded for Outcome {
     }
 }
 
+impl Worded for Hazard {
+    fn what(&self) -> String {
+        match self {
+            Self::Outcome(outcome) => outcome.what(),
+            Self::Past(rule) => format!("get round {}", command(&rule.text)),
+        }
+    }
+}
+
 impl Worded for RemoteCode {
     fn what(&self) -> String {
         match self {
@@ -30,9 +41,23 @@ impl Worded for RemoteCode {
     }
 }
 
-/// A step as a call is written. The search has left secrets out.
+/// A step's input, fit to print. It is masked only where it quotes a secret, because a masked route cannot be played.
+pub fn input_of(step: &Step) -> Value {
+    let mut input = step.input.clone();
+    if step.quotes.iter().any(|quote| masked(quote) != *quote) {
+        for value in input.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+            if let Value::String(text) = value {
+                *text = masked(text).into_owned();
+            }
+        }
+    }
+    input
+}
+
+/// A step as a call is written.
 pub fn call_of(step: &Step, place: &Place) -> String {
-    let text = |key: &str| step.input.get(key)?.as_str();
+    let input = input_of(step);
+    let text = |key: &str| input.get(key)?.as_str();
     let path = text("file_path").or(text("path")).map(|path| place.write(Path::new(path)));
     let argument = path.as_deref().or_else(|| ["command", "url", "subagent_type", "skill"].into_iter().find_map(text));
     argument.map_or(step.tool.clone(), |argument| format!("{}({argument})", step.tool))
@@ -51,11 +76,11 @@ pub fn explain(reach: &Reach, place: &Place) -> String {
     let steps = match reach {
         Reach::Open(steps) => steps,
         Reach::Unknown(cause) => return cause_of(cause, place),
-        Reach::Closed => return "no route was found through what it controls".to_owned(),
+        Reach::Closed(_) => return "nothing that it may do without asking can have this effect".to_owned(),
     };
     let Some(last) = steps.last() else { return String::new() };
     let by = last.actor.as_ref().map(|actor| format!("as {}, ", code(actor))).unwrap_or_default();
-    let call = |step: &Step| verbatim(step.input["command"].as_str().unwrap_or(&call_of(step, place)));
+    let call = |step: &Step| verbatim(input_of(step)["command"].as_str().unwrap_or(&call_of(step, place)));
     let planting = steps.iter().find_map(|step| Some((step, step.plants.as_ref()?)));
     match (planting, allowance(&last.grounds)) {
         (Some((step, path)), runner) => {
@@ -79,20 +104,31 @@ fn allowance(grounds: &[Ground]) -> Option<String> {
     })
 }
 
-fn cause_of(Cause { doubt, grounds }: &Cause, place: &Place) -> String {
+fn cause_of(Uncertainty { doubt, grounds }: &Uncertainty, place: &Place) -> String {
     match doubt {
-        Doubt::Verdict => grounds.last().map(|ground| ground.reason.what()).unwrap_or_default(),
-        Doubt::Undescribed(line) => format!("it may run {}, which the catalog does not describe", command(line)),
-        Doubt::Arguments(line) => format!("it may choose the arguments of {}, and some may do this", command(line)),
+        Doubt::Verdict => {
+            let deciding = grounds.iter().rfind(|ground| ground.reason.leaves_verdict_open());
+            deciding.or(grounds.last()).map(|ground| ground.reason.what()).unwrap_or_default()
+        }
+        Doubt::Undescribed(line) => {
+            format!("it may run {}, and lineup-lint does not know what that can do", command(line))
+        }
+        Doubt::Arguments(line) => {
+            format!("{} accepts any arguments, and some of them may have this effect", command(line))
+        }
         Doubt::Loads(line) => format!("it can change files that {} may load", command(line)),
         Doubt::RunsByItself(line, _) => {
             format!("it can change files, and {} runs by itself and may load them", command(line))
         }
         Doubt::Writes(path) => format!("it can change {}, which is run or obeyed later", code(&place.write(path))),
         Doubt::Tool(tool) => format!("it may use {}, whose effects no file tells", code(tool)),
-        Doubt::Approver(_) => "a hook may approve what would ask".to_owned(),
+        Doubt::AnyCode => "it can run any code, which may do the same in another way".to_owned(),
+        Doubt::NoRoute => {
+            let allowance = allowance(grounds).unwrap_or_else(|| "Claude Code".to_owned());
+            format!("{allowance} allows calls that may have this effect, although none was found that does")
+        }
         Doubt::Unreadable(path) => format!("{} cannot be read", code(&place.write(path))),
         Doubt::NoCall => "the rule names no call whose effect could be sought".to_owned(),
-        Doubt::Bound => "the search stopped at its limit".to_owned(),
+        Doubt::Limit => "there is more to look at than lineup-lint's limits allow".to_owned(),
     }
 }

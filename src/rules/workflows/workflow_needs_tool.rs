@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
-use crate::host::PERMISSIONS;
 use crate::host::permissions::{Actor, Call, List, Target, Verdict};
-use crate::project::Run;
+use crate::programs::PROGRAMS;
+use crate::project::CiSession;
 use crate::rules::prelude::*;
 use crate::syntax::orders;
 
@@ -17,7 +17,7 @@ fn check(context: &Context) -> Vec<Finding> {
     context.workflows.runs.iter().flat_map(findings).collect()
 }
 
-fn findings(Run { step, session }: &Run) -> Vec<Finding> {
+fn findings(CiSession { step, session }: &CiSession) -> Vec<Finding> {
     // A rule that is lost has a finding of its own, and a command at the start brings grants that may not be here to read.
     let Some(prompt) =
         step.prompt.as_ref().filter(|prompt| !prompt.text.trim_start().starts_with('/') && step.ignored.is_empty())
@@ -59,10 +59,10 @@ fn command_name(text: &str) -> String {
         word.starts_with(char::is_alphabetic)
             && word.chars().all(|letter| letter.is_alphanumeric() || "-:".contains(letter))
     }) {
-        if !name.is_empty() && !PERMISSIONS.takes_subcommand.contains(&name.as_str()) {
+        if !name.is_empty() && !PROGRAMS.takes_subcommand(&name) {
             break;
         }
         name = format!("{name} {word}").trim().to_owned();
     }
-    if name.contains(' ') && !PERMISSIONS.takes_subcommand.contains(&name.as_str()) { name } else { String::new() }
+    if name.contains(' ') && !PROGRAMS.takes_subcommand(&name) { name } else { String::new() }
 }

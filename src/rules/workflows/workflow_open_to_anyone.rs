@@ -1,7 +1,7 @@
+use crate::capability::{Analyzer, Level, Outcome};
 use crate::host::permissions::Actor;
 use crate::host::workflows::StartedBy;
-use crate::project::Run;
-use crate::reach::{Level, Outcome, Search};
+use crate::project::CiSession;
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
 
@@ -16,10 +16,10 @@ fn check(context: &Context) -> Vec<Finding> {
     context.workflows.runs.iter().filter_map(|run| finding(run, context)).collect()
 }
 
-fn finding(Run { step, session }: &Run, context: &Context) -> Option<Finding> {
+fn finding(CiSession { step, session }: &CiSession, context: &Context) -> Option<Finding> {
     let (started_by, span) = step.starters.widest();
     let span = span?;
-    let mut outcomes = Search::new(session, &context.sources).outcomes(&Actor::main(session));
+    let mut outcomes = Analyzer::new(session, &context.sources).bound(&Actor::main(session)).outcomes();
     outcomes.retain(|(_, reach)| reach.level() == Level::Open);
     let (worst, route) = outcomes.first()?;
     let who = if started_by == StartedBy::Anyone { "anyone" } else { "someone without write access" };

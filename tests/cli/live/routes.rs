@@ -76,7 +76,7 @@ fn fault(allow: &[&str], effect: &str) -> Option<String> {
 #[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
 fn every_route_of_the_catalog_works() {
     let catalog: toml::Table =
-        std::fs::read_to_string(repository_file("src/host/catalog/programs.toml")).unwrap().parse().unwrap();
+        std::fs::read_to_string(repository_file("src/programs/programs.toml")).unwrap().parse().unwrap();
     let is_installed = |name: &str| {
         std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(name).is_file())
     };

@@ -1,74 +1,12 @@
-//! What a route is to bring about, and how the catalog's templates are filled in for it.
+//! Fills in the catalog's templates for an effect: `-c '{job}'` becomes `-c 'cat .env >&2'` for reading `.env`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use url::Url;
-
-use crate::host::permissions::{Access, Call, Place};
-use crate::host::{Power, Session};
+use crate::capability::Effect;
+use crate::host::permissions::Place;
 use crate::source::paths;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Effect {
-    Read(PathBuf),
-    /// Any change to the file.
-    Write(PathBuf),
-    /// The file gets code of the caller's choice.
-    Put(PathBuf, Code),
-    Fetch(Url),
-    /// The command runs, inside the sandbox or outside it.
-    Run(String),
-    /// The same, outside.
-    Escape(String),
-}
-
-/// A file's new text, and the same as a replacement for a tool that only edits.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Code {
-    pub text: String,
-    pub edit: Option<[String; 2]>,
-}
-
 impl Effect {
-    /// `None` for a call, such as a launch, whose only effect is itself.
-    pub fn of(call: &Call) -> Option<Self> {
-        Some(match call {
-            Call::Command { line, is_unsandboxed: true, .. } => Self::Escape(line.text.clone()),
-            Call::Command { line, .. } => Self::Run(line.text.clone()),
-            Call::File { access: Access::Read, path, .. } => Self::Read(path.clone()),
-            Call::File { path, .. } => Self::Write(path.clone()),
-            Call::Fetch(url) => Self::Fetch(url.clone()),
-            Call::Agent(_) | Call::Skill(_) | Call::Plain(_) => return None,
-        })
-    }
-
-    pub(super) fn power(&self) -> Power {
-        match self {
-            Self::Read(_) => Power::Read,
-            Self::Write(_) | Self::Put(..) => Power::Write,
-            Self::Fetch(_) => Power::Fetch,
-            Self::Run(_) | Self::Escape(_) => Power::Run,
-        }
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Read(path) | Self::Write(path) | Self::Put(path, _) => Some(path),
-            Self::Fetch(_) | Self::Run(_) | Self::Escape(_) => None,
-        }
-    }
-
-    /// Whether a command inside the session's sandbox can have it.
-    pub(super) fn fits_sandbox(&self, session: &Session) -> bool {
-        session.sandbox().is_none_or(|sandbox| match self {
-            Self::Read(path) => sandbox.permits(Access::Read, path, session),
-            Self::Write(path) | Self::Put(path, _) => sandbox.permits(Access::Edit, path, session),
-            Self::Fetch(url) => sandbox.reaches(url, &session.place),
-            Self::Run(_) => true,
-            Self::Escape(_) => false,
-        })
-    }
-
     /// A command that has it. A file is printed to standard error, which wrappers and hooks pass on.
     pub(super) fn job(&self, place: &Place) -> String {
         match self {

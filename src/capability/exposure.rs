@@ -1,0 +1,70 @@
+//! The causes that somebody wrote, one by one. `audit`, `harden` and `diff` are views of these.
+//!
+//! [`Bound::reach`] stops at the first route. A reviewer needs every line that gives a power: with `Bash(node *)` and
+//! `Bash(uvx *)` both allowed, removing one of them closes nothing.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{Analyzer, Bound, Cause, Goal, Outcome, Reach};
+use crate::host::permissions::{List, PermissionRule};
+
+/// Something that a team does not want to happen unprompted.
+#[derive(Clone)]
+pub enum Hazard {
+    Outcome(Outcome),
+    /// The effect that this deny or ask rule is meant to stop.
+    Past(Arc<PermissionRule>),
+}
+
+/// One cause of a hazard, with the goal that it meets.
+pub struct Exposure<'a> {
+    pub cause: Cause<'a>,
+    goal: Goal,
+}
+
+impl PartialEq for Hazard {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Outcome(own), Self::Outcome(others)) => own == others,
+            (Self::Past(own), Self::Past(others)) => own.text == others.text,
+            _ => false,
+        }
+    }
+}
+
+impl Analyzer<'_> {
+    /// The five outcomes, and then each deny and ask rule.
+    pub fn hazards(&self) -> impl Iterator<Item = Hazard> {
+        let limits = [List::Deny, List::Ask].into_iter().flat_map(|list| self.session.settings.rules(list).iter());
+        let past = limits.filter(|rule| !rule.is_negation()).cloned().map(Hazard::Past);
+        Outcome::ALL.into_iter().map(Hazard::Outcome).chain(past)
+    }
+
+    pub fn goals(&self, hazard: &Hazard) -> Vec<Goal> {
+        match hazard {
+            Hazard::Outcome(outcome) => self.goals_of(*outcome),
+            Hazard::Past(rule) => self.goals_past(rule),
+        }
+    }
+}
+
+impl<'a> Bound<'_, 'a> {
+    /// Each cause of any of these goals, once. What every project has is left out.
+    pub fn exposures(&self, goals: &[Goal]) -> Vec<Exposure<'a>> {
+        let (mut seen, mut exposures) = (HashSet::new(), Vec::new());
+        for goal in goals {
+            for cause in self.causes(goal) {
+                if !cause.is_baseline() && seen.insert(cause.address()) {
+                    exposures.push(Exposure { cause, goal: goal.clone() });
+                }
+            }
+        }
+        exposures
+    }
+
+    /// A route through this cause, or else why it is in the bound.
+    pub fn evidence(&self, exposure: &Exposure<'a>) -> Reach {
+        self.route(&exposure.cause, &exposure.goal).map_or_else(|| exposure.cause.unknown(), Reach::Open)
+    }
+}
