@@ -92,11 +92,13 @@ fn acceptances_in(sources: &Sources, path: &Path) -> Result<Acceptances> {
 fn record(acceptances: &Acceptances, path: &Path, places: report::Places) -> Result<()> {
     match Sources::default().read(path) {
         Ok(before) => {
+            let mut text = acceptances.text();
             if !before.text.trim().is_empty() {
-                Acceptances::parse(&before)
+                let earlier = Acceptances::parse(&before)
                     .map_err(|failure| failure.help("it is left as it is: delete it to start again"))?;
+                text = acceptances.text_after(&earlier, &before.text).unwrap_or(text);
             }
-            saving::save(&Fixed { after: File::new(path, acceptances.text()), before, fixes: 1 }, &[], false, places)?;
+            saving::save(&Fixed { after: File::new(path, text), before, fixes: 1 }, &[], false, places)?;
         }
         Err(_) => saving::create(path, &acceptances.text(), false, places)?,
     }

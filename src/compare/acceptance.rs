@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sha2::Digest;
+use sha2::{Digest, Sha256};
+
+use toml_edit::{ArrayOfTables, DocumentMut, Item};
 
 use super::{Change, Comparison, Rank, Risk, Subject};
 use crate::source::{Failure, File, Result, paths};
@@ -79,6 +81,27 @@ impl Acceptances {
         format!("{HEADER}{}", toml::to_string(self).unwrap_or_default())
     }
 
+    /// The text of an earlier file, with only its entries changed. Comments and line ends stay.
+    pub fn text_after(&self, earlier: &Self, text: &str) -> Option<String> {
+        let (mut document, new): (DocumentMut, DocumentMut) = (text.parse().ok()?, self.text().parse().ok()?);
+        let tables = |document: &DocumentMut| {
+            document.get("accepted").and_then(Item::as_array_of_tables).cloned().unwrap_or_default()
+        };
+        let entries = |file: &Self| file.accepted.iter().map(|accepted| accepted.entry.clone()).collect::<HashSet<_>>();
+        let (old_entries, new_entries) = (entries(earlier), entries(self));
+        let kept =
+            tables(&document).into_iter().zip(&earlier.accepted).filter(|(_, old)| new_entries.contains(&old.entry));
+        let added = tables(&new).into_iter().zip(&self.accepted).filter(|(_, new)| !old_entries.contains(&new.entry));
+        let mut all = ArrayOfTables::new();
+        for (position, (mut table, _)) in (1..).zip(kept.chain(added)) {
+            table.set_position(Some(position));
+            all.push(table);
+        }
+        document["accepted"] = Item::ArrayOfTables(all);
+        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        Some(document.to_string().lines().flat_map(|line| [line, line_end]).collect())
+    }
+
     /// Marks the widenings that it holds, and notes the entries that match none.
     pub fn apply(self, comparison: &mut Comparison, root: &Path) {
         let (listed, mut used): (HashSet<_>, _) =
@@ -87,8 +110,10 @@ impl Acceptances {
             rank.is_accepted = listed.contains(&entry);
             used.insert(entry);
         }
-        comparison.stale =
-            self.accepted.into_iter().map(|accepted| accepted.entry).filter(|entry| !used.contains(entry)).collect();
+        let readable = |entry: &Entry| Entry { digest: String::new(), ..entry.clone() };
+        let alike: HashSet<_> = used.iter().map(readable).collect();
+        let unused = self.accepted.into_iter().map(|accepted| accepted.entry).filter(|entry| !used.contains(entry));
+        (comparison.outdated, comparison.stale) = unused.partition(|entry| alike.contains(&readable(entry)));
     }
 }
 
@@ -137,13 +162,13 @@ impl Comparison {
             }
             for (file, mut gains) in by_file {
                 let tools = gains.iter().map(|gain| gain.tool.as_str()).collect::<Vec<_>>().join(", ");
-                let entry = entry(
-                    Some(&file),
-                    Some(&actor.id),
-                    "tools gained".to_owned(),
-                    [None, Some(tools)],
-                    &Rank::default(),
-                );
+                let mut all_gains = Rank::default();
+                let digests = gains.iter().map(|gain| gain.rank.digest.clone().finalize());
+                digests
+                    .filter(|digest| *digest != Sha256::digest([]))
+                    .for_each(|digest| all_gains.digest.update(digest));
+                let entry =
+                    entry(Some(&file), Some(&actor.id), "tools gained".to_owned(), [None, Some(tools)], &all_gains);
                 gains.sort_by_key(|gain| std::cmp::Reverse(gain.rank.risk));
                 all.extend(gains.into_iter().map(|gain| (entry.clone(), &mut gain.rank)));
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::widening::{State, widens};
-use super::witness::{Cast, candidates};
+use super::witness::{Counterparts, candidates};
 use super::{Change, Status, Widening, Witness};
 use super::{Rank, Risk};
 use crate::host::permissions::Actor;
@@ -62,9 +62,9 @@ impl ActorChange {
     }
 
     /// Fills in the differences of an actor that is still there.
-    pub(super) fn compare(&mut self, cast: &Cast, [held, holds]: [&Privileges; 2]) {
-        let before = State { privileges: held, actor: cast.0.as_ref() };
-        let after = State { privileges: holds, actor: Some(&cast.1) };
+    pub(super) fn compare(&mut self, pair: &Counterparts, [held, holds]: [&Privileges; 2]) {
+        let before = State { privileges: held, actor: pair.0.as_ref() };
+        let after = State { privileges: holds, actor: Some(&pair.1) };
         let mut witnessed = BTreeSet::new();
         let gains = widens(before, after, |excess| {
             // One witness is enough for each line that grants tools.
@@ -72,15 +72,14 @@ impl ActorChange {
             if line.is_some_and(|line| witnessed.contains(&line)) {
                 return None;
             }
-            Witness::first(cast, &candidates(excess, cast.1.session)).inspect(|_| witnessed.extend(line))
+            Witness::first(pair, &candidates(excess, pair.1.session)).inspect(|_| witnessed.extend(line))
         });
         let losses = widens(after, before, |_| None);
         let gained = gains.iter().filter_map(|(gain, widening)| {
-            let is_new_power = self.status != Status::Added && Risk::of_excess(gain, held) == Risk::High;
-            Some(ToolChange {
-                rank: Rank::new(Risk::high_if(is_new_power)),
-                ..ToolChange::of(gain, widening.clone(), before.actor)?
-            })
+            let is_new_power = self.status != Status::Added && Risk::of_excess(gain, [held, holds]) == Risk::High;
+            let mut rank = Rank::new(Risk::high_if(is_new_power));
+            rank.add_hidden_text(gain.held.privilege.name());
+            Some(ToolChange { rank, ..ToolChange::of(gain, widening.clone(), before.actor)? })
         });
         self.tools_gained = gained.collect();
         self.tools_lost =

@@ -10,7 +10,7 @@ use super::widening::{State, widens};
 use super::witness::{Witnesses, candidates};
 use super::{Doubt, Widening, Witness};
 use super::{Rank, Risk, Subject};
-use crate::host::Bearing;
+use crate::host::SettingEffect;
 use crate::host::permissions::Actor;
 use crate::host::{Session, SessionId};
 use crate::privilege::{Excess, Held, Privilege, Privileges};
@@ -27,6 +27,8 @@ pub struct Change {
     pub rank: Rank,
     /// What it ran before and what it runs now, masked.
     pub commands: [Option<String>; 2],
+    /// The fields of a hook or a server that differ, where its command does not.
+    pub fields: BTreeSet<String>,
     /// `None` for a change that the terminal's session shows.
     pub session: Option<SessionId>,
 }
@@ -48,9 +50,20 @@ impl Change {
         span: Option<Span>,
         widening: Widening,
     ) -> Self {
+        let mut rank = Rank::new(Risk::of_subject(&subject, after.as_deref()));
+        before.iter().chain(&after).for_each(|value| rank.add_hidden_text(value));
         let [before, after] = [before, after].map(|value| Some(masked(&value?).into_owned()));
-        let rank = Rank::new(Risk::of_subject(&subject, after.as_deref()));
-        Self { subject, before, after, span, widening, rank, commands: [None, None], session: None }
+        Self {
+            subject,
+            before,
+            after,
+            span,
+            widening,
+            rank,
+            commands: [None, None],
+            fields: BTreeSet::new(),
+            session: None,
+        }
     }
 
     /// For what two sessions grant to all their actors.
@@ -87,7 +100,7 @@ impl Change {
             let gain = gains
                 .iter()
                 .copied()
-                .max_by_key(|(gain, widening)| (widening.fails(), Risk::of_excess(gain, sides[0]), gain.is_gained));
+                .max_by_key(|(gain, widening)| (widening.fails(), Risk::of_excess(gain, sides), gain.is_gained));
             let (old, new) = (before.get(&topic), after.get(&topic));
             let name = |held: &&Held| held.privilege.name().to_owned();
             // Of several hooks for one event, the one that is new.
@@ -99,7 +112,7 @@ impl Change {
                 None => Widening::Harmless,
             };
             let mut rank = Rank::default();
-            gains.iter().filter(|(_, widening)| widening.fails()).for_each(|(gain, _)| rank.add(gain, sides[0]));
+            gains.iter().filter(|(_, widening)| widening.fails()).for_each(|(gain, _)| rank.add(gain, sides));
             let commands = [&losses, &gains].map(|excesses| {
                 let commands = excesses
                     .iter()
@@ -108,7 +121,13 @@ impl Change {
                 let commands: BTreeSet<_> = commands.map(|command| masked(&command).into_owned()).collect();
                 (!commands.is_empty()).then(|| Vec::from_iter(commands).join("; "))
             });
-            Self { rank, commands, ..Self::new(topic.0, old.map(name), new.map(name), span, widening) }
+            let mut fields = BTreeSet::new();
+            let [old_one, new_one] =
+                [&losses, &gains].map(|excesses| excesses.iter().find(|(excess, _)| excess.is_gained));
+            if let (Some((old, _)), Some((new, _)), true) = (old_one, new_one, commands[0] == commands[1]) {
+                fields = super::fields::differing(&old.held.privilege, &new.held.privilege);
+            }
+            Self { rank, commands, fields, ..Self::new(topic.0, old.map(name), new.map(name), span, widening) }
         });
         changes.collect()
     }
@@ -158,7 +177,7 @@ impl Change {
     /// False where the two sides could not be compared at all.
     pub fn is_certain(&self) -> bool {
         self.widening != Widening::Unproven(Doubt::TooComplex)
-            && !matches!(self.subject, Subject::Setting(_, Bearing::Unknown))
+            && !matches!(self.subject, Subject::Setting(_, SettingEffect::Unknown))
     }
 
     pub fn status(&self) -> Status {
@@ -190,9 +209,9 @@ pub(super) fn topic(privilege: &Privilege) -> Option<Topic<'_>> {
         Privilege::DeniedTool { name } => (Subject::DeniedTool, Some(name)),
         Privilege::Rule(rule) => (Subject::Rule(rule.list), Some(&rule.text)),
         Privilege::Folder(_) => (Subject::Folder, Some(privilege.name())),
-        Privilege::Setting { key, bearing, shown, .. } => {
+        Privilege::Setting { key, effect, shown, .. } => {
             let item = Some(shown.as_str()).filter(|shown| !matches!(*shown, "" | "true" | "false"));
-            (Subject::Setting(key.clone(), *bearing), item)
+            (Subject::Setting(key.clone(), *effect), item)
         }
         Privilege::SandboxApproval => (Subject::SandboxApproval, None),
         Privilege::Session(id) => (Subject::Session, Some(id)),

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::Change;
+use super::{Change, Comparison, Side};
+use crate::capability::Analyzer;
 use crate::host::permissions::{Actor, Mode};
 use crate::privilege::Privileges;
-use crate::testing::{Project, SETTINGS};
+use crate::testing::{Project, ROOT, SETTINGS};
 
 const MODES: [&str; 6] = ["default", "plan", "dontAsk", "acceptEdits", "auto", "bypassPermissions"];
 
@@ -80,4 +81,41 @@ fn names_and_modes() {
     check(["mcp__db", "mcp__db__get"], &calls);
     check(["Agent", "Agent(Plan)"], &calls);
     check_in_modes(&["Edit(a)"], &MODES, &calls);
+}
+
+#[test]
+fn the_gate_fails_wherever_a_bound_grows() {
+    let sandboxes = [json!({}), json!({"enabled": true, "allowUnsandboxedCommands": false}), json!({"enabled": true})];
+    let allowed: [&[&str]; 4] = [&[], &["Skill(lint)"], &["Bash(node *)"], &["Skill(lint)", "Edit(**)"]];
+    let skills = [("lint", "Read"), ("tidy", "Bash(node *)"), ("lint", "Bash(node *)")];
+    let mut states = Vec::new();
+    for (sandbox, allow) in sandboxes.iter().flat_map(|sandbox| allowed.map(|allow| (sandbox, allow))) {
+        for (name, grants) in skills {
+            let settings = json!({"sandbox": sandbox, "permissions": {"allow": allow}}).to_string();
+            let skill = format!("---\ndescription: d\nallowed-tools: {grants}\n---\nGo.\n");
+            let project = Project::new(&[(SETTINGS, &settings), (&format!(".claude/skills/{name}/SKILL.md"), &skill)]);
+            let session = project.session();
+            let outcomes = Analyzer::new(&session, &project.sources).bound(&Actor::main(&session)).outcomes();
+            let levels: Vec<_> = outcomes.iter().map(|(_, reach)| reach.level()).collect();
+            states.push((format!("{settings} with {name} granting {grants}"), project, levels));
+        }
+    }
+    let workspaces: Vec<_> = states.iter().map(|(_, project, _)| project.workspace()).collect();
+    let (moves, mut grown) = (Default::default(), 0);
+    let widens = |old: usize, new: usize| {
+        let side = |at: usize| Side::new(&workspaces[at], &states[at].1.sources, ROOT.as_ref(), &moves);
+        let (before, after) = (side(old), side(new));
+        Comparison::new(&before, &after).widens()
+    };
+    for (old, (was, _, before)) in states.iter().enumerate() {
+        for (new, (is, _, after)) in states.iter().enumerate() {
+            if old == new {
+                assert!(!widens(old, new), "{was} widens itself");
+            } else if before.iter().zip(after).any(|(before, after)| after > before) {
+                grown += 1;
+                assert!(widens(old, new), "{was} to {is} passes");
+            }
+        }
+    }
+    assert!(grown > states.len());
 }

@@ -1,4 +1,7 @@
-//! Two states of a repository, to what was gained and lost between them.
+//! Compares two states of a repository, and says what was gained and lost between them.
+//!
+//! A change widens if a verdict loosened, a bound grew, something new runs by itself, or the policy loosened. For example,
+//! a new `Bash(uvx *)` rule turns `uvx x` from ask to allow, and it is also a new cause of any code, so it ranks high.
 
 mod acceptance;
 mod actors;
@@ -6,6 +9,7 @@ mod baseline;
 mod change;
 #[cfg(test)]
 mod exhaustive;
+mod fields;
 mod gaps;
 mod moves;
 mod pair;
@@ -13,7 +17,6 @@ mod policy;
 mod probe;
 mod repository;
 mod risk;
-mod script_text;
 mod scripts;
 mod side;
 mod subject;
@@ -29,7 +32,7 @@ pub use acceptance::{Acceptances, Entry};
 pub use actors::{ActorChange, ToolCause, ToolChange};
 pub use baseline::Baseline;
 pub use change::{Change, Status};
-pub use risk::{Gain, Opening, Rank, Risk};
+pub use risk::{Opening, Rank, Risk};
 pub use subject::Subject;
 
 use pair::Pair;
@@ -53,6 +56,8 @@ pub struct Comparison {
     pub unreadable: BTreeMap<PathBuf, (ReadError, Rank)>,
     /// Entries of the acceptance file that match no widening.
     pub stale: Vec<Entry>,
+    /// Entries that read like a widening, but whose digest differs from it.
+    pub outdated: Vec<Entry>,
 }
 
 impl Comparison {
@@ -68,7 +73,7 @@ impl Comparison {
                 settings: [pair.setting_changes(), pair.workflow_changes()].into_iter().flatten().collect(),
                 ..Self::default()
             };
-            pair.raise_by_outcomes(&mut own);
+            pair.rank_by_bounds(&mut own);
             comparison.agents.extend(own.agents);
             comparison.skills.extend(own.skills);
             comparison.plugins.extend(own.plugins);

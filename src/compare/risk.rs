@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Subject;
+use super::{Subject, fields};
+use crate::capability::{Hazard, Reach};
 use crate::host::permissions::{List, Place};
-use crate::host::{Bearing, CATALOG, SETTING_KEYS, SessionId};
+use crate::host::{CATALOG, SETTING_KEYS, SessionId, SettingEffect};
 use crate::privilege::{Excess, Privilege, Privileges};
-use crate::reach::{Outcome, Reach, RemoteCode};
+use crate::programs::{PROGRAMS, RemoteCode};
+use crate::text::masked;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
@@ -23,27 +25,25 @@ pub enum Risk {
 #[derive(Clone, Default)]
 pub struct Rank {
     pub risk: Risk,
+    /// The proven ones, each of another hazard.
     pub openings: Vec<Opening>,
+    /// The first that is not proven.
+    pub unbounded: Option<Opening>,
     /// A hash of all that was gained and lost, so that an acceptance does not outlive a further edit.
     pub digest: Sha256,
     pub is_accepted: bool,
 }
 
-/// Something that had no route before.
+/// A cause of a hazard that the earlier side did not have.
 #[derive(Clone)]
 pub struct Opening {
-    pub gain: Gain,
+    pub hazard: Hazard,
     pub session: SessionId,
     pub actor: String,
-    pub route: Reach,
+    pub evidence: Reach,
+    /// It has a route, or its purpose is to run what it is given. Otherwise it only could not be bounded.
+    pub is_proven: bool,
     pub place: Place,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Gain {
-    Outcome(Outcome),
-    /// A way round this deny or ask rule, which is masked.
-    Past(String),
 }
 
 impl Risk {
@@ -61,22 +61,30 @@ impl Risk {
         }
     }
 
-    /// Before outcomes are counted. `before` is what the other side holds.
-    pub(super) fn of_excess(excess: &Excess, before: &Privileges) -> Self {
+    /// Before outcomes are counted.
+    pub(super) fn of_excess(excess: &Excess, [before, after]: [&Privileges; 2]) -> Self {
+        let own = &excess.held.privilege;
+        let is_respelt = match excess.is_gained {
+            true => before.held.iter().any(|old| fields::runs_the_same(&old.privilege, own)),
+            false => after.limits.iter().any(|new| fields::runs_the_same(own, &new.privilege)),
+        };
+        if is_respelt {
+            return Self::Low;
+        }
         let held = || before.held.iter().map(|held| &held.privilege);
         Self::high_if(match &excess.held.privilege {
             _ if !excess.is_certain => true,
-            Privilege::Setting { key, bearing, .. } => match bearing {
-                Bearing::Runs => true,
+            Privilege::Setting { key, effect, .. } => match effect {
+                SettingEffect::Runs => true,
                 // What a new sandbox lets through was not held back before.
                 _ if key.starts_with("sandbox.") && excess.is_gained && key != "sandbox.enabled" => {
                     before.limits.iter().any(
                         |limit| matches!(&limit.privilege, Privilege::Setting { key, .. } if key == "sandbox.enabled"),
                     )
                 }
-                Bearing::Limits | Bearing::LimitsWhenFalse => true,
-                Bearing::Grants | Bearing::Redirects => SETTING_KEYS.is_weighty(key),
-                Bearing::Unknown | Bearing::None => false,
+                SettingEffect::Limits | SettingEffect::LimitsWhenFalse => true,
+                SettingEffect::Grants | SettingEffect::Redirects => SETTING_KEYS.is_weighty(key),
+                SettingEffect::Unknown | SettingEffect::None => false,
             },
             _ if !excess.is_gained => true,
             Privilege::Rule(rule) => rule.list != List::Allow,
@@ -115,8 +123,7 @@ fn downloads(script: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(script);
     let is_download = |text: &str| matches!(RemoteCode::of(text), Some(RemoteCode::Download(_)));
     let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
-    let lines: Vec<_> =
-        lines.filter(|line| crate::host::PROGRAMS.downloaders.iter().any(|name| line.contains(name))).collect();
+    let lines: Vec<_> = lines.filter(|line| PROGRAMS.may_download(line)).collect();
     let is_embedded = |line: &&str| !line.starts_with("echo") && line.split(['"', '\'', '`']).any(is_download);
     let is_running = is_download(&text) || lines.iter().any(|line| is_download(line) || is_embedded(line));
     if is_running { lines.into_iter().map(str::to_owned).collect() } else { Vec::new() }
@@ -128,15 +135,30 @@ impl Rank {
     }
 
     /// Counts in one more thing that a change gains, or one more limit that it loses.
-    pub(super) fn add(&mut self, excess: &Excess, before: &Privileges) {
-        self.risk = self.risk.max(Risk::of_excess(excess, before));
+    pub(super) fn add(&mut self, excess: &Excess, sides: [&Privileges; 2]) {
+        self.risk = self.risk.max(Risk::of_excess(excess, sides));
         self.digest.update([u8::from(excess.is_gained)]);
-        self.digest.update(excess.held.privilege.identity());
+        let privilege = &excess.held.privilege;
+        self.digest.update(privilege.identity());
+        if privilege.identity().is_empty() {
+            self.add_hidden_text(privilege.name());
+        }
+    }
+
+    /// An acceptance shows only masked text, so the digest must hold whatever the mask hides.
+    pub(super) fn add_hidden_text(&mut self, text: &str) {
+        if masked(text) != text {
+            self.digest.update(text);
+        }
     }
 
     pub(super) fn open(&mut self, opening: &Opening) {
+        if !opening.is_proven {
+            self.unbounded.get_or_insert_with(|| opening.clone());
+            return;
+        }
         self.risk = Risk::High;
-        if !self.openings.iter().any(|known| known.gain == opening.gain) {
+        if !self.openings.iter().any(|known| known.hazard == opening.hazard) {
             self.openings.push(opening.clone());
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::host::Bearing;
+use crate::host::SettingEffect;
 use crate::host::permissions::List;
 use crate::policy::Expected;
 use crate::text::code;
@@ -10,6 +10,8 @@ use crate::text::code;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Name,
+    /// A line that is as it was, but gives more because of a change elsewhere, such as a rename.
+    Bound,
     /// A file that a deny or an ask rule covered has moved to where none does.
     CoveredFile,
     Launch,
@@ -22,7 +24,7 @@ pub enum Subject {
     Plugin,
     Rule(List),
     Folder,
-    Setting(String, Bearing),
+    Setting(String, SettingEffect),
     SandboxApproval,
     Session,
     Starter,
@@ -55,6 +57,7 @@ impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match self {
             Self::Name => "name",
+            Self::Bound => "effect of",
             Self::CoveredFile => "a file under a rule has moved",
             Self::Launch => "launches",
             Self::Model => "model",

@@ -3,7 +3,7 @@
 use super::{Witness, probe};
 use crate::host::SETTING_KEYS;
 use crate::host::permissions::Actor;
-use crate::host::{Bearing, CATALOG, Capability, DEFAULT_MODE, Skill};
+use crate::host::{CATALOG, Capability, DEFAULT_MODE, SettingEffect, Skill};
 use crate::privilege::{Excess, Privilege, Privileges, exceeds};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,7 +65,7 @@ pub(super) fn widens<'a>(
         };
         let widening = match (is_power(&excess.held.privilege, after.actor), &excess.held.privilege) {
             (false, _) => Widening::Harmless,
-            (true, Privilege::Setting { bearing: Bearing::Unknown, .. }) => Widening::Unproven(Doubt::UnknownKey),
+            (true, Privilege::Setting { effect: SettingEffect::Unknown, .. }) => Widening::Unproven(Doubt::UnknownKey),
             (true, privilege) => match find_witness(&excess) {
                 None if !excess.is_certain => Widening::Unproven(Doubt::TooComplex),
                 None if matches!(privilege, Privilege::Rule(_)) => Widening::Unproven(Doubt::NoCall),

@@ -2,11 +2,11 @@
 
 use std::cell::{Cell, OnceCell};
 
-use crate::host::PROGRAMS;
 use crate::host::permissions::Target;
 use crate::host::permissions::{Access, Actor, Call, List, Mode, PermissionRule, Place, Verdict, language};
 use crate::host::{CATALOG, PERMISSIONS, Session};
 use crate::privilege::{Excess, Privilege};
+use crate::programs::PROGRAMS;
 use crate::text::masked;
 
 /// The actors are counted for so many witnesses of one session, so that many rules among many agents stay cheap.
@@ -26,12 +26,12 @@ pub struct Witness {
 }
 
 /// One actor on both sides. One that was not there could do nothing.
-pub(super) type Cast<'a> = (Option<Actor<'a>>, Actor<'a>);
+pub(super) type Counterparts<'a> = (Option<Actor<'a>>, Actor<'a>);
 
 /// Finds witnesses for changes that touch a whole session.
 pub(super) struct Witnesses<'a> {
-    main: Cast<'a>,
-    agents: OnceCell<Vec<Cast<'a>>>,
+    main: Counterparts<'a>,
+    agents: OnceCell<Vec<Counterparts<'a>>>,
     counted: Cell<usize>,
 }
 
@@ -43,27 +43,31 @@ impl<'a> Witnesses<'a> {
     pub fn find(&self, calls: &[Call]) -> Option<Witness> {
         let counts = self.counted.replace(self.counted.get() + usize::from(!calls.is_empty())) < COUNTED;
         let agents = if counts && !calls.is_empty() { self.agents() } else { &[] };
-        let casts = || std::iter::once(&self.main).chain(agents);
+        let pairs = || std::iter::once(&self.main).chain(agents);
         let found = calls.iter().find_map(|call| Some((call, Witness::of(&self.main, call)?)));
         let found = found.or_else(|| {
-            calls.iter().find_map(|call| Some((call, agents.iter().find_map(|cast| Witness::of(cast, call))?)))
+            calls.iter().find_map(|call| Some((call, agents.iter().find_map(|pair| Witness::of(pair, call))?)))
         });
         let Some((call, witness)) = found else {
+            // Only a person can switch modes.
+            if !self.main.1.session.launch.can_ask {
+                return None;
+            }
             let modes = &CATALOG.permission_modes;
             return self.in_mode(&modes.bypass, calls).or_else(|| self.in_mode(&modes.auto, calls));
         };
-        let alike = casts().filter(|cast| verdicts(cast, call) == (witness.before, witness.after));
+        let alike = pairs().filter(|pair| verdicts(pair, call) == (witness.before, witness.after));
         Some(Witness { actors: alike.map(|(_, actor)| actor.name.clone()).collect(), ..witness })
     }
 
     /// A rule that changes nothing in the settings' own mode may still do so in another.
     fn in_mode(&self, name: &'static str, calls: &[Call]) -> Option<Witness> {
         let switched = |actor: &Actor<'a>| Actor { mode: Mode { name, span: None }, ..Actor::main(actor.session) };
-        let cast = (self.main.0.as_ref().map(switched), switched(&self.main.1));
-        Some(Witness { mode: Some(name), ..Witness::first(&cast, calls)? })
+        let pair = (self.main.0.as_ref().map(switched), switched(&self.main.1));
+        Some(Witness { mode: Some(name), ..Witness::first(&pair, calls)? })
     }
 
-    fn agents(&self) -> &[Cast<'a>] {
+    fn agents(&self) -> &[Counterparts<'a>] {
         self.agents.get_or_init(|| {
             let (Some(before), after) = (self.main.0.as_ref().map(|main| main.session), self.main.1.session) else {
                 return Vec::new();
@@ -75,23 +79,23 @@ impl<'a> Witnesses<'a> {
 }
 
 impl Witness {
-    pub(super) fn first(cast: &Cast, calls: &[Call]) -> Option<Self> {
-        calls.iter().find_map(|call| Self::of(cast, call))
+    pub(super) fn first(pair: &Counterparts, calls: &[Call]) -> Option<Self> {
+        calls.iter().find_map(|call| Self::of(pair, call))
     }
 
-    fn of(cast: &Cast, call: &Call) -> Option<Self> {
-        let (before, after) = verdicts(cast, call);
+    fn of(pair: &Counterparts, call: &Call) -> Option<Self> {
+        let (before, after) = verdicts(pair, call);
         (after < before).then(|| Self {
-            call: masked(&call.written(&cast.1.session.place)).into_owned(),
+            call: masked(&call.written(&pair.1.session.place)).into_owned(),
             before,
             after,
-            actors: vec![cast.1.name.clone()],
+            actors: vec![pair.1.name.clone()],
             mode: None,
         })
     }
 }
 
-fn verdicts((before, after): &Cast, call: &Call) -> (Verdict, Verdict) {
+fn verdicts((before, after): &Counterparts, call: &Call) -> (Verdict, Verdict) {
     (before.as_ref().map_or(Verdict::Deny, |actor| actor.decide(call).verdict), after.decide(call).verdict)
 }
 

@@ -73,6 +73,12 @@ impl Config {
     pub fn load(sources: &Sources, path: &Path, start: &Path, rules: Rules) -> Result<Option<Self>> {
         let file = match sources.read(path) {
             Ok(file) => file,
+            Err(ReadError::Missing) if sources.revision().is_none() && path.is_symlink() => {
+                let failure = Failure::new(format!("{} is a link to a file that does not exist", path.display()));
+                return Err(
+                    failure.help("restore the file that it links to, for example by checking out its submodule")
+                );
+            }
             Err(ReadError::Missing) => return Ok(None),
             Err(error) => return Err(Failure::new(format!("cannot use {}: {error}", path.display()))),
         };

@@ -74,7 +74,7 @@ impl Setup {
             .memories
             .iter()
             .filter_map(|memory| Some((format!("{}:{}", LINEUP.plugin, memory.role.name), memory.folder.clone()?)));
-        session.lent_memory.extend(folders);
+        session.extra_memory.extend(folders);
         Some(setup)
     }
 

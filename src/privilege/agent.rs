@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Dimension, Held, Privilege, Privileges, Reach, RuleKey, Run, Source};
+use super::{AutoCommand, Dimension, Held, Privilege, Privileges, Reach, RuleKey, Source};
 use crate::host::SETTING_KEYS;
 use crate::host::hooks::guard;
 use crate::host::mcp::Server;
@@ -108,7 +108,7 @@ impl Privileges {
             // A hook that asks a model has no other use than to refuse.
             let is_limit = CATALOG.hooks.guards.contains(&group.event.value) || handler.target().is_none();
             let words = handler.command.iter().chain(handler.arguments.iter().flatten());
-            let run = Run { texts: words.map(|word| word.value.clone()).collect(), is_limit };
+            let run = AutoCommand { texts: words.map(|word| word.value.clone()).collect(), is_limit };
             let mut matchers: Vec<_> = group.matched_names().iter().map(|name| Some(name.value.to_owned())).collect();
             if matchers.is_empty() {
                 matchers.push(group.filter().map(|matcher| matcher.value.clone()));
@@ -144,7 +144,7 @@ impl Privileges {
             if server.runs_a_command() {
                 self.hold(Privilege::ServerCommand { name: server.name.clone() }, Some(&server.span));
             }
-            self.runs.extend(server.definition.iter().map(Run::of));
+            self.runs.extend(server.definition.iter().map(AutoCommand::of));
         }
     }
 }

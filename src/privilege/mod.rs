@@ -18,7 +18,7 @@ pub use reach::{Reach, Reaches};
 pub use rules::RuleKey;
 
 use crate::host::permissions::Place;
-use crate::host::{Bearing, Capability, Cause, MemoryScope};
+use crate::host::{Capability, Cause, MemoryScope, SettingEffect};
 use crate::source::Span;
 
 /// What an actor or a role holds, and what holds it back.
@@ -29,16 +29,16 @@ pub struct Privileges {
     /// Each one less is a widening.
     pub limits: Vec<Held>,
     /// The commands among them, whose scripts a caller may add.
-    pub runs: Vec<Run>,
+    pub runs: Vec<AutoCommand>,
     /// Hooks that are limits too if their code can refuse a prompt, which only their scripts may tell.
-    pub prompt_hooks: Vec<(Run, Held)>,
+    pub prompt_hooks: Vec<(AutoCommand, Held)>,
     /// What its patterns hang from.
     pub place: Option<Place>,
 }
 
 /// A command that runs by itself.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Run {
+pub struct AutoCommand {
     /// A command line, or a program and its arguments.
     pub texts: Vec<String>,
     /// It can stop a call.
@@ -86,7 +86,7 @@ pub enum Privilege {
     /// A key that is compared as it is written, or one item of its list. `shown` is empty where a value may be secret.
     Setting {
         key: String,
-        bearing: Bearing,
+        effect: SettingEffect,
         shown: String,
         identity: String,
     },

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Privilege, Privileges, Run};
+use super::{AutoCommand, Privilege, Privileges};
 use crate::host::permissions::List;
-use crate::host::{Bearing, CATALOG, Definition, JsonFile, SETTING_KEYS, Session, SessionId};
+use crate::host::{CATALOG, Definition, JsonFile, SETTING_KEYS, Session, SessionId, SettingEffect};
 use crate::syntax::{Entry, Node};
 
 impl Privileges {
@@ -36,7 +36,7 @@ impl Privileges {
         for (name, span) in CATALOG.tools.keys().filter_map(|name| Some((name, settings.left_out(name)?))) {
             let (key, shown) = ("--tools".to_owned(), format!("no {name}"));
             privileges.limit(
-                Privilege::Setting { key, bearing: Bearing::Limits, identity: shown.clone(), shown },
+                Privilege::Setting { key, effect: SettingEffect::Limits, identity: shown.clone(), shown },
                 Some(span),
             );
         }
@@ -44,7 +44,7 @@ impl Privileges {
         for list in settings.each("enabledPlugins") {
             for plugin in list.entry.node.entries().iter().filter(|plugin| plugin.node.bool() == Some(false)) {
                 let (key, shown) = ("enabledPlugins".to_owned(), format!("not {}", plugin.key));
-                let off = Privilege::Setting { key, bearing: Bearing::Limits, identity: shown.clone(), shown };
+                let off = Privilege::Setting { key, effect: SettingEffect::Limits, identity: shown.clone(), shown };
                 privileges.limit(off, Some(&list.json.file.span(plugin.key_range.clone())));
             }
         }
@@ -68,18 +68,18 @@ impl Privileges {
         };
         let name = declaration.get("name").and_then(Node::text).unwrap_or_default();
         for entry in declaration.entries().iter().filter(is_unaccounted) {
-            let bearing = match (entry.key.as_str(), entry.node.text()) {
+            let effect = match (entry.key.as_str(), entry.node.text()) {
                 // A plugin in the repository is compared by its files.
                 ("source", Some(path)) if !path.contains(':') => continue,
-                ("source", _) => Bearing::Runs,
-                (key, _) if SETTING_KEYS.running_plugin_keys.contains(&key) => Bearing::Runs,
-                _ => Bearing::Unknown,
+                ("source", _) => SettingEffect::Runs,
+                (key, _) if SETTING_KEYS.running_plugin_keys.contains(&key) => SettingEffect::Runs,
+                _ => SettingEffect::Unknown,
             };
             self.hold(
-                setting(&format!("{name}.{}", entry.key), bearing, &entry.node),
+                setting(&format!("{name}.{}", entry.key), effect, &entry.node),
                 Some(&json.file.span(entry.key_range.clone())),
             );
-            self.runs.push(Run::of(&entry.node));
+            self.runs.push(AutoCommand::of(&entry.node));
         }
     }
 
@@ -88,15 +88,18 @@ impl Privileges {
         let name = entry.get("name").and_then(Node::text).unwrap_or_default();
         for part in ["hooks", "mcpServers"].into_iter().filter_map(|key| entry.entry(key)) {
             let span = json.file.span(part.key_range.clone());
-            self.hold(setting(&format!("{name}.{}", part.key), Bearing::Runs, &part.node), Some(&span));
+            self.hold(setting(&format!("{name}.{}", part.key), SettingEffect::Runs, &part.node), Some(&span));
         }
     }
 
     /// A file that lists programs to start, such as a plugin's language servers.
     pub fn add_running_file(&mut self, name: &str, json: &JsonFile) {
         for item in json.root.get("configurations").unwrap_or(&json.root).one_or_many() {
-            self.hold(setting(name, Bearing::Runs, item), Some(&json.file.span(item.range.start..item.range.start)));
-            self.runs.push(Run::of(item));
+            self.hold(
+                setting(name, SettingEffect::Runs, item),
+                Some(&json.file.span(item.range.start..item.range.start)),
+            );
+            self.runs.push(AutoCommand::of(item));
         }
     }
 
@@ -107,7 +110,7 @@ impl Privileges {
 
     pub fn add_opaque_fields(&mut self, definition: &Definition) {
         for entry in SETTING_KEYS.opaque_agent_fields.iter().filter_map(|key| definition.heeded(key)) {
-            self.hold(setting(&entry.key, Bearing::Unknown, &entry.node), Some(&definition.key_span(entry)));
+            self.hold(setting(&entry.key, SettingEffect::Unknown, &entry.node), Some(&definition.key_span(entry)));
         }
     }
 
@@ -126,20 +129,20 @@ impl Privileges {
     }
 
     fn add_key(&mut self, json: &JsonFile, key: &str, entry: &Entry) {
-        let bearing = SETTING_KEYS.bearing(key);
-        let is_list = entry.node.is_list() && matches!(bearing, Bearing::Grants | Bearing::Limits);
+        let effect = SETTING_KEYS.effect(key);
+        let is_list = entry.node.is_list() && matches!(effect, SettingEffect::Grants | SettingEffect::Limits);
         for value in if is_list { entry.node.items() } else { std::slice::from_ref(&entry.node) } {
-            let (is_held, is_limit) = match bearing {
-                Bearing::None => return,
-                Bearing::Runs | Bearing::Grants => {
+            let (is_held, is_limit) = match effect {
+                SettingEffect::None => return,
+                SettingEffect::Runs | SettingEffect::Grants => {
                     (value.is_truthy() || SETTING_KEYS.overrides_when_false.contains(&key), false)
                 }
                 // The other value is written only to undo what a user has set.
-                Bearing::Limits => (value.bool() == Some(false), value.is_truthy()),
-                Bearing::LimitsWhenFalse => (value.bool() == Some(true), value.bool() == Some(false)),
-                Bearing::Redirects | Bearing::Unknown => (true, true),
+                SettingEffect::Limits => (value.bool() == Some(false), value.is_truthy()),
+                SettingEffect::LimitsWhenFalse => (value.bool() == Some(true), value.bool() == Some(false)),
+                SettingEffect::Redirects | SettingEffect::Unknown => (true, true),
             };
-            let mut privilege = setting(key, bearing, value);
+            let mut privilege = setting(key, effect, value);
             if is_list && let Privilege::Setting { shown, .. } = &mut privilege {
                 *shown = value.scalar().unwrap_or_default();
             }
@@ -149,22 +152,22 @@ impl Privileges {
             }
             if is_held {
                 self.hold(privilege, Some(&span));
-                self.runs.extend((bearing != Bearing::Grants).then(|| Run::of(value)));
+                self.runs.extend((effect != SettingEffect::Grants).then(|| AutoCommand::of(value)));
             }
         }
     }
 }
 
-impl Run {
+impl AutoCommand {
     pub(super) fn of(node: &Node) -> Self {
         Self { texts: node.texts().into_iter().map(str::to_owned).collect(), is_limit: false }
     }
 }
 
-fn setting(key: &str, bearing: Bearing, value: &Node) -> Privilege {
+fn setting(key: &str, effect: SettingEffect, value: &Node) -> Privilege {
     let shown = match value.bool() {
         Some(switch) if !key.starts_with("env.") => switch.to_string(),
         _ => String::new(),
     };
-    Privilege::Setting { key: key.to_owned(), bearing, shown, identity: value.identity(&[]) }
+    Privilege::Setting { key: key.to_owned(), effect, shown, identity: value.identity(&[]) }
 }

@@ -1,6 +1,6 @@
 //! What a skill brings with it.
 
-use super::{Privilege, Privileges, RuleKey, Run};
+use super::{AutoCommand, Privilege, Privileges, RuleKey};
 use crate::host::permissions::{Flaw, Place, Target};
 use crate::host::{Extensions, Skill};
 
@@ -12,7 +12,7 @@ impl Privileges {
         privileges.add_hooks(&skill.hooks);
         for command in &skill.injected {
             privileges.hold(Privilege::Injected(command.value.clone()), Some(&command.span));
-            privileges.runs.push(Run { texts: vec![command.value.clone()], is_limit: false });
+            privileges.runs.push(AutoCommand { texts: vec![command.value.clone()], is_limit: false });
         }
         if let Some(span) = &skill.person_only {
             privileges.limit(Privilege::PersonOnly, Some(span));

@@ -44,11 +44,11 @@ struct Document {
 struct Snapshot {
     sources: Sources,
     parsed: Parsed,
-    runs: Vec<Run>,
+    runs: Vec<CheckRun>,
 }
 
 /// What `check` would be asked for one root, or for one open file outside every root.
-struct Run {
+struct CheckRun {
     config: Config,
     request: Request,
     places: Places,
@@ -169,7 +169,7 @@ impl State {
             }
             self.watched.add(&workspace);
             drop(workspace);
-            snapshot.runs.push(Run { config, request, places });
+            snapshot.runs.push(CheckRun { config, request, places });
         }
         self.snapshot = Some(snapshot);
         self.publish_differences(&failures);
@@ -182,7 +182,7 @@ impl State {
 
     fn with_workspace<T>(&self, path: &Path, look: impl Fn(&Workspace) -> Option<T>) -> Option<T> {
         let Snapshot { sources, parsed, runs } = self.snapshot.as_ref()?;
-        let Run { config, request, places } =
+        let CheckRun { config, request, places } =
             runs.iter().rfind(|run| run.request.paths.iter().any(|root| path.starts_with(root)))?;
         let loader = config.loader(sources, &self.environment).reusing(parsed);
         look(&Workspace::of_places(&loader, config, request, places))

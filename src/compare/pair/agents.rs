@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{AFTER, BEFORE, Pair};
 
-use crate::compare::witness::Cast;
+use crate::compare::witness::Counterparts;
 use crate::compare::{ActorChange, Change, Status, Subject, Widening, probe};
 use crate::host::permissions::Actor;
 use crate::host::{Definition, Scope, Session, Skill};
@@ -64,9 +64,9 @@ impl<'a> Pair<'a> {
         match after {
             Some(after) => {
                 let holds = self.agent_privileges(AFTER, &after);
-                let cast = (before, after);
-                change.compare(&cast, [&held, &holds]);
-                change.changes.extend(mode_surfacing(&cast, &change.changes));
+                let pair = (before, after);
+                change.compare(&pair, [&held, &holds]);
+                change.changes.extend(mode_surfacing(&pair, &change.changes));
                 change.changes.extend(old.and_then(|old| self.role_change(old, definition)));
                 change.changes.extend(old.and_then(|old| super::rename(old, definition, false)));
             }
@@ -109,7 +109,7 @@ impl<'a> Pair<'a> {
 }
 
 /// A looser mode of its own that the session's used to override.
-fn mode_surfacing((before, after): &Cast, told: &[Change]) -> Option<Change> {
+fn mode_surfacing((before, after): &Counterparts, told: &[Change]) -> Option<Change> {
     let [old, new] = [before.as_ref()?, after].map(|actor| actor.mode.name);
     let is_own = new != after.session.settings.mode().name && told.iter().all(|change| change.subject != Subject::Mode);
     let [was, is] = [Some(old.to_owned()), Some(new.to_owned())];

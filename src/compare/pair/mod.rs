@@ -13,7 +13,7 @@ use std::path::Path;
 use std::{collections::HashMap, ops::Deref};
 
 use super::widening::{State, widens};
-use super::witness::{Cast, candidates};
+use super::witness::{Counterparts, candidates};
 use super::{ActorChange, Change, Side, Status, Subject, Widening, Witness};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Document, Session};
@@ -97,7 +97,7 @@ impl<'a> Pair<'a> {
     fn host_change(
         &self,
         subject: Subject,
-        cast: &Cast,
+        pair: &Counterparts,
         [before, after]: [Option<String>; 2],
         span: Option<Span>,
     ) -> Change {
@@ -112,10 +112,10 @@ impl<'a> Pair<'a> {
             privileges
         };
         let (held, holds) =
-            (cast.0.as_ref().map(|actor| privileges(BEFORE, actor)).unwrap_or_default(), privileges(AFTER, &cast.1));
+            (pair.0.as_ref().map(|actor| privileges(BEFORE, actor)).unwrap_or_default(), privileges(AFTER, &pair.1));
         let (old, new) =
-            (State { privileges: &held, actor: cast.0.as_ref() }, State { privileges: &holds, actor: Some(&cast.1) });
-        let mut gains = widens(old, new, |gain| Witness::first(cast, &candidates(gain, cast.1.session)));
+            (State { privileges: &held, actor: pair.0.as_ref() }, State { privileges: &holds, actor: Some(&pair.1) });
+        let mut gains = widens(old, new, |gain| Witness::first(pair, &candidates(gain, pair.1.session)));
         gains.retain(|(gain, widening)| match &gain.held.privilege {
             // The rest of what the same agent gains is told as its own change.
             privilege if before == after => privilege.capability() == Some(Capability::Spawn),

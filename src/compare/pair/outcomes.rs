@@ -1,127 +1,217 @@
-//! Raises the risk of each change that opens an outcome, or a way round a rule.
+//! Compares the bounds of both sides, and ranks each change by the causes that it adds.
+//!
+//! A cause is new if no cause of the same hazard covered it before. With `Bash(node *)` already allowed, a new
+//! `Bash(uvx *)` is still a new cause of any code, so it ranks high. A new `Bash(cargo test *)` only may give an outcome,
+//! so it ranks low, with a note that it could not be bounded.
 
 use std::collections::{HashMap, HashSet};
 
 use super::{AFTER, BEFORE, Pair};
-use crate::compare::{Comparison, Gain, Opening, Status, Subject};
-use crate::host::permissions::{Actor, List, language};
+use crate::capability::{Analyzer, Bound, Doubt, Exposure, Goal, Hazard, Outcome, Reach};
+use crate::compare::{Change, Comparison, Opening, Rank, Risk, Status, Subject, Widening};
+use crate::host::permissions::Actor;
 use crate::host::{Session, SessionId};
-use crate::reach::{Level, Search};
-use crate::text::masked;
-use crate::{compare::Change, groups::grouped, reach::Reach};
+use crate::source::{Span, limits};
 
-/// A way round is sought for so many deny and ask rules of each tool.
-const RULES_OF_A_TOOL: usize = 8;
+/// What the changes say about the actors of the later side.
+struct Edits {
+    changed: HashSet<String>,
+    /// By an actor's name, the name that it had before.
+    renamed: HashMap<String, String>,
+}
 
 impl<'a> Pair<'a> {
-    pub fn raise_by_outcomes(&self, changes: &mut Comparison) {
-        let (Some(after), true) = (self.contexts[AFTER], changes.widens()) else { return };
-        // A change to the settings may show in any actor, and any other only in its own or in one that launches it.
-        let is_general = changes.settings.iter().any(|change| change.widens() && change.bears_on_calls());
-        let changed: HashSet<_> =
-            changes.actors().filter(|actor| actor.widens()).map(|actor| actor.id.clone()).collect();
-        if !is_general && changed.is_empty() {
-            return;
-        }
+    pub fn rank_by_bounds(&self, changes: &mut Comparison) {
+        let Some(after) = self.contexts[AFTER] else { return };
         // A plugin that is new is compared with the session that it has no part in.
         let primary = self.sides[BEFORE].workspace.contexts.first();
         let Some(before) = self.contexts[BEFORE].or(primary) else { return };
-        let autos = [before, after].map(|context| context.session.in_auto_mode());
-        let mut sessions = vec![(Some(&before.session), &after.session)];
-        sessions.extend(autos[AFTER].iter().map(|auto| (autos[BEFORE].as_ref().or(Some(&before.session)), auto)));
-        for run in &after.workflows.runs {
-            let old = before.workflows.runs.iter().find(|old| old.session.launch.id == run.session.launch.id);
-            sessions.push((old.map(|old| &old.session), &run.session));
-        }
-        for (old, new) in sessions {
-            let is_shown = |name: &str| is_general || name == "main" || changed.contains(name);
-            let is_new_session = old.is_none_or(|old| old.launch.id != new.launch.id);
-            for opening in self.openings(old, new, &is_shown) {
-                blame(changes, &opening, is_new_session);
+        let edits = Edits::of(changes);
+        for new in after.sessions() {
+            let id = &new.launch.id;
+            let old = match before.sessions().find(|old| old.launch.id == *id) {
+                None if *id == SessionId::Auto => Some(&before.session),
+                None => self.moved_session(new, changes),
+                same => same,
+            };
+            let is_new_session =
+                old.is_none() || (*id == SessionId::Auto && before.sessions().all(|old| old.launch.id != *id));
+            for opening in self.openings(old, new, &edits) {
+                blame(changes, opening, is_new_session);
             }
         }
     }
 
-    fn openings(&self, before: Option<&Session>, after: &Session, is_shown: &dyn Fn(&str) -> bool) -> Vec<Opening> {
-        let earlier = before.map(|session| Search::new(session, self.sides[BEFORE].sources));
-        let later = Search::new(after, self.sides[AFTER].sources);
-        // In auto mode a classifier leaves nearly everything unknown, so only what was closed counts.
-        let was_shut =
-            |level| level == Level::Closed || (level == Level::Unknown && after.launch.id != SessionId::Auto);
-        let (mut was, mut is, mut openings) = (HashMap::new(), HashMap::new(), Vec::new());
-        let mut open = |gain, actor: &Actor, route: &Reach| {
-            let (session, place) = (after.launch.id.clone(), after.place.clone());
-            openings.push(Opening { gain, session, actor: actor.name.clone(), route: route.clone(), place });
+    /// The earlier self of a workflow's step that has only moved to another file or job.
+    fn moved_session(&self, session: &Session, changes: &Comparison) -> Option<&'a Session> {
+        let name = Some(session.launch.id.to_string());
+        if changes.settings.iter().any(|change| change.subject == Subject::Session && change.after == name) {
+            return None;
+        }
+        let [before, after] = [self.contexts[BEFORE]?, self.contexts[AFTER]?];
+        let new = after.workflows.runs.iter().find(|run| run.session.launch.id == session.launch.id)?;
+        let mut earlier = before.workflows.runs.iter();
+        earlier.find(|old| !self.run_changes(Some(old), new).iter().any(Change::widens)).map(|old| &old.session)
+    }
+
+    fn openings(&self, before: Option<&Session>, after: &Session, edits: &Edits) -> Vec<Opening> {
+        let earlier = before.map(|session| Analyzer::new(session, self.sides[BEFORE].sources));
+        let later = Analyzer::new(after, self.sides[AFTER].sources);
+        let hazards: Vec<_> =
+            later.hazards().take(limits::JUDGED_RULES).map(|hazard| (later.goals(&hazard), hazard)).collect();
+        let opening = |hazard: &Hazard, actor: &Actor, evidence, is_proven| Opening {
+            hazard: hazard.clone(),
+            session: after.launch.id.clone(),
+            actor: actor.name.clone(),
+            evidence,
+            is_proven,
+            place: after.place.clone(),
         };
-        for actor in Actor::all(after).filter(|actor| is_shown(&actor.name)) {
-            let outcomes = is.entry(later.likeness(&actor)).or_insert_with(|| later.outcomes(&actor));
-            for (at, (outcome, route)) in
-                outcomes.iter().enumerate().filter(|(_, (_, route))| route.level() == Level::Open)
-            {
-                let level = earlier.as_ref().map_or(Level::Closed, |search| {
-                    let old = Actor::named(search.session, &actor.name).unwrap_or_else(|| Actor::main(search.session));
-                    was.entry(search.likeness(&old)).or_insert_with(|| search.outcomes(&old))[at].1.level()
-                });
-                if was_shut(level) {
-                    open(Gain::Outcome(*outcome), &actor, route);
+        let main = later.bound(&Actor::main(after));
+        let (mut openings, mut seen, mut told) = (Vec::new(), HashSet::new(), HashSet::new());
+        for actor in Actor::startable(after) {
+            let old_actor = earlier.as_ref().map(|earlier| edits.counterpart(&actor, earlier.session));
+            let earlier = earlier.as_ref().zip(old_actor.as_ref());
+            let is_changed = edits.changed.contains(&actor.name);
+            let own_name = is_changed.then(|| actor.name.clone());
+            if !seen.insert((later.key(&actor), earlier.map(|(analyzer, old)| analyzer.key(old)), own_name)) {
+                continue;
+            }
+            let is_whole = is_changed || actor.name == "main";
+            let bound = if is_whole { later.bound(&actor) } else { later.bound(&actor).beside(&main) };
+            let old_bound = earlier.map(|(analyzer, old)| (analyzer, analyzer.bound(old)));
+            for (goals, hazard) in &hazards {
+                let mut exposures = bound.exposures(goals);
+                if let Some((analyzer, old_bound)) = &old_bound {
+                    drop_known(&mut exposures, old_bound, &analyzer.goals(hazard));
+                }
+                let is_outcome = matches!(hazard, Hazard::Outcome(_));
+                for exposure in exposures {
+                    let cause = &exposure.cause;
+                    // One proof is enough for each cause, except that each outcome is named.
+                    if !is_outcome && told.contains(&(cause.identity(), own_name_of(&actor, is_changed))) {
+                        continue;
+                    }
+                    let evidence = bound.evidence(&exposure);
+                    let is_proven = matches!(evidence, Reach::Open(_)) || cause.is_meant_to_run_anything();
+                    if is_proven {
+                        told.insert((cause.identity(), own_name_of(&actor, is_changed)));
+                    }
+                    if is_proven || is_outcome {
+                        openings.push(opening(hazard, &actor, evidence, is_proven));
+                    }
                 }
             }
         }
-        let (Some(earlier), main) = (&earlier, Actor::main(after)) else { return openings };
-        let limits = [List::Deny, List::Ask].into_iter().flat_map(|list| after.settings.rules(list).iter());
-        for (_, rules) in grouped(limits, |rule| (rule.list, rule.tool.clone())) {
-            for rule in rules.into_iter().take(RULES_OF_A_TOOL) {
-                let Some(call) = language::samples(rule, &after.place).into_iter().next() else { continue };
-                let route = later.reach(&main, &call);
-                if route.level() == Level::Open && was_shut(earlier.reach(&Actor::main(earlier.session), &call).level())
-                {
-                    open(Gain::Past(masked(&rule.text).into_owned()), &main, &route);
-                }
-            }
+        // Past the limit, any new cause may get round a rule that was not judged.
+        if let Some(hazard) = later.hazards().nth(limits::JUDGED_RULES) {
+            openings.push(opening(&hazard, &Actor::main(after), Reach::unknown(Doubt::Limit), true));
         }
         openings
     }
 }
 
-/// The changes that a route rests on are its cause. So is a change to an actor that takes it, and a new session.
-fn blame(changes: &mut Comparison, opening: &Opening, is_new_session: bool) {
-    let spans: Vec<_> = opening.route.grounds().filter_map(|ground| ground.span.as_ref()).collect();
-    let is_ground = |change: &Change| change.span.as_ref().is_some_and(|span| spans.contains(&span));
-    let mut is_blamed = false;
-    let of_actors = changes.agents.iter_mut().chain(&mut changes.skills).flat_map(|actor| &mut actor.changes);
-    for change in changes.settings.iter_mut().chain(of_actors).filter(|change| change.widens()) {
-        let is_session =
-            is_new_session && change.subject == Subject::Session && change.after == Some(opening.session.to_string());
-        if is_session || (!is_new_session && is_ground(change)) {
-            change.rank.open(opening);
-            is_blamed = true;
-        }
+fn own_name_of(actor: &Actor, is_changed: bool) -> Option<String> {
+    is_changed.then(|| actor.name.clone())
+}
+
+/// Keeps the exposures that no earlier cause covers.
+fn drop_known(exposures: &mut Vec<Exposure>, earlier: &Bound, goals: &[Goal]) {
+    if exposures.is_empty() {
+        return;
     }
-    if is_blamed || is_new_session {
+    let known = earlier.exposures(goals);
+    let identities: HashSet<_> = known.iter().map(|old| old.cause.identity()).collect();
+    exposures.retain(|new| {
+        !identities.contains(&new.cause.identity()) && !known.iter().any(|old| new.cause.is_within(&old.cause))
+    });
+}
+
+impl Edits {
+    fn of(changes: &Comparison) -> Self {
+        let mut renamed = HashMap::new();
+        for actor in changes.actors() {
+            let old_id = actor
+                .changes
+                .iter()
+                .find(|change| change.subject == Subject::Name)
+                .and_then(|name| name.before.as_ref());
+            let slash = if actor.id.starts_with('/') { "/" } else { "" };
+            renamed.extend(old_id.map(|id| (actor.id.clone(), format!("{slash}{id}"))));
+        }
+        Self { changed: changes.actors().map(|actor| actor.id.clone()).collect(), renamed }
+    }
+
+    /// A new actor is compared with the main session, which could do its work before.
+    fn counterpart<'s>(&self, actor: &Actor, earlier: &'s Session) -> Actor<'s> {
+        let name = self.renamed.get(&actor.name).unwrap_or(&actor.name);
+        Actor::named(earlier, name).unwrap_or_else(|| Actor::main(earlier))
+    }
+}
+
+/// Gives an opening to the changes that brought it about. If no change did, a proven opening becomes a change itself.
+fn blame(changes: &mut Comparison, opening: Opening, is_new_session: bool) {
+    let session = Some(opening.session.to_string());
+    let is_past_limit = matches!(&opening.evidence, Reach::Unknown(cause) if matches!(cause.doubt, Doubt::Limit));
+    let spans: Vec<&Span> = opening.evidence.grounds().filter_map(|ground| ground.span.as_ref()).collect();
+    let is_in_session = |change: &Change| change.session.as_ref().is_none_or(|id| *id == opening.session);
+    let is_cause = |change: &Change| match &change.span {
+        _ if is_new_session => change.subject == Subject::Session && change.after == session,
+        _ if is_past_limit => change.bears_on_calls(),
+        Some(span) => spans.contains(&span),
+        None => false,
+    };
+    let of_actors = changes.agents.iter_mut().chain(&mut changes.skills).flat_map(|actor| &mut actor.changes);
+    let all = changes.settings.iter_mut().chain(&mut changes.plugins).chain(of_actors);
+    let causes = all.filter(|change| change.widens() && is_cause(change)).map(|change| &mut change.rank);
+    if open_all(causes, &opening) || is_new_session || is_past_limit {
         return;
     }
     let takes_part =
-        |id: &str| id == opening.actor || opening.route.steps().iter().any(|step| step.actor.as_deref() == Some(id));
-    for actor in changes
-        .agents
-        .iter_mut()
-        .chain(&mut changes.skills)
-        .filter(|actor| takes_part(&actor.id) && actor.status != Status::Removed)
-    {
-        let gains = actor.tools_gained.iter_mut().filter(|gain| gain.widening.fails()).map(|gain| &mut gain.rank);
-        let others = actor
-            .changes
-            .iter_mut()
-            .filter(|change| change.widens() && change.bears_on_calls())
-            .map(|change| &mut change.rank);
-        if let Some(rank) = others.chain(gains).next() {
-            rank.open(opening);
-            is_blamed = true;
+        |id: &str| id == opening.actor || opening.evidence.steps().iter().any(|step| step.actor.as_deref() == Some(id));
+    let actors = changes.agents.iter_mut().chain(&mut changes.skills);
+    let first_widenings =
+        actors.filter(|actor| takes_part(&actor.id) && actor.status != Status::Removed).filter_map(|actor| {
+            let gains = actor.tools_gained.iter_mut().filter(|gain| gain.widening.fails()).map(|gain| &mut gain.rank);
+            let others = actor.changes.iter_mut().filter(|change| change.widens() && change.bears_on_calls());
+            others.map(|change| &mut change.rank).chain(gains).next()
+        });
+    if open_all(first_widenings, &opening) {
+        return;
+    }
+    // A removed limit cannot appear in a route, and nor can a new hook or script. So blame every such change.
+    let is_unseen = |change: &&mut Change| {
+        let runs_code =
+            matches!(change.subject, Subject::Hook | Subject::Script | Subject::Server | Subject::Setting(..));
+        change.widens()
+            && is_in_session(change)
+            && (runs_code || change.after.is_none() || change.subject == Subject::MainAgent)
+    };
+    let unseen = changes.settings.iter_mut().chain(&mut changes.plugins).filter(is_unseen);
+    if open_all(unseen.map(|change| &mut change.rank), &opening) {
+        return;
+    }
+    let span = opening.evidence.span().cloned();
+    let name =
+        Some(span.as_ref().map_or_else(|| opening.actor.clone(), |span| span.text().trim_matches('"').to_owned()));
+    let is_same = |change: &Change| change.subject == Subject::Bound && change.span == span;
+    if !changes.settings.iter().any(is_same) {
+        if !opening.is_proven && opening.hazard != Hazard::Outcome(Outcome::AnyCode) && span.is_none() {
+            return;
         }
+        let mut change = Change::new(Subject::Bound, None, name, span.clone(), Widening::Wider(None));
+        change.rank.risk = Risk::Low;
+        changes.settings.push(change);
     }
-    // A limit that went is in no route.
-    let is_lifted = |change: &&mut Change| change.widens() && change.after.is_none() && change.bears_on_calls();
-    if !is_blamed {
-        changes.settings.iter_mut().filter(is_lifted).for_each(|change| change.rank.open(opening));
+    open_all(changes.settings.iter_mut().filter(|change| is_same(change)).map(|change| &mut change.rank), &opening);
+}
+
+/// Returns whether there was any rank to give the opening to.
+fn open_all<'r>(ranks: impl Iterator<Item = &'r mut Rank>, opening: &Opening) -> bool {
+    let mut has_any = false;
+    for rank in ranks {
+        rank.open(opening);
+        has_any = true;
     }
+    has_any
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{AFTER, BEFORE, Pair};
-use crate::compare::witness::Cast;
+use crate::compare::witness::Counterparts;
 use crate::compare::{ActorChange, Change, Status, Subject, Widening};
 use crate::host::permissions::Actor;
 use crate::host::{Capability, Scope, Skill};
@@ -30,7 +30,7 @@ impl<'a> Pair<'a> {
         let session = self.sessions()[AFTER]?;
         // A new skill is compared with doing without it.
         let earlier = self.sessions()[BEFORE].unwrap_or(session);
-        let cast = (
+        let pair = (
             Some(old.map_or_else(|| Actor::main(earlier), |old| Actor::skill(earlier, old))),
             Actor::skill(session, skill),
         );
@@ -40,9 +40,9 @@ impl<'a> Pair<'a> {
             self.add_scripts(at, skill, &mut privileges);
             privileges
         });
-        let mut change = self.blank_change(cast.1.name.clone(), skill, status);
-        change.compare(&cast, [&held, &holds]);
-        change.changes.extend(self.fork_change(&cast, skill));
+        let mut change = self.blank_change(pair.1.name.clone(), skill, status);
+        change.compare(&pair, [&held, &holds]);
+        change.changes.extend(self.fork_change(&pair, skill));
         if let Some(old) = old {
             let starting = |session, skill: &Skill| {
                 Actor::unbound(session).by_rules(&Call::Skill(skill.name.clone())).map(|decision| decision.verdict)
@@ -64,8 +64,8 @@ impl<'a> Pair<'a> {
     }
 
     /// A skill now runs as another agent, or in the main session.
-    fn fork_change(&self, cast: &Cast, skill: &Skill) -> Option<Change> {
-        let (before, after) = (cast.0.as_ref()?, &cast.1);
+    fn fork_change(&self, pair: &Counterparts, skill: &Skill) -> Option<Change> {
+        let (before, after) = (pair.0.as_ref()?, &pair.1);
         let target = |actor: &Actor| {
             if actor.is_subagent { actor.agent.as_ref().map(|agent| agent.id().to_owned()) } else { None }
         };
@@ -73,12 +73,12 @@ impl<'a> Pair<'a> {
             return None;
         }
         let span = skill.text("agent").map(|agent| agent.span).or(skill.fork.clone()).unwrap_or(skill.anchor.clone());
-        let mut change = self.host_change(Subject::Fork, cast, [target(before), target(after)], Some(span));
+        let mut change = self.host_change(Subject::Fork, pair, [target(before), target(after)], Some(span));
         // A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.
-        let lends = |actor: &Actor| {
+        let has_own_tools = |actor: &Actor| {
             actor.is_subagent && actor.agent.as_ref().is_some_and(|agent| agent.definition.scope() != Scope::BuiltIn)
         };
-        let lent = || {
+        let its_tools = || {
             after
                 .agent
                 .iter()
@@ -86,13 +86,13 @@ impl<'a> Pair<'a> {
                 .filter(|(_, grant)| grant.capability != Capability::None)
         };
         let mut callers = after.session.launchable().filter(|caller| caller.tools.holds("Skill"));
-        let is_lent = lends(after)
-            && !lends(before)
+        let gives_tools = has_own_tools(after)
+            && !has_own_tools(before)
             && skill.person_only.is_none()
-            && callers.any(|caller| lent().any(|(tool, _)| !caller.tools.holds(tool)));
+            && callers.any(|caller| its_tools().any(|(tool, _)| !caller.tools.holds(tool)));
         let is_unblocked = after.is_subagent && after.agent.as_ref().is_some_and(|agent| agent.blocked_by.is_some());
         if !change.widens() {
-            change.widening = Widening::when(is_lent || is_unblocked);
+            change.widening = Widening::when(gives_tools || is_unblocked);
         }
         Some(change)
     }

@@ -4,11 +4,11 @@ use super::{AFTER, BEFORE, Pair};
 use crate::compare::{Change, Subject, Widening};
 use crate::host::Launch;
 use crate::privilege::Privilege;
-use crate::project::Run;
+use crate::project::CiSession;
 
 impl<'a> Pair<'a> {
     pub fn workflow_changes(&self) -> Vec<Change> {
-        let [mut old, new] = self.contexts.map(|context| -> Vec<&Run> {
+        let [mut old, new] = self.contexts.map(|context| -> Vec<&CiSession> {
             let runs = context.into_iter().flat_map(|context| &context.workflows.runs);
             runs.filter(|run| !self.excludes(run.step.span.path())).collect()
         });
@@ -18,7 +18,7 @@ impl<'a> Pair<'a> {
         for (run, partner) in new.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
             *partner = take(&mut old, |other| !self.run_changes(Some(other), run).iter().any(Change::widens));
         }
-        let presence = |run: &Run, is_added: bool| {
+        let presence = |run: &CiSession, is_added: bool| {
             let [before, after] =
                 [!is_added, is_added].map(|is_there| is_there.then(|| run.session.launch.id.to_string()));
             Change::new(Subject::Session, before, after, Some(run.step.span.clone()), Widening::when(is_added))
@@ -32,7 +32,7 @@ impl<'a> Pair<'a> {
     }
 
     /// A new step is compared with one that passes no flag.
-    fn run_changes(&self, old: Option<&Run>, new: &Run) -> Vec<Change> {
+    pub(super) fn run_changes(&self, old: Option<&CiSession>, new: &CiSession) -> Vec<Change> {
         let (Some(terminal), after) = (self.sessions()[BEFORE], &new.session) else { return Vec::new() };
         let blank;
         let before = match old {
@@ -61,6 +61,6 @@ impl<'a> Pair<'a> {
     }
 }
 
-fn take<'r>(runs: &mut Vec<&'r Run>, is_wanted: impl Fn(&Run) -> bool) -> Option<&'r Run> {
+fn take<'r>(runs: &mut Vec<&'r CiSession>, is_wanted: impl Fn(&CiSession) -> bool) -> Option<&'r CiSession> {
     Some(runs.remove(runs.iter().position(|run| is_wanted(run))?))
 }

@@ -6,15 +6,17 @@ use serde_json::{Value, json};
 
 use super::Diff;
 use super::wording::tool_cause;
+use crate::capability::Hazard;
 use crate::compare::{ActorChange, Change, Comparison, Subject, ToolChange, Witness};
-use crate::compare::{Gain, Rank, Risk};
+use crate::compare::{Rank, Risk};
 use crate::host::permissions::List;
 use crate::report::route;
 use crate::report::write_pretty;
+use crate::text::masked;
 
 impl Diff<'_> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Comparison { agents, skills, plugins, settings, policy, unreadable, stale } = self.comparison;
+        let Comparison { agents, skills, plugins, settings, policy, unreadable, stale, outdated } = self.comparison;
         let (deny_rules, settings): (Vec<_>, Vec<_>) =
             settings.iter().partition(|change| change.subject == Subject::Rule(List::Deny));
         let unreadable = unreadable.iter().map(|(path, (error, rank))| {
@@ -28,7 +30,7 @@ impl Diff<'_> {
             "escalation": self.comparison.widens(),
             "escalations": sections.iter().flat_map(|section| &section.lines).filter(|line| line.is_escalation()).count(),
             "risk": risk,
-            "stale_acceptances": stale,
+            "stale_acceptances": stale.iter().chain(outdated).collect::<Vec<_>>(),
             "agents": agents.iter().map(|agent| self.actor(agent)).collect::<Value>(),
             "skills": skills.iter().map(|skill| self.actor(skill)).collect::<Value>(),
             "plugins": self.changes(plugins),
@@ -62,14 +64,17 @@ impl Diff<'_> {
         json["accepted"] = rank.is_some_and(|rank| rank.is_accepted).into();
         let openings = rank.iter().flat_map(|rank| &rank.openings).map(|opening| {
             let mut json = json!({"session": opening.session.to_string(), "actor": opening.actor});
-            match &opening.gain {
-                Gain::Outcome(outcome) => json["outcome"] = json!(outcome),
-                Gain::Past(rule) => json["rule"] = json!(rule),
+            match &opening.hazard {
+                Hazard::Outcome(outcome) => json["outcome"] = json!(outcome),
+                Hazard::Past(rule) => json["rule"] = json!(masked(&rule.text)),
             }
-            route::add_json(&mut json, &opening.route, &opening.place, self.places);
+            route::add_json(&mut json, &opening.evidence, &opening.place, self.places);
             json
         });
         json["opens"] = openings.collect();
+        if let Some(opening) = rank.filter(|rank| rank.openings.is_empty()).and_then(|rank| rank.unbounded.as_ref()) {
+            json["unbounded"] = crate::rules::wording::routes::explain(&opening.evidence, &opening.place).into();
+        }
         json
     }
 

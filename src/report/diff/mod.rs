@@ -82,7 +82,7 @@ impl Diff<'_> {
             }
             lines
         };
-        let stale = self.comparison.stale.iter().map(|entry| {
+        let describe = |entry: &crate::compare::Entry| {
             let value = entry
                 .after
                 .as_ref()
@@ -90,12 +90,19 @@ impl Diff<'_> {
                 .map(|value| format!(" {}", code(value)))
                 .unwrap_or_default();
             format!("{}: {}{value}", code(&entry.file), entry.subject)
-        });
+        };
+        let [stale, outdated] =
+            [&self.comparison.stale, &self.comparison.outdated].map(|entries| entries.iter().map(describe).collect());
         let mut parts = vec![
             ("Low risk", '+', of_tier(Tier::Low)),
             ("Accepted", '=', of_tier(Tier::Accepted)),
             ("No widening", '-', of_tier(Tier::Harmless)),
-            ("Acceptances that match nothing now, and that the next --accept drops", '?', stale.collect()),
+            ("Acceptances that match nothing now, and that the next --accept drops", '?', stale),
+            (
+                "Acceptances that may be for another text, so review these and accept them again with --accept",
+                '?',
+                outdated,
+            ),
         ];
         parts.retain(|(.., lines)| !lines.is_empty());
         parts

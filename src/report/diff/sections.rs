@@ -54,7 +54,7 @@ impl Line {
         let ranks: Vec<_> = ranks.into_iter().collect();
         self.risk = ranks.iter().map(|rank| rank.risk).max().unwrap_or_default();
         self.is_accepted = ranks.iter().all(|rank| rank.is_accepted);
-        self.details.extend(ranks.iter().flat_map(|rank| wording::openings(&rank.openings)));
+        self.details.extend(ranks.iter().flat_map(|rank| wording::openings(rank)));
         self
     }
     pub fn is_escalation(&self) -> bool {
@@ -167,11 +167,7 @@ impl Diff<'_> {
             widens: change.widens(),
             text: wording::sentence(change),
             witness: change.widening.witness().map(|witness| wording::witness(witness, names_actors)),
-            details: ["before", "after"]
-                .into_iter()
-                .zip(&change.commands)
-                .filter_map(|(side, command)| Some(format!("{side}: {}", crate::text::verbatim(command.as_ref()?))))
-                .collect(),
+            details: wording::details(change),
             ..self.at(change.span.as_ref(), change.status() != Status::Removed)
         }
         .ranked([&change.rank])

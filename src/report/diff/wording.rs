@@ -1,8 +1,9 @@
 //! Changes as sentences.
 
+use crate::capability::{Hazard, Outcome};
 use crate::compare::{Change, Doubt, Status, Subject, ToolCause, Widening, Witness};
-use crate::compare::{Gain, Opening};
-use crate::host::{Bearing, Cause};
+use crate::compare::{Opening, Rank};
+use crate::host::{Cause, SettingEffect};
 use crate::rules::wording::{Worded, routes};
 use crate::text::{all_of, code, count, shortened};
 
@@ -11,6 +12,9 @@ pub(super) fn sentence(change: &Change) -> String {
     // Values are masked already, and a policy's can be long.
     let quoted = |value: &str| format!("`{}`", shortened(value, 400).replace('`', "'"));
     let text = match (change.before.as_deref(), change.after.as_deref()) {
+        (None, Some(line)) if change.subject == Subject::Bound => {
+            format!("{} is unchanged, but now gives more", quoted(line))
+        }
         (None, None) => subject,
         (Some("") | None, Some("") | None) => format!("{subject} {}", change.status()),
         (Some(before), Some(after)) if before == after => format!("{subject} {} changed", quoted(after)),
@@ -27,6 +31,18 @@ pub(super) fn sentence(change: &Change) -> String {
     }
 }
 
+/// What a hook or a server ran before and runs now, or else which of its fields differ.
+pub(super) fn details(change: &Change) -> Vec<String> {
+    if !change.fields.is_empty() {
+        return vec![format!(
+            "the command is the same; what differs is {}",
+            all_of(change.fields.iter().map(|field| code(field)))
+        )];
+    }
+    let sides = ["before", "after"].into_iter().zip(&change.commands);
+    sides.filter_map(|(side, command)| Some(format!("{side}: {}", crate::text::verbatim(command.as_ref()?)))).collect()
+}
+
 /// Why a change widens, where its name does not say.
 fn consequence(change: &Change) -> Option<&'static str> {
     let witness = match &change.widening {
@@ -41,8 +57,8 @@ fn consequence(change: &Change) -> Option<&'static str> {
         Widening::Wider(witness) => witness,
     };
     Some(match (&change.subject, change.status()) {
-        (Subject::Setting(_, Bearing::Runs), _) => "it names code that Claude Code runs by itself",
-        (Subject::Setting(_, Bearing::Redirects), _) => "it can change what runs, or where data goes",
+        (Subject::Setting(_, SettingEffect::Runs), _) => "it names code that Claude Code runs by itself",
+        (Subject::Setting(_, SettingEffect::Redirects), _) => "it can change what runs, or where data goes",
         (Subject::SandboxApproval, _) => "commands run unprompted in it, unless `autoAllowBashIfSandboxed` is false",
         (Subject::Script | Subject::Hook, Status::Removed) => "it could stop a call",
         (Subject::Script, _) => "a hook, a server, a skill or an allow rule runs it",
@@ -76,25 +92,21 @@ pub(super) fn witness(witness: &Witness, names_actors: bool) -> String {
 }
 
 /// What newly becomes possible, and how.
-pub(super) fn openings(openings: &[Opening]) -> Vec<String> {
-    let Some(first) = openings.first() else { return Vec::new() };
+pub(super) fn openings(rank: &Rank) -> Vec<String> {
+    let explain = |opening: &Opening| routes::explain(&opening.evidence, &opening.place);
     // Any code takes in all the rest.
-    let is_any_code = |opening: &&Opening| opening.gain == Gain::Outcome(crate::reach::Outcome::AnyCode);
-    let shown: Vec<_> =
-        openings.iter().find(is_any_code).map_or_else(|| openings.iter().collect(), |opening| vec![opening]);
-    let first = shown.first().copied().unwrap_or(first);
-    let gains = shown.iter().map(|opening| gain(&opening.gain));
+    let any_code = rank.openings.iter().find(|opening| opening.hazard == Hazard::Outcome(Outcome::AnyCode));
+    let shown = any_code.map_or(rank.openings.as_slice(), std::slice::from_ref);
+    let Some(first) = shown.first() else {
+        return Vec::from_iter(
+            rank.unbounded.iter().map(|opening| format!("could not be bounded: {}", explain(opening))),
+        );
+    };
+    let hazards = all_of(shown.iter().map(|opening| opening.hazard.what()));
     vec![
-        format!("in {}, {} can newly {}", code(&first.session.to_string()), code(&first.actor), all_of(gains)),
-        format!("how: {}", routes::explain(&first.route, &first.place)),
+        format!("in {}, {} can newly {hazards}", code(&first.session.to_string()), code(&first.actor)),
+        format!("how: {}", explain(first)),
     ]
-}
-
-fn gain(gain: &Gain) -> String {
-    match gain {
-        Gain::Outcome(outcome) => outcome.what(),
-        Gain::Past(rule) => format!("get round {}", code(rule)),
-    }
 }
 
 pub(super) fn tool_cause(cause: ToolCause, is_gain: bool) -> &'static str {
