@@ -61,7 +61,8 @@ pub struct SandboxFacts {
     pub parameter: &'static str,
     pub hidden_in_home: Names,
     pub protected: Names,
-    pub keys: Names,
+    pub shown_in_home: Names,
+    pub leaking_sockets: Names,
     pub not_in_projects: Names,
 }
 
@@ -124,6 +125,7 @@ pub struct FileCommand {
     pub does: FileAction,
     pub skip: usize,
     pub instead: Names,
+    pub path_flags: Names,
     pub valued: Names,
     /// With one of these flags, no pattern approves it.
     pub unapproved: Names,

@@ -14,7 +14,7 @@ pub static SETTING_KEYS: LazyLock<SettingKeys> =
 type Keys = Vec<&'static str>;
 
 #[derive(Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields, bound = "'de: 'static")]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct SettingKeys {
     modelled: Keys,
     runs: Keys,
@@ -40,6 +40,9 @@ pub struct SettingKeys {
     pub plugin_programs: Keys,
     pub project_programs: Keys,
     pub plugin_marks: Keys,
+    pub hooks_file_keys: Keys,
+    pub running_fields: Keys,
+    pub policy_plugin: &'static str,
     pub prompt_guards: Keys,
     pub sometimes_asking: Keys,
     pub misplaced: BTreeMap<&'static str, &'static str>,
