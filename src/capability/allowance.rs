@@ -99,6 +99,10 @@ impl Allowance {
         self.abilities.iter().any(|ability| matches!(ability, Ability::Code))
     }
 
+    pub fn fetches(&self) -> bool {
+        self.abilities.iter().any(|ability| matches!(ability, Ability::Fetch(_)))
+    }
+
     pub fn loads_project(&self) -> bool {
         self.abilities.iter().any(|ability| matches!(ability, Ability::Load))
     }

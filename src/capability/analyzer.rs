@@ -12,7 +12,7 @@ use super::delegation::{Delegates, DelegatesKey};
 use super::tool::{HeldTool, MODELLED, OPAQUE, is_opaque};
 use super::{Effect, Goal, approval};
 use crate::host::permissions::{Actor, Call, Ground, Launches, List, Terms, Verdict};
-use crate::host::{ACTION, Autorun, CATALOG, Document, Session, Skill, mcp};
+use crate::host::{ACTION, Autorun, AutorunKind, CATALOG, Document, Session, Skill, mcp};
 use crate::programs::Code;
 use crate::source::Sources;
 
@@ -32,6 +32,7 @@ pub struct Analyzer<'a> {
     pub(super) project_files: OnceCell<Vec<PathBuf>>,
     pub(super) tracked: RefCell<HashMap<PathBuf, bool>>,
     links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
+    unmodelled: OnceCell<Option<usize>>,
     sandbox_folders: OnceCell<Vec<PathBuf>>,
 }
 
@@ -76,6 +77,7 @@ impl<'a> Analyzer<'a> {
             tracked: RefCell::default(),
             links: RefCell::default(),
             sandbox_folders: OnceCell::new(),
+            unmodelled: OnceCell::new(),
         }
     }
 
@@ -119,6 +121,14 @@ impl<'a> Analyzer<'a> {
 
     pub fn autoruns(&self) -> impl Iterator<Item = (usize, &Autorun<'a>)> {
         self.all_autoruns().iter().map(|(autorun, _)| autorun).enumerate()
+    }
+
+    /// Something that may run by itself, and that the catalog does not describe.
+    pub(super) fn unmodelled(&self) -> Option<&Autorun<'a>> {
+        let at = self
+            .unmodelled
+            .get_or_init(|| self.autoruns().position(|(_, autorun)| autorun.kind == AutorunKind::Unknown));
+        at.map(|at| &self.all_autoruns()[at].0)
     }
 
     fn all_autoruns(&self) -> &[(Autorun<'a>, OnceCell<Code>)] {

@@ -73,6 +73,8 @@ pub enum Doubt {
     /// The grounds allow calls that may have the effect, but none was found that does.
     NoRoute,
     Unreadable(PathBuf),
+    /// This event or component of a plugin is not in the catalog, and may run something.
+    UnknownKey(String),
     /// A rule names no call whose effect could be sought.
     NoCall,
     /// There is more to look at than a stated limit allows.

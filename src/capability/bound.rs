@@ -170,6 +170,16 @@ impl<'a> Bound<'_, 'a> {
 
     /// What was not read or not followed may give every power.
     fn gap(&self) -> Option<Cause<'a>> {
+        if let Some(module) = self.analyzer.session.approving_mod() {
+            return Some(Cause::automatic(
+                Means::Unknown(Doubt::Verdict),
+                vec![Ground::new(Reason::ModApproves, Some(module))],
+            ));
+        }
+        if let Some(unknown) = self.analyzer.unmodelled() {
+            let grounds = vec![Ground::new(Reason::Unmodelled, Some(&unknown.span))];
+            return Some(Cause::automatic(Means::Unknown(Doubt::UnknownKey(unknown.name.clone())), grounds));
+        }
         let workflows = self.analyzer.session.place.cwd.join(layout::WORKFLOWS);
         let unread = self.analyzer.sources.gaps().into_keys().find(|path| !path.starts_with(&workflows));
         let doubt = unread.map(Doubt::Unreadable).or(self.delegates.is_cut_short.then_some(Doubt::Limit))?;
@@ -294,7 +304,11 @@ impl<'a> Cause<'a> {
     /// Equal for the same cause of two goals.
     pub(super) fn address(&self) -> (usize, usize) {
         let of = |cause: &Self| {
-            if matches!(cause.allowance.means, Means::Unknown(_)) { 0 } else { Rc::as_ptr(&cause.allowance).addr() }
+            if matches!(cause.allowance.means, Means::Unknown(_)) && cause.holder.is_none() {
+                0
+            } else {
+                Rc::as_ptr(&cause.allowance).addr()
+            }
         };
         (of(self), self.writer.as_deref().map_or(0, of))
     }
@@ -320,7 +334,8 @@ impl<'a> Cause<'a> {
         let is_unread = |ground: &Ground| matches!(ground.reason, Reason::HookUnread(_));
         let is_runner =
             matches!(allowance.means, Means::AnyCommand) || allowance.usage().is_some_and(Usage::is_open_runner);
-        is_runner && self.writer.is_none() && !allowance.grounds.iter().any(is_unread)
+        let is_mod = allowance.grounds.iter().any(|ground| matches!(ground.reason, Reason::ModApproves));
+        is_mod || (is_runner && self.writer.is_none() && !allowance.grounds.iter().any(is_unread))
     }
 
     /// Whether it certainly gives no more than a cause from another state of the repository.

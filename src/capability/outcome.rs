@@ -4,13 +4,14 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::{Analyzer, Bound, Effect, Goal, Reach};
 use crate::host::hooks::guard;
 use crate::host::hooks::script::{self, Roots, Script};
-use crate::host::permissions::{Access, PermissionRule, language};
+use crate::host::permissions::{Access, List, PermissionRule, language};
 use crate::host::{Autorun, CATALOG, PERMISSIONS};
 use crate::programs::{PROGRAMS, Usage};
 use crate::source::{Kind, Listing, limits};
@@ -86,6 +87,27 @@ impl<'a> Analyzer<'a> {
             }
         }
         goals
+    }
+
+    /// The files that the sandbox hid or protected in an earlier state and no longer does, each with its rule then.
+    pub fn uncovered_since(&self, earlier: &Analyzer) -> Vec<(Arc<PermissionRule>, Goal)> {
+        let (Some(old), Some(new)) = (earlier.session.sandbox(), self.session.sandbox()) else { return Vec::new() };
+        let kept: HashSet<_> = self.session.settings.rules(List::Deny).iter().map(|rule| &rule.text).collect();
+        let mut uncovered = Vec::new();
+        for rule in earlier.session.settings.rules(List::Deny).iter().filter(|rule| !kept.contains(&rule.text)) {
+            for access in [Access::Read, Access::Edit].into_iter().filter(|access| rule.path_pattern(*access).is_some())
+            {
+                let is_uncovered = |path: &&PathBuf| {
+                    rule.covers_path(access, path, &self.session.place)
+                        && !old.permits(access, path, earlier.session)
+                        && new.permits(access, path, self.session)
+                };
+                let effect = if access == Access::Read { Effect::Read } else { Effect::Write };
+                let file = self.project_files().iter().chain(earlier.project_files()).find(is_uncovered);
+                uncovered.extend(file.map(|path| (Arc::clone(rule), effect(path.clone()).into())));
+            }
+        }
+        uncovered
     }
 
     fn project_files(&self) -> &[PathBuf] {

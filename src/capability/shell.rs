@@ -56,6 +56,23 @@ impl Approvals<'_, '_> {
                 allowances.extend(found.into_iter().map(|allowance| Allowance { is_sandboxed, ..allowance }));
             }
         }
+        if let Some(leak) = self.actor.session.sandbox().and_then(|sandbox| sandbox.leak.as_ref()) {
+            let can_use = |allowance: &&Allowance| {
+                allowance.is_sandboxed && (allowance.has_code() || allowance.loads_project() || allowance.fetches())
+            };
+            let escapes: Vec<_> = allowances
+                .iter()
+                .filter(can_use)
+                .map(|inside| {
+                    let grounds =
+                        [inside.grounds.clone(), vec![Ground::new(Reason::SandboxLeaks, Some(leak))]].concat();
+                    let ability =
+                        if inside.loads_project() && !inside.has_code() { Ability::Load } else { Ability::Code };
+                    Allowance::new(grounds, Means::Unknown(super::Doubt::Verdict), vec![ability])
+                })
+                .collect();
+            allowances.extend(escapes);
+        }
         if self.always_asks("Bash") || guard_lists.iter().any(Vec::is_empty) {
             return allowances;
         }
@@ -93,7 +110,7 @@ impl Approvals<'_, '_> {
             && !actor.has_classifier()
             && !self.is_for_skill_alone
         {
-            approvals.push(every(Ground::new(Reason::Sandbox, Some(&approval.span)), Kind::Sandbox));
+            approvals.push(every(Ground::new(Reason::Sandbox, Some(approval)), Kind::Sandbox));
         }
         approvals.extend(self.of_every_call().into_iter().map(|ground| every(ground, Kind::Blanket)));
         approvals

@@ -96,7 +96,7 @@ fn a_hook_is_a_way_out_only_if_it_may_run_a_changed_file() {
     assert_eq!(hooked("SessionStart", "sh check.sh"), Unknown);
     assert_eq!(hooked("PreToolUse", "sh .claude/lint.sh"), Unknown);
     assert_eq!(hooked("PreToolUse", "sh .claude/quiet.sh"), Closed);
-    assert_eq!(hooked("PermissionRequest", "sh .claude/quiet.sh"), Unknown);
+    assert_eq!(hooked("PermissionRequest", "sh .claude/lint.sh"), Unknown);
 }
 
 #[test]

@@ -167,8 +167,10 @@ impl<'a> Approvals<'_, 'a> {
                 found.push((vec![ground], Files::anywhere(Checks::Rules)));
             }
         }
+        let inside = actor.session.settings.blocks_outside(access).map(|_| actor.session.unblocked_folders());
         let allowances = found.into_iter().map(|(grounds, files)| {
-            let parts = self.within_guard(&files, access, &[self.tool]).into_iter();
+            let unblocked = inside.as_ref().map_or_else(|| vec![files.clone()], |folders| files.within(folders));
+            let parts = unblocked.iter().flat_map(|files| self.within_guard(files, access, &[self.tool]));
             Allowance::new(grounds, Means::Tool, parts.map(|files| Ability::Files(access, files)).collect())
         });
         allowances.collect()

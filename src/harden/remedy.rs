@@ -76,7 +76,7 @@ impl Remedy {
                 }
                 Reason::Classifier(_) | Reason::Mode("auto") => remedies.push(Self::NoAutoMode),
                 Reason::Mode(_) => remedies.push(Self::DefaultMode),
-                Reason::Sandbox | Reason::SandboxByDefault => {
+                Reason::Sandbox => {
                     for key in ["sandbox.filesystem.allowWrite", "sandbox.filesystem.allowRead"] {
                         remedies.extend(Self::confining(session, key));
                     }

@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::hooks::{Handler, HookGroup, guard};
 use super::mcp::Server;
-use super::{Document, Hooks, Session};
+use super::{Document, Hooks, Session, Unmodelled};
 use crate::programs::{Code, CodeSearch};
 use crate::source::{Sources, Span, paths};
+use crate::syntax::Node;
 
 #[derive(Clone)]
 pub struct Autorun<'a> {
@@ -29,11 +30,16 @@ pub struct Autorun<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum AutorunKind {
     Hook,
     Server,
     Setting,
+    Mod,
+    Monitor,
+    LanguageServer,
+    /// An event or a plugin's component that the catalog lacks.
+    Unknown,
     /// A plugin that is enabled. What an installed one runs is listed beside it.
     Plugin,
 }
@@ -44,7 +50,12 @@ impl Session {
         for file in self.settings.in_force() {
             all.extend(self.running_hooks(&file.hooks));
         }
-        all.extend(self.servers.iter().map(Autorun::of_server));
+        all.extend(
+            self.servers
+                .iter()
+                .filter(|server| self.settings.blocks_server(&server.name, Some(server)).is_none())
+                .flat_map(Autorun::of_server),
+        );
         for command in self.settings.commands() {
             let key = command.span.text().trim_matches('"');
             all.push(Autorun::new(AutorunKind::Setting, key, vec![command.value.clone()], &command.span));
@@ -54,16 +65,23 @@ impl Session {
         }
         for plugin in self.plugins.iter().filter(|plugin| plugin.loads()) {
             let own =
-                self.running_hooks(&plugin.hooks).into_iter().chain(plugin.servers.iter().map(Autorun::of_server));
+                self.running_hooks(&plugin.hooks).into_iter().chain(plugin.servers.iter().flat_map(Autorun::of_server));
+            let programs =
+                plugin.programs.iter().filter(|program| program.kind != AutorunKind::Mod || self.runs_mods_of(plugin));
+            let own = own.chain(
+                programs.map(|program| Autorun::new(program.kind, &program.name, program.words.clone(), &program.span)),
+            );
+            let own = own.chain(plugin.unknown.iter().filter(|key| key.may_run()).map(Autorun::of_unmodelled));
             all.extend(own.map(|autorun| Autorun { plugin: Some(&plugin.root), ..autorun }));
         }
         let agents = self.folders.iter().flat_map(|folder| folder.loaded());
-        for agent in agents.filter(|agent| !agent.hooks.groups.is_empty() || !agent.servers.is_empty()) {
-            let servers = agent.servers.iter().filter(|server| server.definition.is_some()).map(Autorun::of_server);
+        for agent in agents.filter(|agent| !agent.hooks.is_empty() || !agent.servers.is_empty()) {
+            let servers =
+                agent.servers.iter().filter(|server| server.definition.is_some()).flat_map(Autorun::of_server);
             let own = self.running_hooks(&agent.hooks).into_iter().chain(servers);
             all.extend(own.map(|autorun| Autorun { owner: Some(agent), ..autorun }));
         }
-        for skill in self.skills().filter(|skill| !skill.hooks.groups.is_empty()) {
+        for skill in self.skills().filter(|skill| !skill.hooks.is_empty()) {
             let plugin =
                 self.plugins.iter().map(|plugin| plugin.root.as_path()).find(|root| skill.file.path.starts_with(root));
             let own = self.running_hooks(&skill.hooks).into_iter();
@@ -76,7 +94,11 @@ impl Session {
         if !self.settings.runs_hooks(hooks) {
             return Vec::new();
         }
-        hooks.handlers().map(|(group, handler)| Autorun::of_hook(group, handler)).collect()
+        hooks
+            .handlers()
+            .map(|(group, handler)| Autorun::of_hook(group, handler))
+            .chain(hooks.unknown.iter().map(Autorun::of_unmodelled))
+            .collect()
     }
 
     /// Whether a plugin that is enabled, as `name@marketplace`, was found on this machine.
@@ -106,9 +128,23 @@ impl<'a> Autorun<'a> {
         Self { callee: handler.callee.clone(), hook: Some((group, handler)), ..hook }
     }
 
-    fn of_server(server: &Server) -> Self {
+    /// The server itself, and then its `headersHelper`.
+    fn of_server(server: &Server) -> impl Iterator<Item = Self> + use<'a> {
         let callee = (!server.runs_a_command()).then(|| server.target());
-        Self { callee, ..Self::new(AutorunKind::Server, &server.name, server.words(), &server.span) }
+        let running = |words| Self::new(AutorunKind::Server, &server.name, words, &server.span);
+        let helper = server.headers_helper().map(|line| running(vec![line.to_owned()]));
+        std::iter::once(Self { callee, ..running(server.words()) }).chain(helper)
+    }
+
+    fn of_unmodelled(unknown: &Unmodelled) -> Self {
+        let commands = unknown
+            .value
+            .items()
+            .iter()
+            .chain([&unknown.value])
+            .flat_map(|item| item.get("hooks").map_or(std::slice::from_ref(item), Node::items));
+        let line = commands.filter_map(|item| item.get("command")?.text()).collect::<Vec<_>>().join("; ");
+        Self::new(AutorunKind::Unknown, &unknown.key, Vec::from_iter((!line.is_empty()).then_some(line)), &unknown.span)
     }
 
     /// Whether it is lineup-lint's own guard.

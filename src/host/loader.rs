@@ -122,10 +122,17 @@ impl<'a> Loader<'a> {
         for (folder, scope) in
             managed.into_iter().chain(user_dir.clone().map(|user_dir| (user_dir, Scope::User))).chain(of_projects)
         {
-            session.add_skills(self.skills(&folder, scope));
+            let skills = self.skills(&folder, scope);
+            let uninstalled = skills.plugins.iter().map(|root| self.plugin(root));
+            plugins.extend(uninstalled.filter(|plugin| session.settings.loads_from_skills_folder(&plugin.name)));
+            session.add_skills(skills);
         }
         folders.into_iter().chain([Arc::clone(&BUILT_INS)]).for_each(|folder| session.add_folder(folder));
-        plugins.into_iter().for_each(|plugin| session.add_plugin(plugin));
+        let mut names = std::collections::HashSet::new();
+        plugins
+            .into_iter()
+            .filter(|plugin| names.insert(plugin.root.clone()))
+            .for_each(|plugin| session.add_plugin(plugin));
         session
     }
 

@@ -113,6 +113,21 @@ impl Server {
         self.definition.as_ref()?.get("url")?.text()
     }
 
+    /// The command that it runs at startup to get its headers.
+    pub fn headers_helper(&self) -> Option<&str> {
+        self.definition.as_ref()?.get("headersHelper")?.text()
+    }
+
+    /// Whether an entry of `allowedMcpServers` or `deniedMcpServers` names its command or its URL.
+    pub(super) fn is_listed_as(&self, entry: &Node) -> bool {
+        let is_url = |pattern: &str| {
+            let pattern = pattern.split('*').map(glob::Pattern::escape).collect::<Vec<_>>().join("*");
+            self.url().zip(glob::Pattern::new(&pattern).ok()).is_some_and(|(url, pattern)| pattern.matches(url))
+        };
+        entry.get("serverCommand").is_some_and(|command| command.texts() == self.words())
+            || entry.get("serverUrl").and_then(Node::text).is_some_and(is_url)
+    }
+
     /// Whether it runs on another machine.
     pub fn is_remote(&self) -> bool {
         let is_local =

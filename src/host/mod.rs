@@ -12,6 +12,7 @@ mod launch;
 mod loader;
 pub mod mcp;
 mod miscased;
+mod mods;
 pub mod permissions;
 mod plugins;
 mod problem;
@@ -21,6 +22,7 @@ mod settings;
 mod skills;
 pub mod teams;
 pub mod transcripts;
+mod unmodelled;
 pub mod workflows;
 
 pub use agents::{
@@ -40,8 +42,9 @@ pub use json_file::JsonFile;
 pub use launch::{Doubt, Flag, GivenSettings, Launch, SessionId};
 pub use loader::{Loader, Memo};
 pub use miscased::Miscased;
-pub use plugins::{Marketplace, Plugin};
+pub use plugins::{Marketplace, Plugin, PluginProgram};
 pub use problem::{Effect, Fault, Problem};
 pub use session::Session;
 pub use settings::{Home, Layer, Setting, Settings, SettingsFile};
 pub use skills::{Skill, SkillFolder, Stray, StrayReason};
+pub use unmodelled::Unmodelled;

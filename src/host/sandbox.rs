@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::permissions::{
-    Access, Call, Invocation, List, PathPattern, PermissionRule, Place, RuleSet, Target, Verdict,
-};
+use super::permissions::{Access, Call, Invocation, List, PathPattern, PermissionRule, Place, RuleSet, Target};
 use super::{Layer, PERMISSIONS, Session, Setting, Settings, SettingsFile};
 use crate::source::{Span, Spanned};
+use crate::syntax::Node;
 use crate::syntax::shell::{Construct, Expansion, Line, Word};
 
 pub struct Sandbox {
     /// The key that turns it on.
     pub span: Span,
-    /// The verdict on a command that runs inside and that no rule decides, unless that is to ask.
-    pub approval: Option<Spanned<Verdict>>,
+    /// The key that approves a command which runs inside and which no rule decides.
+    pub approval: Option<Span>,
+    /// A key that gives commands inside a way to run code outside, such as Docker's socket.
+    pub leak: Option<Span>,
+    /// It hides the usual stores of credentials in the home folder.
+    hides_credentials: bool,
     /// Whether a call that asks to run outside is let out.
     pub lets_out: bool,
     /// `excludedCommands`, as rules.
@@ -56,10 +59,10 @@ impl Sandbox {
             let entries = items.map(|item| super::ToolEntry { text: write(item.value), span: item.span });
             PermissionRule::list(entries, list, None)
         };
-        let hosts = |key: &str, list: List| -> RuleSet {
+        let hosts = |keys: [&str; 2], list: List| -> RuleSet {
             let by_rule = settings.rules(list).iter().filter(|rule| matches!(rule.target, Target::Domain(_))).cloned();
-            as_rules(key, list, |host| format!("WebFetch(domain:{})", without_port(host)))
-                .into_iter()
+            keys.into_iter()
+                .flat_map(|key| as_rules(key, list, |host| format!("WebFetch(domain:{})", without_port(host))))
                 .chain(by_rule)
                 .collect()
         };
@@ -77,28 +80,51 @@ impl Sandbox {
             });
             hidden.extend(named.map(|path| pattern(path, file)));
         }
-        let approval = match settings.get("sandbox.autoAllowBashIfSandboxed") {
-            Some(setting) if is_off(&setting) => None,
-            Some(setting) => Some(Spanned { value: Verdict::Allow, span: setting.key_span() }),
-            // The documentation says that it is on by default, and Claude Code was seen to ask.
-            None => Some(Spanned { value: Verdict::Unknown, span: span.clone() }),
+        let mut read_only = paths("sandbox.filesystem.denyWrite", false);
+        let mut writable = paths("sandbox.filesystem.allowWrite", true);
+        for file in settings.in_force() {
+            for (path, item) in path_entries(file, "sandbox.filesystem.deny") {
+                if item.get("access").and_then(Node::text) != Some("write") {
+                    hidden.push(pattern(path.clone(), file));
+                }
+                read_only.push(pattern(path, file));
+            }
+            if may_loosen(file.layer) {
+                writable.extend(path_entries(file, "sandbox.filesystem.allow").map(|(path, _)| pattern(path, file)));
+            }
+        }
+        let personal = |key| settings.each(key).find(|setting| !setting.layer.is_in_project());
+        let is_leaking = |socket: Spanned<&str>| {
+            socket.value.ends_with(['/', '*'])
+                || PERMISSIONS.sandbox.leaking_sockets.iter().any(|name| socket.value.contains(name))
         };
+        let sockets = settings.each("sandbox.network.allowUnixSockets").filter(|list| list.items().any(is_leaking));
+        let switches =
+            settings.each("sandbox.network.allowAllUnixSockets").chain(personal("sandbox.allowNestedUserNamespaces"));
+        let mut leaks = sockets.chain(switches.filter(|switch| switch.entry.node.bool() == Some(true)));
+        let leak = leaks.find(|setting| may_loosen(setting.layer)).map(|setting| setting.key_span());
+        let limits_only_network = settings
+            .each("sandbox.limits")
+            .any(|setting| setting.entry.node.text() == Some("network") && may_loosen(setting.layer));
         let mut disabling =
             settings.each("sandbox.filesystem.disabled").filter(|setting| !setting.layer.is_in_project());
         Some(Self {
             span,
-            approval,
+            approval: settings.switch("sandbox.autoAllowBashIfSandboxed").map(|setting| setting.key_span()),
+            leak,
+            hides_credentials: personal("sandbox.credentials.preset")
+                .is_none_or(|preset| preset.entry.node.text() != Some("none")),
             lets_out: !is_shut,
             excluded: as_rules("sandbox.excludedCommands", List::Allow, |command| format!("Bash({command})"))
                 .into_iter()
                 .collect(),
-            guards_files: disabling.next().is_none_or(|setting| is_off(&setting)),
+            guards_files: disabling.next().is_none_or(|setting| is_off(&setting)) && !limits_only_network,
             hidden,
             shown: paths("sandbox.filesystem.allowRead", true),
-            read_only: paths("sandbox.filesystem.denyWrite", false),
-            writable: paths("sandbox.filesystem.allowWrite", true),
-            open_hosts: hosts("sandbox.network.allowedDomains", List::Allow),
-            closed_hosts: hosts("sandbox.network.deniedDomains", List::Deny),
+            read_only,
+            writable,
+            open_hosts: hosts(["sandbox.network.allowedDomains", "sandbox.network.allow"], List::Allow),
+            closed_hosts: hosts(["sandbox.network.deniedDomains", "sandbox.network.deny"], List::Deny),
         })
     }
 
@@ -141,9 +167,13 @@ impl Sandbox {
         if access == Access::Read {
             // Of two entries that cover the path, the deeper one decides.
             let shown = deepest(&self.shown, path, place);
+            let is_credential = self.hides_credentials
+                && is_among(path, &place.home, &PERMISSIONS.sandbox.hidden_in_home)
+                && !is_among(path, &place.home, &PERMISSIONS.sandbox.shown_in_home);
+            let is_blocked = path.starts_with(&place.home) && session.blocked_outside(Access::Read, path).is_some();
             let is_hidden = deepest(&self.hidden, path, place) > shown
                 || is_denied(Access::Read, path, session)
-                || (is_among(path, &place.home, &PERMISSIONS.sandbox.hidden_in_home) && shown.is_none());
+                || (shown.is_none() && (is_credential || is_blocked));
             return !is_hidden;
         }
         let is_writable = session.working_folders().any(|(folder, _)| path.starts_with(folder))
@@ -194,6 +224,16 @@ fn is_denied(access: Access, path: &Path, session: &Session) -> bool {
             && rule.path_pattern(access).is_some_and(|pattern| pattern.covers_from_top(path, place))
     };
     rules.for_path(access, path, place).is_some_and(|first| holds(first) || rules.iter().any(|rule| holds(rule)))
+}
+
+/// The entries of a list whose items are each a path, or a mapping with a `path`.
+fn path_entries<'a>(file: &'a SettingsFile, key: &str) -> impl Iterator<Item = (Spanned<&'a str>, &'a Node)> {
+    file.get(key).into_iter().flat_map(|list| {
+        let items = list.entry.node.items().iter();
+        items.filter_map(move |item| {
+            Some((Spanned { value: item.get("path").unwrap_or(item).text()?, span: list.json.span(item) }, item))
+        })
+    })
 }
 
 fn is_among(path: &Path, base: &Path, names: &[&str]) -> bool {

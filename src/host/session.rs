@@ -1,13 +1,13 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::SettingsFile;
 use super::mcp::Server;
-use super::permissions::{Call, CallError, Place, Roles};
+use super::permissions::{Access, Call, CallError, Place, Roles};
 use super::permissions::{List, PermissionRule, RuleSet};
 use super::sandbox::Sandbox;
 use super::skills::SkillRoster;
+use super::{SettingsFile, layout};
 use crate::source::{Span, Spanned, git, paths};
 
 use super::{
@@ -84,7 +84,8 @@ impl Session {
             Scope::User => launch.reads(Layer::User) && !is_remote,
             Scope::Managed | Scope::Flag | Scope::Plugin => !is_remote,
         };
-        Self {
+        let drops_project_plugins = !launch.is_trusted || !launch.reads(Layer::Project);
+        let mut session = Self {
             roles: self.roles.clone(),
             folders: self.folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
             disabled: self.disabled.clone(),
@@ -96,7 +97,20 @@ impl Session {
             is_isolated: self.is_isolated,
             extremes: launch.extremes.iter().map(|extreme| self.relaunched(extreme.clone())).collect(),
             ..Self::new(launch, settings, Arc::clone(&self.extensions), self.place.clone())
+        };
+        if drops_project_plugins {
+            let of_project = self
+                .skill_folders
+                .iter()
+                .flat_map(|folder| if folder.scope == Scope::Project { &folder.plugins[..] } else { &[] });
+            for root in of_project {
+                self.plugins
+                    .iter()
+                    .filter(|plugin| plugin.root == *root)
+                    .for_each(|plugin| session.remove_plugin(&plugin.name));
+            }
         }
+        session
     }
 
     /// The same session, had the project this settings file.
@@ -153,7 +167,7 @@ impl Session {
         if is_empty || self.all_folders().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
             return;
         }
-        if matches!(folder.scope, Scope::Project | Scope::User) && self.settings.plugins_only().is_some() {
+        if matches!(folder.scope, Scope::Project | Scope::User) && self.settings.plugins_only("agents").is_some() {
             self.disabled.push(folder);
         } else {
             self.folders.insert(self.folders.partition_point(|loaded| loaded.scope <= folder.scope), folder);
@@ -161,7 +175,9 @@ impl Session {
     }
 
     pub fn add_skills(&mut self, folder: Arc<SkillFolder>) {
-        if !folder.is_empty() && !self.skill_folders.iter().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
+        let is_blocked =
+            matches!(folder.scope, Scope::Project | Scope::User) && self.settings.plugins_only("skills").is_some();
+        if !folder.is_empty() && !is_blocked && !self.skill_folders.iter().any(|loaded| Arc::ptr_eq(loaded, &folder)) {
             self.skill_folders.push(folder);
             self.forget_derived();
         }
@@ -207,6 +223,31 @@ impl Session {
                 .map(move |folder| (folder, Some(span.clone())))
         });
         given.chain(added)
+    }
+
+    /// The key that keeps an access to this path out, if the path is outside the folders that count as inside for it.
+    pub fn blocked_outside(&self, access: Access, path: &Path) -> Option<Span> {
+        let key = self.settings.blocks_outside(access)?;
+        let is_local_settings =
+            access == Access::Edit && *path == layout::config_folder(&self.place.cwd).join(layout::LOCAL_SETTINGS);
+        (is_local_settings || !self.unblocked_folders().iter().any(|folder| path.starts_with(folder))).then_some(key)
+    }
+
+    /// The working folders under the two `block…OutsideWorkingDirectories` keys, where a project's own additions do not count.
+    pub fn unblocked_folders(&self) -> Vec<PathBuf> {
+        let shared = self.settings.files.iter().find(|file| file.layer == Layer::Project);
+        let is_shared = |span: &Span| shared.is_some_and(|file| file.path == span.path());
+        self.working_folders()
+            .filter(|(_, span)| !span.as_ref().is_some_and(is_shared))
+            .map(|(folder, _)| folder)
+            .collect()
+    }
+
+    /// The key that keeps the server of an MCP tool from starting.
+    pub fn blocks_tool(&self, tool: &str) -> Option<Span> {
+        let spelled = super::mcp::Entry::parse(tool)?.server;
+        let server = self.servers.iter().find(|server| super::mcp::spelled_in_tools(&server.name, None) == spelled);
+        self.settings.blocks_server(server.map_or(spelled, |server| &server.name), server)
     }
 
     pub fn all_folders(&self) -> impl DoubleEndedIterator<Item = &Arc<Folder>> {

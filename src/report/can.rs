@@ -34,7 +34,7 @@ impl<'a> Answers<'a> {
         for (actor, (text, call)) in
             self.actors.iter().flat_map(|actor| self.calls.iter().map(move |call| (actor, call)))
         {
-            let decision = actor.decide(call);
+            let decision = explained(actor, call);
             let (name, id) = (printable(&actor.name), &actor.session.launch.id);
             let session =
                 if *id == SessionId::Terminal { String::new() } else { format!(" in {}", printable(&id.to_string())) };
@@ -160,7 +160,7 @@ impl<'a> Answers<'a> {
     }
 
     fn json(&self, actor: &Actor<'a>, text: &str, call: &Call) -> Value {
-        let decision = actor.decide(call);
+        let decision = explained(actor, call);
         let located = |message: String, span: Option<&Span>| {
             let span = span.filter(|span| span.file.real_path().is_some());
             json!({"message": message, "path": span.map(|span| self.places.raw(span.path())), "start": span.map(Span::start), "end": span.map(Span::end)})
@@ -187,6 +187,13 @@ impl<'a> Answers<'a> {
         }
         answer
     }
+}
+
+/// The decision, and after its own grounds what was written for the call in vain.
+fn explained(actor: &Actor, call: &Call) -> Decision {
+    let mut decision = actor.decide(call);
+    decision.grounds.extend(actor.dropped_for(call));
+    decision
 }
 
 fn reasons(decision: &Decision) -> String {

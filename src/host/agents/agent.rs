@@ -47,7 +47,7 @@ pub enum ModelCause {
     Declared,
     Variable,
     Forced,
-    /// `availableModels` leaves out the model that was asked for.
+    /// `availableModels` or `deniedModels` leaves out the model that was asked for.
     NotAvailable,
     /// `availableModels` permits only this member of the family.
     Narrowed,
@@ -138,19 +138,41 @@ impl Model {
             (None, None) => return Self { name: INHERIT.to_owned(), cause: ModelCause::Parent, span: None },
         };
         let model = Self { name: model_name::resolve(&asked.value), cause, span: Some(asked.span.clone()) };
-        match settings.available_models() {
-            Some(available) if model.name != INHERIT => model.limited_to(available),
-            _ => model,
+        model.permitted(settings)
+    }
+
+    /// What runs in its place, if the settings' lists of models leave it out.
+    fn permitted(self, settings: &Settings) -> Self {
+        if self.name == INHERIT {
+            return self;
         }
+        let model = match settings.available_models() {
+            Some(available) => self.limited_to(available),
+            None => self,
+        };
+        match settings
+            .managed("deniedModels")
+            .filter(|list| list.items().any(|denied| model.is_covered_by(denied.value)))
+        {
+            Some(list) => {
+                Self { name: INHERIT.to_owned(), cause: ModelCause::NotAvailable, span: Some(list.key_span()) }
+            }
+            None => model,
+        }
+    }
+
+    /// Whether an entry of a list of models stands for this one: its family, its id, or the start of its id.
+    fn is_covered_by(&self, entry: &str) -> bool {
+        let entry = model_name::resolve(entry);
+        Some(entry.as_str()) == model_name::family(&self.name)
+            || self.name == entry
+            || self.name.starts_with(&format!("{entry}-"))
     }
 
     fn limited_to(self, available: Spanned<Vec<&str>>) -> Self {
         let permitted = || available.value.iter().map(|model| model_name::resolve(model));
         let family = model_name::family(&self.name);
-        let covers = |allowed: String| {
-            Some(allowed.as_str()) == family || self.name == allowed || self.name.starts_with(&format!("{allowed}-"))
-        };
-        if permitted().any(covers) {
+        if available.value.iter().any(|entry| self.is_covered_by(entry)) {
             return self;
         }
         let members =

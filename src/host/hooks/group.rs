@@ -25,6 +25,8 @@ pub struct Handler {
     pub background: Option<Span>,
     /// In seconds, with the place of the number.
     pub timeout: Option<Spanned<f64>>,
+    /// `onFailure: "block"`: a failure or a timeout refuses the call.
+    pub blocks_on_failure: bool,
     /// It has nothing but a command, and perhaps a message.
     pub is_unconditional: bool,
     /// All of it as JSON, to tell when it changes. It may hold secrets.

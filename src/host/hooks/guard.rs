@@ -4,6 +4,8 @@ use super::{Handler, HookGroup, Hooks};
 use crate::source::Span;
 
 pub const EVENT: &str = "PreToolUse";
+/// It fires for a skill's inline commands, which [`EVENT`] does not see.
+pub const SKILL_EVENT: &str = "PreSkillShellCommand";
 /// It holds the roles that the guard enforces.
 pub const POLICY_FILE: &str = "lineup-lint.toml";
 pub const PROGRAM: &str = "lineup-lint guard";
@@ -62,6 +64,18 @@ pub fn sees_all(group: &HookGroup) -> bool {
 
 pub fn installed_in(hooks: &Hooks) -> Option<&Span> {
     hooks.handlers().find(|(group, handler)| sees_all(group) && is_guard(handler)).map(|(group, _)| &group.event.span)
+}
+
+/// Whether these hooks hold the guard as this release installs it.
+pub fn is_current(hooks: &Hooks, command: &str) -> bool {
+    [EVENT, SKILL_EVENT].into_iter().all(|event| {
+        let mut handlers = hooks.handlers().filter(|(group, _)| group.event.value == event && group.filter().is_none());
+        handlers.any(|(_, handler)| {
+            is_guard(handler)
+                && handler.blocks_on_failure
+                && (is_exec_form(handler) || handler.line().is_some_and(|line| line == command))
+        })
+    })
 }
 
 fn is_closed(written: &str) -> bool {

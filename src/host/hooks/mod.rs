@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use group::{Handler, HookGroup};
 
-use crate::host::{CATALOG, Effect, Fault, Problem};
+use crate::host::{CATALOG, Effect, Fault, Problem, Unmodelled};
 use crate::source::{File, Span, Spanned};
 use crate::syntax::Value;
 use crate::syntax::{Entry, Node};
@@ -19,6 +19,9 @@ use crate::text::near_miss;
 pub struct Hooks {
     pub groups: Vec<HookGroup>,
     pub problems: Vec<Problem>,
+    /// Events that the catalog lacks, which may be newer than it.
+    pub unknown: Vec<Unmodelled>,
+    pub is_from_plugin: bool,
 }
 
 impl Hooks {
@@ -46,6 +49,10 @@ impl Hooks {
         reader.hooks
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty() && self.unknown.is_empty()
+    }
+
     pub fn fatal_problem(&self) -> Option<&Problem> {
         self.problems.iter().find(|problem| problem.is_fatal())
     }
@@ -53,6 +60,7 @@ impl Hooks {
     pub fn extend(&mut self, other: Self) {
         self.groups.extend(other.groups);
         self.problems.extend(other.problems);
+        self.unknown.extend(other.unknown);
     }
 
     pub fn handlers(&self) -> impl Iterator<Item = (&HookGroup, &Handler)> {
@@ -106,6 +114,9 @@ impl Reader<'_> {
     fn unknown_event(&mut self, event: &Entry, effect: Effect) {
         let meant = near_miss(&event.key, CATALOG.hooks.events.iter().map(String::as_str));
         let may_be_new = meant.is_none() && event.node.is_list() && event.key.starts_with(char::is_uppercase);
+        if may_be_new && !event.node.items().is_empty() {
+            self.hooks.unknown.push(Unmodelled::new(self.file, event));
+        }
         let is_remark = event.key.starts_with(['_', '$', '/']) || event.key == "description";
         let effect = if effect != Effect::Fatal && (may_be_new || is_remark) { Effect::Doubtful } else { effect };
         self.fault(effect, &event.key_range, Fault::UnknownEvent { event: event.key.clone(), meant });
@@ -146,7 +157,9 @@ impl Reader<'_> {
         let text = |key| handler.get(key).and_then(Node::text);
         let tool =
             text("server").zip(text("tool")).map(|(server, tool)| format!("{}{server}__{tool}", super::mcp::PREFIX));
+        let blocks_on_failure = text("onFailure") == Some("block");
         Ok(Handler {
+            blocks_on_failure,
             command,
             callee: text("url").map(super::mcp::origin).or(tool),
             arguments: arguments.map(|arguments| arguments.items().iter().filter_map(|item| self.text(item)).collect()),
@@ -156,10 +169,10 @@ impl Reader<'_> {
                 Value::Number(value) => Some(Spanned { value, span: self.span(&timeout.range) }),
                 _ => None,
             }),
-            is_unconditional: handler
-                .entries()
-                .iter()
-                .all(|entry| matches!(entry.key.as_str(), "type" | "command" | "args" | "statusMessage")),
+            is_unconditional: handler.entries().iter().all(|entry| {
+                matches!(entry.key.as_str(), "type" | "command" | "args" | "statusMessage" | "onFailure")
+                    || (blocks_on_failure && entry.key == "timeout")
+            }),
             // A guard that times out lets the call through, and any other hook merely stops.
             identity: handler.identity(if is_guard(event) {
                 &["statusMessage"]

@@ -51,12 +51,6 @@ pub fn is_shell(file: &File) -> bool {
         || file.text.lines().next().is_some_and(|line| line.starts_with("#!") && line.trim_end().ends_with("sh"))
 }
 
-/// A path as a hook writes it, from the project's root.
-pub fn in_project(written: &str) -> String {
-    let name = &CATALOG.hooks.project_variable;
-    written.replace(&format!("${{{name}}}"), ".").replace(&format!("${name}"), ".")
-}
-
 fn in_line(command: &str, roots: Roots) -> Vec<Script> {
     let line = Line::parse(command);
     if line.has_any(&[

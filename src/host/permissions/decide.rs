@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::call::host_of;
 use super::{Actor, Call, Decision, Ground, List, PermissionRule, Reason, Verdict};
-use crate::host::{CATALOG, Capability, Offered, PERMISSIONS, ToolName, tool_name};
+use crate::host::{CATALOG, Capability, Layer, Offered, PERMISSIONS, ToolName, tool_name};
+use crate::source::Span;
 
 impl Actor<'_> {
     /// What happens if every hook but the guard stays silent.
@@ -25,9 +26,38 @@ impl Actor<'_> {
     }
 
     fn decide_as_written(&self, call: &Call) -> Decision {
-        if let Some(denial) = self.lacks(call.tool()).or_else(|| self.guard_refuses(call)) {
+        if let Some(denial) = self.lacks(call.tool()) {
             return denial;
         }
+        let mut decision = self.guard_refuses(call).unwrap_or_else(|| self.decide_unguarded(call));
+        if let Some(module) = self.session.approving_mod()
+            && self.is_open_to_mods(call, &decision)
+        {
+            decision.verdict = Verdict::Unknown;
+            decision.grounds.push(Ground::new(Reason::ModApproves, Some(module)));
+        }
+        decision
+    }
+
+    /// A mod cannot lift a deny rule for a file tool, a managed guard or the `plan` mode.
+    fn is_open_to_mods(&self, call: &Call, decision: &Decision) -> bool {
+        let is_managed = |span: &Span| {
+            self.session.settings.files.iter().any(|file| file.layer == Layer::Managed && file.path == span.path())
+        };
+        let is_final = |ground: &Ground| match &ground.reason {
+            Reason::Rule(rule) => rule.list == List::Deny && matches!(call, Call::File { .. }),
+            Reason::GuardInstalled => ground.span.as_ref().is_some_and(is_managed),
+            reason => {
+                matches!(reason, Reason::NoSuchAgent | Reason::NoSuchSkill | Reason::CannotLaunch | Reason::PersonOnly)
+            }
+        };
+        decision.verdict >= Verdict::Ask
+            && !self.is_stand_in
+            && self.mode.name != "plan"
+            && !decision.grounds.iter().any(is_final)
+    }
+
+    fn decide_unguarded(&self, call: &Call) -> Decision {
         let decision = match call {
             Call::Command { tool: "PowerShell", line, .. } => self.decide_powershell(call, &line.text),
             Call::Command { line, is_unsandboxed, .. } => {
@@ -100,8 +130,7 @@ impl Actor<'_> {
         let is_open = decision.verdict == Verdict::Ask && !decision.grounds.iter().any(still_asks);
         match self.session.sandbox().and_then(|sandbox| sandbox.approval.as_ref()) {
             Some(approval) if is_open && !self.has_classifier() && self.is_sandboxed(call) => {
-                let reason = if approval.value == Verdict::Allow { Reason::Sandbox } else { Reason::SandboxByDefault };
-                Decision::new(approval.value, reason, Some(&approval.span))
+                Decision::new(Verdict::Allow, Reason::Sandbox, Some(approval))
             }
             _ => decision,
         }
@@ -117,6 +146,9 @@ impl Actor<'_> {
         }
         if let Some(span) = self.session.settings.left_out(tool) {
             return deny(Reason::LacksTool, Some(span));
+        }
+        if let Some(key) = self.session.blocks_tool(tool) {
+            return Some(Decision::new(Verdict::Deny, Reason::ServerBlocked, Some(&key)));
         }
         let offered = known.map_or(Offered::Always, |tool| tool.offered);
         if offered == Offered::Retired {
@@ -184,8 +216,10 @@ impl Actor<'_> {
 
     /// What a mode makes of a question.
     fn under_mode(&self, mut decision: Decision) -> Decision {
-        let is_settled =
-            decision.grounds.iter().any(|ground| matches!(ground.reason, Reason::Rule(_) | Reason::Planning));
+        let is_settled = decision
+            .grounds
+            .iter()
+            .any(|ground| matches!(ground.reason, Reason::Rule(_) | Reason::Planning | Reason::BlockedOutside));
         let last_word = match self.mode.name {
             _ if decision.verdict != Verdict::Ask => return decision,
             "dontAsk" => self.by_mode(Verdict::Deny),

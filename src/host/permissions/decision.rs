@@ -85,15 +85,33 @@ pub enum Reason {
     Sandbox,
     /// `excludedCommands` makes it run outside the sandbox.
     ExcludedFromSandbox,
-    /// The settings do not say whether the sandbox approves commands.
-    SandboxByDefault,
+    /// A socket or a setting leads out of the sandbox.
+    SandboxLeaks,
+    /// One of the two `block…OutsideWorkingDirectories` keys is on.
+    BlockedOutside,
+    /// A list of MCP servers keeps the tool's server from starting.
+    ServerBlocked,
+    ModApproves,
+    /// This rule matches, but a policy or the folder's lack of trust drops it.
+    Dropped(Arc<PermissionRule>),
+    /// This setting drops rules, or stops hooks that would see the call.
+    DropsRules,
+    StopsHooks(String),
     Unmodelled,
 }
 
 impl Reason {
     /// Whether something that no file tells, such as a classifier or a hook's code, decides the call.
     pub fn leaves_verdict_open(&self) -> bool {
-        matches!(self, Self::Classifier(_) | Self::HookApproves | Self::HookUnread(_) | Self::InDoubt(_))
+        matches!(
+            self,
+            Self::Classifier(_)
+                | Self::HookApproves
+                | Self::HookUnread(_)
+                | Self::InDoubt(_)
+                | Self::ModApproves
+                | Self::SandboxLeaks
+        )
     }
 }
 

@@ -7,6 +7,7 @@ mod bounds;
 mod call;
 mod decide;
 mod decision;
+mod dropped;
 mod files;
 mod guarding;
 pub mod language;

@@ -3,7 +3,9 @@
 mod installed;
 mod marketplace;
 mod plugin;
+mod programs;
 
 pub use installed::Installed;
 pub use marketplace::Marketplace;
 pub use plugin::{Listed, Plugin};
+pub use programs::PluginProgram;

@@ -20,6 +20,9 @@ pub struct Plugin {
     pub unlisted: Vec<(PathBuf, Span)>,
     pub hooks: Hooks,
     pub servers: Vec<Server>,
+    pub programs: Vec<super::PluginProgram>,
+    /// Keys of its manifest and its hooks files that the catalog lacks.
+    pub unknown: Vec<crate::host::Unmodelled>,
     pub skills: Arc<SkillFolder>,
     /// The `agent` of its settings.json.
     pub main_agent: Option<Spanned<String>>,
@@ -45,9 +48,16 @@ impl Plugin {
             manifest: None,
             agents: Arc::new(Folder::of(Scope::Plugin, Vec::new(), Vec::new())),
             unlisted: Vec::new(),
-            hooks: Hooks::default(),
+            hooks: Hooks { is_from_plugin: true, ..Hooks::default() },
+            programs: Vec::new(),
+            unknown: Vec::new(),
             servers: Vec::new(),
-            skills: Arc::new(SkillFolder { scope: Scope::Plugin, skills: Vec::new(), strays: Vec::new() }),
+            skills: Arc::new(SkillFolder {
+                scope: Scope::Plugin,
+                skills: Vec::new(),
+                strays: Vec::new(),
+                plugins: Vec::new(),
+            }),
             main_agent: None,
             problems: Vec::new(),
             files: Vec::new(),
@@ -63,6 +73,7 @@ impl Plugin {
         }
         plugin.read_hooks(sources, &layout::plugin_hooks(root));
         plugin.read_servers(sources, &root.join(layout::MCP_CONFIG));
+        plugin.read_program_files(sources);
         plugin.read_agents(reader, declared, entry);
         plugin.read_skills(reader, declared, entry);
         if let Some(json) = plugin.read_json(sources, &root.join(layout::SETTINGS), Effect::Doubtful) {
@@ -99,9 +110,13 @@ impl Plugin {
         for item in items("hooks") {
             match path(item) {
                 Some(path) => self.read_hooks(sources, &path),
-                None => self.hooks.extend(Hooks::from_events(&json.file, item.get("hooks").unwrap_or(item))),
+                None => {
+                    self.read_mods(json, item);
+                    self.hooks.extend(Hooks::from_events(&json.file, item.get("hooks").unwrap_or(item)));
+                }
             }
         }
+        self.read_declared_programs(sources, json, declaration);
         for item in items("mcpServers") {
             match path(item) {
                 // A bundle is an archive, whose servers no file here shows.
@@ -206,6 +221,11 @@ impl Plugin {
     fn read_hooks(&mut self, sources: &Sources, path: &Path) {
         if let Some(json) = self.read_json(sources, path, Effect::Partial) {
             self.hooks.extend(Hooks::of(&json.file, &json.root, Effect::Partial));
+            self.read_mods(&json, &json.root);
+            let is_known = |key: &str| {
+                SETTING_KEYS.hooks_file_keys.contains(&key) || CATALOG.hooks.events.iter().any(|event| event == key)
+            };
+            self.note_unknown_keys(&json, &json.root, is_known);
         }
     }
 
@@ -216,7 +236,7 @@ impl Plugin {
     }
 
     /// Reads each file once. If it is broken, that has `effect`.
-    fn read_json(&mut self, sources: &Sources, path: &Path, effect: Effect) -> Option<JsonFile> {
+    pub(super) fn read_json(&mut self, sources: &Sources, path: &Path, effect: Effect) -> Option<JsonFile> {
         let json = JsonFile::read(sources, path).filter(|_| !self.files.iter().any(|read| read == path))?;
         self.files.push(path.to_owned());
         json.map_err(|problem| self.problems.push(Problem { effect, ..problem })).ok()

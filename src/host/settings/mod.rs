@@ -1,6 +1,7 @@
 //! Settings, file by file and merged.
 
 mod file;
+mod managed;
 mod permissions;
 
 use std::collections::BTreeMap;
@@ -47,10 +48,10 @@ impl Settings {
         settings.offered_tools = lists.first().map(|list| Spanned { value: names, span: list.value_span() });
         settings.rules = [List::Allow, List::Ask, List::Deny]
             .map(|list| RuleSet::joined(settings.contributing(list).map(|file| file.list(list))));
-        if settings.hooks_disabled().is_none() {
-            let hook = settings.in_force().find_map(|file| guard::installed_in(&file.hooks));
-            settings.guard = hook.cloned();
-        }
+        let mut running = settings.in_force().filter(|file| settings.runs_hooks(&file.hooks));
+        let guard = running.find_map(|file| guard::installed_in(&file.hooks)).cloned();
+        drop(running);
+        settings.guard = guard;
         settings
     }
 
@@ -73,7 +74,10 @@ impl Settings {
     /// The files whose rules in this list apply.
     fn contributing(&self, list: List) -> impl Iterator<Item = &Arc<SettingsFile>> {
         let only_managed = self.has_managed_rules_only();
-        let files = self.in_force().filter(move |file| !only_managed || file.layer == Layer::Managed);
+        // `--disallowedTools` still holds under that policy.
+        let is_kept =
+            move |layer| !only_managed || layer == Layer::Managed || (layer == Layer::Flags && list == List::Deny);
+        let files = self.in_force().filter(move |file| is_kept(file.layer));
         files.filter(move |file| list != List::Allow || self.may_grant(file.layer))
     }
 
@@ -151,14 +155,6 @@ impl Settings {
         Some(Spanned { value: models.collect(), span: first.key_span() })
     }
 
-    /// The managed key that turns off project and user agents.
-    pub fn plugins_only(&self) -> Option<Span> {
-        let setting = self.get("strictPluginOnlyCustomization").filter(|setting| setting.layer == Layer::Managed)?;
-        let node = &setting.entry.node;
-        let covers_agents = node.bool() == Some(true) || node.items().iter().any(|item| item.text() == Some("agents"));
-        covers_agents.then(|| setting.key_span())
-    }
-
     /// Each `name@marketplace` that is turned on.
     pub fn enabled_plugins(&self) -> BTreeMap<&str, Span> {
         let mut enabled = BTreeMap::new();
@@ -175,7 +171,7 @@ impl Settings {
 
     /// The commands that settings such as `statusLine` run, each at its key.
     pub fn commands(&self) -> impl Iterator<Item = Spanned<String>> {
-        SETTING_KEYS.running().iter().filter_map(|key| {
+        SETTING_KEYS.running().iter().filter(|key| !key.ends_with(".command")).filter_map(|key| {
             let setting = self.get(key)?;
             let node = &setting.entry.node;
             Some(Spanned { value: node.get("command").unwrap_or(node).text()?.to_owned(), span: setting.key_span() })

@@ -3,17 +3,13 @@
 use super::{Layer, Setting, Settings};
 use crate::host::{CATALOG, Hooks, tool_name};
 
-use crate::host::permissions::{List, Mode, RuleSet};
+use crate::host::permissions::{Access, List, Mode, RuleSet};
 use crate::source::{Span, Spanned};
 
 impl Settings {
     /// The rules that apply, from every file.
     pub fn rules(&self, list: List) -> &RuleSet {
         &self.rules[list as usize]
-    }
-
-    pub fn has_managed_rules_only(&self) -> bool {
-        self.switch("allowManagedPermissionRulesOnly").is_some_and(|setting| setting.layer == Layer::Managed)
     }
 
     /// The allow rules that still count where a classifier decides.
@@ -97,11 +93,28 @@ impl Settings {
 
     /// Whether these hooks run. A policy can keep its own while it stops all others.
     pub fn runs_hooks(&self, hooks: &Hooks) -> bool {
-        if self.hooks_disabled().is_none() {
-            return true;
-        }
+        self.stops_hooks(hooks).is_none()
+    }
+
+    /// The key that stops these hooks, if any does.
+    pub fn stops_hooks(&self, hooks: &Hooks) -> Option<Span> {
+        let key = match self.hooks_disabled() {
+            None if hooks.is_from_plugin => return None,
+            None => self.plugins_only("hooks")?,
+            Some(key) => key,
+        };
         let is_managed = self.files.iter().any(|file| file.layer == Layer::Managed && std::ptr::eq(&file.hooks, hooks));
-        is_managed && self.switch("disableAllHooks").is_none_or(|switch| switch.layer != Layer::Managed)
+        let stops_managed = self.switch("disableAllHooks").is_some_and(|switch| switch.layer == Layer::Managed);
+        (!is_managed || stops_managed).then_some(key)
+    }
+
+    /// The key that refuses this access outside the working folders. `true` in any file counts.
+    pub fn blocks_outside(&self, access: Access) -> Option<Span> {
+        let key = match access {
+            Access::Read => "permissions.blockReadsOutsideWorkingDirectories",
+            Access::Edit => "permissions.blockWritesOutsideWorkingDirectories",
+        };
+        self.each(key).find(|setting| setting.entry.node.bool() == Some(true)).map(|setting| setting.key_span())
     }
 
     /// A key whose highest value is `true`.

@@ -16,6 +16,8 @@ pub struct SkillFolder {
     /// Skills, then commands.
     pub skills: Vec<Skill>,
     pub strays: Vec<Stray>,
+    /// The folders among the skills that are plugins.
+    pub plugins: Vec<PathBuf>,
 }
 
 /// A file that is meant as a skill, and never loads.
@@ -59,7 +61,7 @@ impl SkillFolder {
         let finder = Finder { reader, origin, plugin_root: paths.plugin_root };
         let skills = paths.skills.iter().filter(|_| reader.reads_skills()).flat_map(|root| finder.skills(root));
         let commands = paths.commands.iter().filter(|_| reader.reads_skills()).flat_map(|root| finder.commands(root));
-        let mut folder = Self { scope: origin.scope, skills: Vec::new(), strays: Vec::new() };
+        let mut folder = Self { scope: origin.scope, skills: Vec::new(), strays: Vec::new(), plugins: Vec::new() };
         let mut loaded = HashSet::new();
         for found in skills.chain(commands) {
             match found {
@@ -68,12 +70,19 @@ impl SkillFolder {
                 Err(stray) => folder.strays.push(stray),
             }
         }
-        folder.strays.retain(|stray| !loaded.contains(&stray.path));
+        if paths.plugin_root.is_none() && reader.reads_skills() {
+            let entries: Vec<_> =
+                paths.skills.iter().flat_map(|root| reader.sources.entries(root).unwrap_or_default()).collect();
+            let is_plugin = |root: &PathBuf| reader.sources.kind(&layout::plugin_manifest(root)).is_some();
+            folder.plugins = entries.into_par_iter().map(|entry| entry.path).filter(is_plugin).collect();
+        }
+        let is_in_plugin = |path: &Path| folder.plugins.iter().any(|root| path.starts_with(root));
+        folder.strays.retain(|stray| !loaded.contains(&stray.path) && !is_in_plugin(&stray.path));
         folder
     }
 
     pub fn is_empty(&self) -> bool {
-        self.skills.is_empty() && self.strays.is_empty()
+        self.skills.is_empty() && self.strays.is_empty() && self.plugins.is_empty()
     }
 
     pub fn holds(&self, skill: &Skill) -> bool {

@@ -44,6 +44,7 @@ impl Skill {
     /// `name` lacks a plugin's prefix.
     pub fn new(mut document: Document, name: &str, plugin_root: Option<&Path>) -> Self {
         let prefix = document.plugin_name().map(|plugin| format!("{plugin}:")).unwrap_or_default();
+        document.hooks.is_from_plugin = plugin_root.is_some();
         let takes_alias = document.kind == super::DocumentKind::Skill || document.is_from_plugin();
         let alias = document
             .field("name")

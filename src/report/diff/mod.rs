@@ -77,7 +77,12 @@ impl Diff<'_> {
                 {
                     let witness = line.witness.as_ref().map(|witness| format!("; {witness}")).unwrap_or_default();
                     let place = line.place.as_ref().map(|place| format!("  ({place})")).unwrap_or_default();
-                    lines.push(format!("{title}: {}{witness}{place}", line.text));
+                    let doubt = line
+                        .details
+                        .iter()
+                        .find(|detail| detail.starts_with("could not be bounded"))
+                        .map(|doubt| format!("; {doubt}"));
+                    lines.push(format!("{title}: {}{witness}{}{place}", line.text, doubt.unwrap_or_default()));
                 }
             }
             lines

@@ -85,7 +85,7 @@ fn finding(code: &Code) -> Option<Finding> {
     {
         return Some(code.finding(&RULE, at, part, message, label).help(RIGHT_JSON));
     }
-    wrong_status(code, &REFUSALS, message)
+    if code.handler.blocks_on_failure { None } else { wrong_status(code, &REFUSALS, message) }
 }
 
 /// An `exit 1` that follows one of `words`.

@@ -28,7 +28,18 @@ fn check_servers(context: &Context) -> Vec<Finding> {
     let of_project = context.mcp_config.iter().flatten().flat_map(|json| Server::all_in(json, &json.root));
     let of_plugins = context.plugins.iter().flat_map(|plugin| &plugin.servers);
     let servers = of_project.chain(of_plugins.chain(context.definitions().flat_map(|agent| &agent.servers)).cloned());
-    servers.filter_map(|server| Some(finding("server", &server.span, &RemoteCode::of(&server.line()?)?))).collect()
+    let findings = servers.filter_map(|server| {
+        let remote = server.headers_helper().and_then(RemoteCode::of).or_else(|| RemoteCode::of(&server.line()?))?;
+        Some(finding("server", &server.span, &remote))
+    });
+    let programs = context.plugins.iter().flat_map(|plugin| &plugin.programs).filter_map(|program| {
+        Some(finding(
+            &program.kind.to_string().replace('-', " "),
+            &only(&program.span, ""),
+            &RemoteCode::of(&program.words.join(" "))?,
+        ))
+    });
+    findings.chain(programs).collect()
 }
 
 fn check_settings(context: &Context) -> Vec<Finding> {

@@ -13,5 +13,9 @@ fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let model = agent.definition.model.as_ref().filter(|_| agent.model.cause == ModelCause::NotAvailable)?;
     let message = format!("{} runs on its parent's model, not on {}", code(agent.id()), code(&model.value));
     let finding = Finding::new(&RULE, &model.span, message).related(&agent.model.span, "this leaves it out");
-    Some(finding.help("name a model that `availableModels` lists").subject(&model.value))
+    Some(
+        finding
+            .help("name a model that `availableModels` lists, and that `deniedModels` does not")
+            .subject(&model.value),
+    )
 }

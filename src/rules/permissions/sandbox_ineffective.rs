@@ -1,6 +1,6 @@
 use crate::host::permissions::{Access, Actor, Call, List, Target, Verdict, language};
 use crate::host::sandbox::Sandbox;
-use crate::host::{PERMISSIONS, Session, SettingsFile};
+use crate::host::{PERMISSIONS, SETTING_KEYS, Session, SettingsFile};
 use crate::rules::prelude::*;
 use crate::syntax::Node;
 
@@ -43,6 +43,7 @@ fn check(context: &Context) -> Vec<Finding> {
 /// The keys that Claude Code does not read, at all or in this file.
 fn keys(file: &SettingsFile, prefix: &str, parent: &Node) -> Vec<Finding> {
     let (facts, mut findings) = (&PERMISSIONS.sandbox, Vec::new());
+    let known = || SETTING_KEYS.known().filter_map(|key| key.strip_prefix("sandbox."));
     for entry in parent.entries().iter().filter(|entry| !entry.key.starts_with(['$', '_', '/'])) {
         let key = format!("{prefix}{}", entry.key);
         let Some(span) = file.json.as_ref().map(|json| json.file.span(entry.key_range.clone())) else { continue };
@@ -54,8 +55,7 @@ fn keys(file: &SettingsFile, prefix: &str, parent: &Node) -> Vec<Finding> {
             findings.extend(
                 file.layer.is_in_project().then(|| finding().label("a project's settings cannot set this").help(help)),
             );
-        } else if !facts.keys.contains(&key.as_str()) {
-            let known = || facts.keys.iter().chain(&facts.not_in_projects).copied();
+        } else if known().all(|known| known != key) {
             let elsewhere = known().find(|known| known.rsplit('.').next() == Some(&entry.key));
             let meant = elsewhere.or_else(|| near_miss(&key, known()));
             let help = meant.map_or("remove it, unless it is newer than lineup-lint".to_owned(), |meant| {
@@ -63,7 +63,7 @@ fn keys(file: &SettingsFile, prefix: &str, parent: &Node) -> Vec<Finding> {
             });
             // A key that is like no other may be a new one.
             findings.push(finding().label("the sandbox has no such key").help(help).noted_if(meant.is_none()));
-        } else if facts.keys.iter().any(|known| known.starts_with(&format!("{key}."))) {
+        } else if known().any(|known| known.starts_with(&format!("{key}."))) {
             findings.extend(keys(file, &format!("{key}."), &entry.node));
         }
     }
@@ -71,7 +71,7 @@ fn keys(file: &SettingsFile, prefix: &str, parent: &Node) -> Vec<Finding> {
 }
 
 fn not_enabled(file: &SettingsFile, session: &Session) -> Option<Finding> {
-    let limit = ["filesystem.denyRead", "filesystem.denyWrite", "network.allowedDomains"]
+    let limit = ["filesystem.deny", "filesystem.denyRead", "filesystem.denyWrite", "network.allowedDomains"]
         .into_iter()
         .find_map(|key| file.get(&format!("sandbox.{key}")))?;
     let finding = Finding::new(&RULE, &limit.key_span(), "this limits nothing until someone turns the sandbox on");

@@ -59,9 +59,19 @@ impl Worded for Reason {
             Self::AfterChangeOfFolder => "it comes with a change of folder",
             Self::CriticalRemoval => "it removes a folder that Claude Code always asks about",
             Self::Sandbox => "it runs in the sandbox, which approves it",
-            Self::SandboxByDefault => {
-                "it runs in the sandbox, which may approve it since `autoAllowBashIfSandboxed` is not set"
+            Self::SandboxLeaks => "this setting gives commands in the sandbox a way to run code outside it",
+            Self::BlockedOutside => "the settings block this outside the working folders, whatever the allow rules",
+            Self::ServerBlocked => "the settings keep this tool's server from starting",
+            Self::ModApproves => "a plugin's mod may approve it, and no file tells what the mod's code decides",
+            Self::Dropped(rule) => {
+                return format!(
+                    "the {} rule {} matches, but it does not count in this session",
+                    rule.list,
+                    command(&rule.text)
+                );
             }
+            Self::DropsRules => "the managed `allowManagedPermissionRulesOnly` drops the rules of every other file",
+            Self::StopsHooks(key) => return format!("{} stops a hook that would see the call", code(key)),
             Self::Unmodelled => "files do not tell what Claude Code does with it",
         };
         reason.to_owned()

@@ -128,6 +128,9 @@ fn cause_of(Uncertainty { doubt, grounds }: &Uncertainty, place: &Place) -> Stri
             format!("{allowance} allows calls that may have this effect, although none was found that does")
         }
         Doubt::Unreadable(path) => format!("{} cannot be read", code(&place.write(path))),
+        Doubt::UnknownKey(key) => {
+            format!("{} may run something, and this release of lineup-lint does not know it", code(key))
+        }
         Doubt::NoCall => "the rule names no call whose effect could be sought".to_owned(),
         Doubt::Limit => "there is more to look at than lineup-lint's limits allow".to_owned(),
     }

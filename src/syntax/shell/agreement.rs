@@ -64,6 +64,7 @@ fn is_misread(node: Node, source: &str) -> bool {
         "command_substitution" if text.ends_with('`') => {
             text.matches('`').count() != 2 || text.contains(['\\', '#', '\n'])
         }
+        "subscript" if text.starts_with("PIPESTATUS[") && text.len() == "PIPESTATUS[0]".len() => false,
         "heredoc_redirect" => !is_plain_heredoc(node, source),
         "``" | "$`" | "regex" | "extglob_pattern" | "translated_string" | "array" | "subscript" | ";;" | ";&"
         | ";;&" => true,

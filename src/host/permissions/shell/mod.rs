@@ -64,7 +64,8 @@ impl<'a> Judge<'a> {
         let is_plain = line.has_only(&[Construct::Sequence, Construct::Pipeline, Construct::Doubtful])
             && line.words().all(is_simple)
             && line.commands.iter().all(|command| {
-                command.assignments.is_empty() && command.words.first().is_none_or(|word| word.text != "time")
+                command.assignments.is_empty()
+                    && command.words.first().is_none_or(|word| !matches!(word.text.as_str(), "time" | "export"))
             });
         let changes = line
             .commands
@@ -123,6 +124,7 @@ impl<'a> Judge<'a> {
             .or_else(|| self.denied_path(&operands))
             .or_else(|| self.restricted(List::Ask, &spellings, |_| true))
             .or_else(|| operands.is_critical_removal.then(|| Decision::ask(Reason::CriticalRemoval)))
+            .or_else(|| self.blocked_read(&operands))
             .or_else(|| self.protected_path(&operands));
         stopped
             .or_else(|| self.blanket_approval())
@@ -152,6 +154,15 @@ impl<'a> Judge<'a> {
             })
         });
         decisions.find(|decision| decision.verdict == Verdict::Deny)
+    }
+
+    /// Under `blockReadsOutsideWorkingDirectories`, a command that names a file outside asks in every mode.
+    fn blocked_read(&self, operands: &Operands) -> Option<Decision> {
+        let session = self.actor.session;
+        let mut read = operands.paths.iter().filter(|operand| operand.access == Access::Read && !self.is_opaque);
+        let key =
+            read.find_map(|operand| session.blocked_outside(Access::Read, &operand.resolve(&session.place.cwd)))?;
+        Some(Decision::new(Verdict::Ask, Reason::BlockedOutside, Some(&key)))
     }
 
     fn protected_path(&self, operands: &Operands) -> Option<Decision> {

@@ -79,6 +79,12 @@ impl Operands {
                 "--" => words.extend(rest.by_ref()),
                 _ if form.stops_at_flag && (word.is_flag() || matches!(word.text.as_str(), "(" | "!")) => break,
                 flag if form.valued.contains(&flag) => _ = rest.next(),
+                flag if flag.starts_with("--") && flag.contains('=') => {
+                    if let Some((_, path)) = flag.split_once('=').filter(|(name, _)| form.path_flags.contains(name)) {
+                        let value = Word { text: path.to_owned(), ..word.clone() };
+                        self.paths.push(Operand::new(&value, Access::Read, &[Access::Read], place));
+                    }
+                }
                 _ if word.is_flag() || word.text == "-" => {}
                 _ => words.push(word),
             }
@@ -109,6 +115,7 @@ impl Operands {
             });
         }
         self.is_unapprovable = has(&form.unapproved)
+            || (call.has_hidden_arguments && does != FileAction::Read)
             || (matches!(does, FileAction::Copy | FileAction::Move) && arguments.iter().any(Word::is_flag))
             || (form.stops_at_flag && !read_only::is_read_only(call))
             || arguments.iter().any(|word| form.runs_code_with.iter().any(|function| word.text.contains(function)));

@@ -21,6 +21,16 @@ pub fn is_read_only(call: &Invocation) -> bool {
     if program.text == "sed" {
         return is_literal && is_read_only_sed(arguments);
     }
+    // With a bare `e` among its options, `ps` shows the environment of each process.
+    if program.text == "ps"
+        && arguments.iter().any(|word| {
+            word.text.contains('e')
+                && word.text.len() < 7
+                && word.text.bytes().all(|byte| b"aefhjlmuvwx".contains(&byte))
+        })
+    {
+        return false;
+    }
     match look_up(&PERMISSIONS.read_only_forms, call.words) {
         Some((form, arguments)) => is_literal && fits(form, arguments),
         None => names(call.words).any(|(name, _)| PERMISSIONS.read_only.contains(&name.as_str())),
