@@ -11,8 +11,7 @@ use crate::finding::Edit;
 use crate::fix::Fixed;
 use crate::groups::grouped;
 use crate::guard::{self, HookInput, Unusable, install};
-use crate::host::hooks::guard::is_exec_form;
-use crate::host::hooks::guard::{command, installed_in};
+use crate::host::hooks::guard::{EVENT, SKILL_EVENT, command, is_current};
 use crate::host::transcripts;
 use crate::host::{JsonFile, Layer, SettingsFile, layout};
 use crate::report;
@@ -121,7 +120,7 @@ impl Guard {
             });
         }
         if self.install
-            && (here.session.settings.hooks_disabled().is_some()
+            && (!here.session.settings.runs_hooks(&crate::host::Hooks::default())
                 || settings_in(&after).is_some_and(|settings| settings.is_void))
         {
             output::remark(
@@ -142,13 +141,7 @@ impl Guard {
             })
         };
         let mut json = parse(Arc::clone(before))?;
-        let is_current = |settings: SettingsFile| {
-            installed_in(&settings.hooks).is_some()
-                && settings
-                    .hooks
-                    .handlers()
-                    .any(|(_, handler)| is_exec_form(handler) || handler.line().is_some_and(|line| line == command))
-        };
+        let is_current = |settings: SettingsFile| is_current(&settings.hooks, command);
         if self.install && settings_in(before).is_some_and(is_current) {
             return Ok(json.file);
         }
@@ -156,7 +149,11 @@ impl Guard {
             json = parse(json.file.with_text(Edit::apply(&json.file.text, [&edit])))?;
         }
         if self.install {
-            json = parse(json.file.with_text(Edit::apply(&json.file.text, [&install::insertion(&json, command)?])))?;
+            for event in [EVENT, SKILL_EVENT] {
+                json = parse(
+                    json.file.with_text(Edit::apply(&json.file.text, [&install::insertion(&json, event, command)?])),
+                )?;
+            }
         }
         Ok(json.file)
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::finding::Edit;
 use crate::host::JsonFile;
-use crate::host::hooks::guard::{self, EVENT};
+use crate::host::hooks::guard::{self, EVENT, SKILL_EVENT};
 use crate::source::{Failure, Result};
 use crate::syntax::Node;
 
@@ -14,13 +14,13 @@ const KEEPS_EVENT: &str = "";
 
 /// The text of a settings file that has nothing else.
 pub fn fresh(command: &str) -> String {
-    format!("{:#}\n", json!({"hooks": {EVENT: [group(command, None)]}}))
+    format!("{:#}\n", json!({"hooks": {EVENT: [group(command, None)], SKILL_EVENT: [group(command, None)]}}))
 }
 
-/// The edit that adds the hook.
-pub fn insertion(json: &JsonFile, command: &str) -> Result<Edit> {
-    let (hooks, key) = (json.root.get("hooks"), format!("hooks.{EVENT}"));
-    let mark = match hooks.and_then(|hooks| hooks.get(EVENT)) {
+/// The edit that adds the hook for one event.
+pub fn insertion(json: &JsonFile, event: &str, command: &str) -> Result<Edit> {
+    let (hooks, key) = (json.root.get("hooks"), format!("hooks.{event}"));
+    let mark = match hooks.and_then(|hooks| hooks.get(event)) {
         Some(groups) if groups.items().is_empty() => Some(KEEPS_EVENT),
         None if hooks.is_some_and(|hooks| hooks.entries().is_empty()) => Some(KEEPS_HOOKS),
         _ => None,
@@ -28,15 +28,19 @@ pub fn insertion(json: &JsonFile, command: &str) -> Result<Edit> {
     Edit::json_appending(&json.file, &json.root, &key, group(command, mark)).ok_or_else(|| {
         let hooks = json.root.get("hooks").unwrap_or(&json.root);
         let failure =
-            Failure::new("the guard cannot be added to these hooks").at(json.span(hooks.get(EVENT).unwrap_or(hooks)));
+            Failure::new("the guard cannot be added to these hooks").at(json.span(hooks.get(event).unwrap_or(hooks)));
         failure.help("`lineup-lint check` says how to mend them")
     })
 }
 
 /// The edit that takes out one handler which runs the guard, with whatever holds nothing else. `None` if there is none.
 pub fn removal(json: &JsonFile) -> Option<Edit> {
+    removal_from(json, SKILL_EVENT).or_else(|| removal_from(json, EVENT))
+}
+
+fn removal_from(json: &JsonFile, event: &str) -> Option<Edit> {
     let hooks = json.root.entry("hooks")?;
-    let event = hooks.node.entry(EVENT)?;
+    let event = hooks.node.entry(event)?;
     let is_guard = |handler: &&Node| {
         let words: Vec<_> =
             ["command", "args"].into_iter().filter_map(|key| handler.get(key)).flat_map(Node::texts).collect();
@@ -60,6 +64,6 @@ pub fn removal(json: &JsonFile) -> Option<Edit> {
 }
 
 fn group(command: &str, matcher: Option<&str>) -> Value {
-    let handlers = json!([{"type": "command", "command": command}]);
+    let handlers = json!([{"type": "command", "command": command, "onFailure": "block"}]);
     matcher.map_or_else(|| json!({"hooks": handlers}), |matcher| json!({"matcher": matcher, "hooks": handlers}))
 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::{AutoCommand, Dimension, Held, Privilege, Privileges, Reach, RuleKey, Source};
-use crate::host::SETTING_KEYS;
 use crate::host::hooks::guard;
 use crate::host::mcp::Server;
 use crate::host::permissions::PermissionRule;
 use crate::host::permissions::{Parts, Place};
 use crate::host::{Agent, CATALOG, DEFAULT_MODE, Hooks, mcp, model_name};
+use crate::host::{SETTING_KEYS, SettingEffect};
 use crate::source::Span;
 
 impl Privileges {
@@ -99,10 +99,23 @@ impl Privileges {
 
     /// A hook runs code, and one that can stop a call is a limit as well.
     pub fn add_hooks(&mut self, hooks: &Hooks) {
+        hooks.unknown.iter().for_each(|event| self.add_unmodelled(event));
         for (group, handler) in hooks.handlers() {
             let span = Some(&group.event.span);
-            if guard::sees_all(group) && guard::is_guard(handler) {
-                self.limit(Privilege::Guard, span);
+            if guard::is_guard(handler) && (guard::sees_all(group) || group.event.value == guard::SKILL_EVENT) {
+                let part = |key: &str| {
+                    let shown = "the guard".to_owned();
+                    Privilege::Setting {
+                        key: key.to_owned(),
+                        effect: SettingEffect::Limits,
+                        identity: shown.clone(),
+                        shown,
+                    }
+                };
+                self.limit(if guard::sees_all(group) { Privilege::Guard } else { part(guard::SKILL_EVENT) }, span);
+                if guard::sees_all(group) && handler.blocks_on_failure {
+                    self.limit(part("onFailure"), span);
+                }
                 continue;
             }
             // A hook that asks a model has no other use than to refuse.

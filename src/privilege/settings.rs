@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::{AutoCommand, Privilege, Privileges};
 use crate::host::permissions::List;
-use crate::host::{CATALOG, Definition, JsonFile, SETTING_KEYS, Session, SessionId, SettingEffect};
+use crate::host::{
+    AutorunKind, CATALOG, Definition, JsonFile, Plugin, SETTING_KEYS, Session, SessionId, SettingEffect, Unmodelled,
+};
 use crate::syntax::{Entry, Node};
 
 impl Privileges {
@@ -50,7 +52,7 @@ impl Privileges {
         }
         let mut settled = HashSet::new();
         for file in settings.in_force() {
-            if settings.hooks_disabled().is_none() {
+            if settings.runs_hooks(&file.hooks) {
                 privileges.add_hooks(&file.hooks);
             }
             if let Some(json) = &file.json {
@@ -73,6 +75,7 @@ impl Privileges {
                 ("source", Some(path)) if !path.contains(':') => continue,
                 ("source", _) => SettingEffect::Runs,
                 (key, _) if SETTING_KEYS.running_plugin_keys.contains(&key) => SettingEffect::Runs,
+                _ if Unmodelled::new(&json.file, entry).may_run() => SettingEffect::Runs,
                 _ => SettingEffect::Unknown,
             };
             self.hold(
@@ -101,6 +104,32 @@ impl Privileges {
             );
             self.runs.push(AutoCommand::of(item));
         }
+    }
+
+    /// A plugin's mods, and the keys of its hooks files that the catalog lacks.
+    pub fn add_plugin_code(&mut self, plugin: &Plugin) {
+        for module in plugin.programs.iter().filter(|program| program.kind == AutorunKind::Mod) {
+            let path = module.words.join(" ");
+            let key = format!("{}.modules", plugin.name);
+            self.hold(
+                Privilege::Setting { key, effect: SettingEffect::Runs, shown: path.clone(), identity: path },
+                Some(&module.span),
+            );
+            // A mod decides calls, so any change to its code counts as one to a limit.
+            self.runs.push(AutoCommand { texts: module.words.clone(), is_limit: true });
+        }
+        let manifest = plugin.manifest.as_ref().map(|json| json.file.path.as_path());
+        let in_hooks_files = plugin
+            .unknown
+            .iter()
+            .filter(|key| Some(key.span.path()) != manifest && !key.span.path().ends_with("marketplace.json"));
+        in_hooks_files.for_each(|key| self.add_unmodelled(key));
+    }
+
+    pub(super) fn add_unmodelled(&mut self, unknown: &Unmodelled) {
+        let effect = if unknown.may_run() { SettingEffect::Runs } else { SettingEffect::Unknown };
+        self.hold(setting(&format!("hooks.{}", unknown.key), effect, &unknown.value), Some(&unknown.span));
+        self.runs.push(AutoCommand::of(&unknown.value));
     }
 
     /// A plugin's own settings.json.

@@ -83,7 +83,7 @@ fn never_fails_until_the_effect_is_closed_and_init_proposes_only_those() {
     world.run(&["init"]);
     let written = world.read(CONFIG);
     let never = written.split_once("never = ").unwrap().1;
-    assert!(never.contains("Read(~/.ssh/id_rsa)") && !never.contains(".env"), "{written}");
+    assert!(never.contains("Write(~/.bashrc)") && !never.contains("id_rsa") && !never.contains(".env"), "{written}");
 
     world.write(CONFIG, "[[expect]]\nactors = [\"*\"]\nnever = [\"Read(.env)\"]\n");
     assert!(world.rules(&[]).contains(&"expectation-failed".to_owned()));

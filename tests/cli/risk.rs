@@ -32,7 +32,7 @@ fn a_rule_is_high_only_if_it_opens_something() {
     let (test, runner) = (allowing(&["Bash(make test)"]), allowing(&["Bash(uv run *)"]));
     assert_risk(Some("low"), &[], &[(SETTINGS, &test)]);
     assert_risk(Some("high"), &[(SETTINGS, &test)], &[(SETTINGS, &allowing(&["Bash(make test)", "Edit(**)"]))]);
-    assert_risk(Some("low"), &[(SETTINGS, &runner)], &[(SETTINGS, &allowing(&["Bash(uv run *)", "Bash(node *)"]))]);
+    assert_risk(Some("high"), &[(SETTINGS, &runner)], &[(SETTINGS, &allowing(&["Bash(uv run *)", "Bash(node *)"]))]);
     assert_risk(Some("high"), &[], &[(SKILL, &skill("allowed-tools: Bash(node *)", "Go."))]);
     assert_risk(Some("low"), &[], &[(REVIEWER, &agent("reviewer", "tools: Read, Bash"))]);
     let asking = |allow: &[&str]| json!({"permissions": {"ask": ["Edit(ops/**)"], "allow": allow}}).to_string();
@@ -176,7 +176,7 @@ fn an_acceptance_passes_exactly_what_it_records() {
     assert_eq!(gate().status, 1);
     world.write("ok.toml", &recorded);
     world.write("a.sh", "make b");
-    assert!(gate().status == 1 && gate().stdout.contains("match nothing now"));
+    assert!(gate().status == 1 && gate().stdout.contains("accept them again"));
     world.write(SETTINGS, "{}");
     world.run(&["diff", "--accept", "ok.toml"]);
     assert!(!world.read("ok.toml").contains("a.sh"));
@@ -214,4 +214,42 @@ fn a_policy_can_be_extended_and_tightened_but_not_loosened() {
         world.write("policy/base.toml", base);
         world.run(&["check"]).fails_with(&[why, "base.toml"]);
     }
+}
+
+#[test]
+fn an_acceptance_covers_the_text_that_a_mask_hides_and_keeps_its_comments() {
+    let deploying = |target: &str| allowing(&[&format!("Bash(make deploy ENV={target})")]);
+    let world = changed(&[], &[(SETTINGS, &deploying("dev"))]);
+    world.run(&["diff", "--accept", "ok.toml"]);
+    let reviewed = world.read("ok.toml").replace("[[accepted]]", "# Reviewed.\n[[accepted]]").replace('\n', "\r\n");
+    world.write("ok.toml", &reviewed);
+    world.run(&["diff", "--accept", "ok.toml"]);
+    assert_eq!(world.read("ok.toml"), reviewed);
+
+    let gate = || world.run(&["diff", "--fail-on", "low", "--accepted", "ok.toml"]);
+    assert_eq!(gate().status, 0);
+    world.write(SETTINGS, deploying("prod"));
+    assert!(gate().status == 1 && gate().stdout.contains("accept them again"));
+}
+
+#[test]
+fn a_program_that_runs_what_it_is_given_is_high_and_a_build_tool_is_not() {
+    for rule in ["Bash(sudo *)", "Bash(uvx *)", "Bash(docker run *)", "Bash(ssh *)", "PowerShell"] {
+        assert_risk(Some("high"), &[], &[(SETTINGS, &allowing(&[rule]))]);
+    }
+    let world = changed(&[], &[(SETTINGS, &allowing(&["Bash(frobnicate *)"]))]);
+    let outcome = world.run(&["diff", "--fail-on", "high"]);
+    assert!(outcome.status == 0 && outcome.stdout.contains("could not be bounded"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_mod_and_an_event_that_the_catalog_lacks_are_high() {
+    let manifest = (".claude/skills/m/.claude-plugin/plugin.json", r#"{"name": "m"}"#);
+    let module =
+        [(".claude/skills/m/hooks/hooks.json", r#"{"modules": ["./a.js"]}"#), (".claude/skills/m/hooks/a.js", "")];
+    assert_risk(Some("high"), &[manifest], &module);
+    assert_risk(Some("high"), &[manifest, module[0], module[1]], &[(module[1].0, "// Changed.")]);
+    assert_risk(Some("high"), &[], &[(SETTINGS, &hook("BeforeSunrise", "", "make"))]);
+    let novel = r#"{"name": "m", "daemons": [{"command": "make"}]}"#;
+    assert_risk(Some("high"), &[manifest], &[(manifest.0, novel)]);
 }

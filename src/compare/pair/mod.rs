@@ -143,7 +143,7 @@ impl<'a> Pair<'a> {
 
     fn add_scripts(&self, at: usize, document: &Document, privileges: &mut Privileges) {
         let (Some(context), false) = (self.contexts[at], privileges.runs.is_empty()) else { return };
-        if context.session.settings.hooks_disabled().is_some() {
+        if !context.session.settings.runs_hooks(&document.hooks) {
             privileges.held.retain(|held| !matches!(held.privilege, Privilege::Hook { .. }));
         }
         let plugins = context.plugins.iter().map(|plugin| plugin.root.as_path());

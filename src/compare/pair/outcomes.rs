@@ -103,6 +103,12 @@ impl<'a> Pair<'a> {
                 }
             }
         }
+        for (rule, goal) in earlier.iter().flat_map(|earlier| later.uncovered_since(earlier)) {
+            let evidence = main.reach(&[goal]);
+            if !matches!(evidence, Reach::Closed(_)) {
+                openings.push(opening(&Hazard::Past(rule), &Actor::main(after), evidence, true));
+            }
+        }
         // Past the limit, any new cause may get round a rule that was not judged.
         if let Some(hazard) = later.hazards().nth(limits::JUDGED_RULES) {
             openings.push(opening(&hazard, &Actor::main(after), Reach::unknown(Doubt::Limit), true));

@@ -85,6 +85,7 @@ impl<'a> Pair<'a> {
             {
                 privileges.add_hooks(&plugin.hooks);
                 privileges.add_servers(&plugin.servers);
+                privileges.add_plugin_code(plugin);
                 if let Some(manifest) = &plugin.manifest {
                     privileges.add_plugin_keys(manifest, &manifest.root);
                 }

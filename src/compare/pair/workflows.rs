@@ -1,7 +1,7 @@
 //! The sessions that a pair's workflows start.
 
 use super::{AFTER, BEFORE, Pair};
-use crate::compare::{Change, Subject, Widening};
+use crate::compare::{Change, Doubt, Risk, Subject, Widening};
 use crate::host::Launch;
 use crate::privilege::Privilege;
 use crate::project::CiSession;
@@ -56,7 +56,13 @@ impl<'a> Pair<'a> {
         });
         let mut changes = Change::of_sessions([before, after], [&held, &holds]);
         changes.extend(self.main_agent_change(before, after));
-        changes.iter_mut().for_each(|change| change.session = Some(after.launch.id.clone()));
+        for change in &mut changes {
+            change.session = Some(after.launch.id.clone());
+            // A workflow has one mode. A rule that changes no verdict there ranks by the causes that it adds.
+            if change.widening == Widening::Unproven(Doubt::NoCall) {
+                change.rank.risk = Risk::Low;
+            }
+        }
         changes
     }
 }

@@ -1,5 +1,5 @@
 use crate::host::hooks::guard;
-use crate::host::{Layer, layout};
+use crate::host::{Hooks, Layer, Session, SettingsFile, layout};
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -24,7 +24,17 @@ fn check(context: &Context) -> Option<Finding> {
         &context.shared_session().settings,
         paths::display(config.root()?, &layout::config_folder(project).join(layout::SETTINGS)),
     );
-    let switch = shared.hooks_disabled().or_else(|| context.session.settings.hooks_disabled());
+    let sessions = [context.shared_session(), &context.session];
+    let stopped = sessions.into_iter().filter(|session| session.settings.guard.is_none());
+    let switch = stopped.into_iter().find_map(|session| session.settings.stops_hooks(&Hooks::default()));
+    // Only a managed hook has the last word over a mod.
+    let is_managed = |file: &&std::sync::Arc<SettingsFile>| {
+        file.layer == Layer::Managed && guard::installed_in(&file.hooks).is_some()
+    };
+    let module = sessions
+        .into_iter()
+        .find_map(Session::approving_mod)
+        .filter(|_| !context.session.settings.files.iter().any(|file| is_managed(&file)));
     let mut handlers = shared.files.iter().flat_map(|file| file.hooks.handlers());
     let attempt = handlers
         .find(|(_, handler)| handler.command.as_ref().is_some_and(|command| command.value.contains(guard::PROGRAM)));
@@ -32,7 +42,11 @@ fn check(context: &Context) -> Option<Finding> {
         (Some(switch), _) => Finding::new(&RULE, requirement, "the guard does not run, since hooks are switched off")
             .related([switch], "by this")
             .help("remove that setting"),
-        (None, Some(_)) => return None,
+        (None, Some(_)) => {
+            Finding::new(&RULE, requirement, "a plugin's mod can approve the calls that the guard refuses")
+                .related([module?], "the mod is loaded here")
+                .help("remove the mod, or install the guard in the managed settings")
+        }
         (None, None) => Finding::new(
             &RULE,
             requirement,

@@ -129,3 +129,26 @@ fn the_hook_holds_under_powershell() {
         assert_eq!(calls::observe(&world, "reviewer", &["Bash(git diff)".into(), "Bash(touch a)".into()]), expected);
     }
 }
+
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
+fn a_guard_that_times_out_refuses_the_call() {
+    for (on_failure, expected) in [("block", "deny"), ("continue", "allow")] {
+        let world = guarded(OPEN, Some("input=$(cat); case $input in *agent_id*) sleep 20;; esac"));
+        let hurried = format!("\"timeout\": 1, \"onFailure\": \"{on_failure}\"");
+        world.write(SETTINGS, world.read(SETTINGS).replace("\"onFailure\":\"block\"", &hurried));
+        assert_eq!(calls::observe(&world, "reviewer", &["Bash(git diff)".into()]), [expected]);
+    }
+}
+
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
+fn the_guard_sees_the_inline_commands_of_a_preloaded_skill() {
+    for (tools, is_run) in [("Bash(git log *)", false), ("Bash(touch *)", true)] {
+        let world = guarded(OPEN, Some(REAL));
+        world.write(".claude/agents/keeper.md", agent("keeper", &format!("tools: Read, {tools}\nskills: loud")));
+        world.write(".claude/skills/loud/SKILL.md", crate::world::skill("", "!`touch a`"));
+        calls::observe(&world, "keeper", &["Read(.claude/settings.json)".into()]);
+        assert_eq!(world.path("a").exists(), is_run, "{tools}");
+    }
+}
