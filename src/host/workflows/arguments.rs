@@ -33,6 +33,34 @@ pub(super) fn replace_expressions(text: &str, with: impl Fn(&str) -> String) -> 
     replaced + rest
 }
 
+/// The value with each expression that `known` has a text for filled in. A value that is one such expression is that text
+/// itself, at its own place.
+pub(super) fn substituted(value: &Located, known: impl Fn(&str) -> Option<Located>) -> Located {
+    let (mut filled, mut copied) = (value.slice(0..0), 0);
+    for (start, _) in value.text.match_indices(OPENING) {
+        let Some((inside, _)) = value.text[start + OPENING.len()..].split_once(CLOSING).filter(|_| start >= copied)
+        else {
+            continue;
+        };
+        let Some(text) = known(inside.trim()) else { continue };
+        let end = start + OPENING.len() + inside.len() + CLOSING.len();
+        if value.text.trim().len() == end - start {
+            return text;
+        }
+        filled.append(value, copied..start);
+        filled.append(
+            &Located::new(&text.text, &value.file.span(value.offset(start)..value.offset(start))),
+            0..text.text.len(),
+        );
+        copied = end;
+    }
+    if copied == 0 {
+        return value.clone();
+    }
+    filled.append(value, copied..value.text.len());
+    filled
+}
+
 /// GitHub fills in an expression before the action sees it, so its own blanks and quotes split nothing.
 pub(super) fn sealed(mut value: Located) -> Located {
     value.text = replace_expressions(&value.text, |inside| {

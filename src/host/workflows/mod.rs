@@ -1,43 +1,58 @@
-//! GitHub workflows that run Claude Code. Each such step only produces a [`Launch`].
+//! GitHub workflows that run Claude Code: where each session is written, who can steer it, and what it holds.
+//!
+//! A session may be a step that uses Anthropic's action, or a `run:` step that starts `claude`. Either may stand in the
+//! workflow itself, in a local composite action or in a local reusable workflow. Each one produces a [`Launch`].
 
 mod arguments;
+mod command_line;
+mod condition;
 mod doubts;
 mod flags;
+mod holdings;
+mod mentions;
+mod site;
 mod starters;
 mod step;
+mod walk;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use holdings::{Holdings, Secret, Token};
 use rayon::prelude::*;
-
 pub use starters::{StartedBy, Starters};
-use step::Reader;
 
-use super::permissions::Place;
-use super::{Launch, Problem, SessionId, SettingsFile, layout};
-use crate::source::{File, Located, ReadError, Sources, Span, Spanned, paths};
-use crate::syntax::{Node, yaml};
+use super::permissions::{PermissionRule, Place};
+use super::{Launch, Problem, SettingsFile, layout};
+use crate::source::{Located, ReadError, Sources, Span, Spanned, paths};
 
-/// What the names of the action and of its base action have in common.
-const MARK: &str = "anthropics/claude-code-";
-
-/// A workflow that names the action.
+/// A workflow that may start Claude Code.
+#[derive(Default)]
 pub struct Workflow {
-    /// Why it cannot be read.
-    pub problem: Option<Problem>,
+    /// Why it, or something that it calls, cannot be read.
+    pub problems: Vec<Problem>,
     pub steps: Vec<Step>,
 }
 
 pub struct Step {
-    /// Its `uses`.
+    /// Its `uses`, or the `claude` of its command.
     pub span: Span,
+    /// The job's name, as the workflow that GitHub starts has it.
+    pub job: String,
     pub launch: Launch,
     /// Of the launch's layers, those that the workflow's author wrote.
     pub written: Vec<Arc<SettingsFile>>,
     pub starters: Starters,
+    pub holdings: Holdings,
     pub prompt: Option<Located>,
+    /// The action answers a mention, with tools of its own to comment and to commit.
+    pub answers_mentions: bool,
+    /// The job has neither `github_token` nor `id-token: write`, so the action cannot start. It is at the permissions.
+    pub lacks_token: Option<Span>,
     pub ignored: Vec<Spanned<Ignored>>,
+    /// The inputs that a caller passes to the file which holds the step.
+    supplied: Vec<Located>,
 }
 
 /// Something in a step that does not reach Claude Code as it is written.
@@ -67,53 +82,53 @@ pub enum Ignored {
     },
     /// `allowed_non_write_users` without `github_token`.
     NeedsToken,
+    /// The action merges its own servers with an inline `--mcp-config`, and drops one that is a path.
+    ServersFile,
 }
 
 impl Workflow {
     pub fn load_all(sources: &Sources, place: &Place) -> Vec<Self> {
         let entries = sources.entries(&place.resolve(layout::WORKFLOWS)).unwrap_or_default();
+        let mentions = mentions::Mentions::new(sources, &place.cwd);
         let files = entries.par_iter().filter(|entry| matches!(paths::extension(&entry.path), "yml" | "yaml"));
-        let workflows = files.filter_map(|entry| {
-            // The sources keep a failure to read, and `diff` reports it.
-            let file = sources.read(&entry.path).ok()?;
-            let has_twin =
-                || paths::extension(&file.path) == "yaml" && sources.kind(&file.path.with_extension("yml")).is_some();
-            let is_named = memchr::memmem::find(file.text.to_ascii_lowercase().as_bytes(), MARK.as_bytes()).is_some();
-            is_named.then(|| {
-                Self::read(
-                    &file,
-                    &if has_twin() { paths::name(&file.path) } else { paths::stem(&file.path) },
-                    sources,
-                    place,
-                )
-            })
+        let walks = files.filter_map(|entry| match sources.read(&entry.path) {
+            Ok(file) => mentions.may_start_claude(&file).then(|| walk::Walk::through(&file, &mentions, place)),
+            Err(ReadError::Missing) => None,
+            Err(error) => Some(walk::Walked {
+                workflow: Self { problems: vec![Problem::unreadable(&entry.path, error)], steps: Vec::new() },
+                ..Default::default()
+            }),
         });
-        workflows.filter(|workflow| workflow.problem.is_some() || !workflow.steps.is_empty()).collect()
-    }
-
-    fn read(file: &Arc<File>, stem: &str, sources: &Sources, place: &Place) -> Self {
-        let mut workflow = Self { problem: None, steps: Vec::new() };
-        let root = match yaml::parse(&file.text) {
-            Ok(document) => document.root,
-            Err(error) => {
-                sources.note_gap(&file.path, &ReadError::PastLimit(format!("it does not parse: {}", error.message)));
-                return Self { problem: Some(Problem::syntax(file, error)), ..workflow };
-            }
-        };
-        for job in root.get("jobs").map_or(&[][..], Node::entries) {
-            let steps = job.node.get("steps").map_or(&[][..], Node::items);
-            let readers = steps.iter().filter_map(|step| Reader::new(file, [&root, &job.node, step], sources, place));
-            for (at, reader) in readers.enumerate() {
-                let number = if at == 0 { String::new() } else { format!(":{}", at + 1) };
-                workflow.steps.push(reader.read(SessionId::Ci(format!("{stem}:{}{number}", job.key))));
-            }
-        }
-        workflow
+        let walks: Vec<_> = walks.collect();
+        // A reusable workflow is judged with the inputs of each caller, where the repository has one.
+        let called: HashSet<_> = walks.iter().flat_map(|walked| walked.called.clone()).collect();
+        let started =
+            walks.into_iter().filter(|walked| walked.only_reusable.as_ref().is_none_or(|path| !called.contains(path)));
+        started.map(|walked| walked.workflow).collect()
     }
 
     /// The folder whose `.github` holds this path.
     pub fn repository_of(path: &Path) -> Option<&Path> {
         let github = Path::new(layout::WORKFLOWS).parent()?;
         path.ancestors().find(|folder| folder.ends_with(github))?.parent()
+    }
+}
+
+impl Step {
+    /// Where a rule's text is written: in the step, or in the input that a caller passes to it.
+    pub fn place_of(&self, rule: &PermissionRule) -> Span {
+        let supplied = self.supplied.iter().find_map(|value| {
+            let at = value.text.find(&rule.text)?;
+            Some(value.slice(at..at + rule.text.len()).span())
+        });
+        match supplied {
+            Some(span) if rule.span.text() != rule.text && rule.span.path() == self.span.path() => span,
+            _ => rule.span.clone(),
+        }
+    }
+
+    /// Whether the action itself adds what is at this place.
+    pub fn is_from_action(&self, span: &Span) -> bool {
+        *span == self.span
     }
 }

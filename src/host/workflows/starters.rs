@@ -1,8 +1,10 @@
-//! Who can start a step's session.
+//! Who can start a step's session, and so steer it with their text.
 
 use serde::Serialize;
 
 use super::arguments::has_expression;
+use super::condition::admits_stranger;
+use super::site::Site;
 use crate::host::ACTION;
 use crate::source::{Located, Span, Spanned};
 use crate::syntax::Node;
@@ -17,46 +19,55 @@ pub enum StartedBy {
     Anyone,
 }
 
-/// Those who can start it without write access. `*` is anyone.
 #[derive(Clone, Default)]
-pub struct Starters(pub Vec<Spanned<String>>);
+pub struct Starters {
+    /// Those who can start it without write access. `*` is anyone.
+    pub names: Vec<Spanned<String>>,
+    /// What a stranger does to start it, such as "opens an issue".
+    pub deed: Option<&'static str>,
+}
 
 impl Starters {
-    /// `lists` are the inputs that name them, or `None` for the base action, which checks nobody.
-    pub(super) fn of([workflow, job, step]: [&Node; 3], lists: Option<Vec<Located>>, uses: &Span) -> Self {
-        let on = workflow.get("on");
-        let mut events = on.into_iter().flat_map(|on| {
-            on.one_or_many().iter().filter_map(Node::text).chain(on.entries().iter().map(|event| event.key.as_str()))
-        });
-        let is_public = events.any(|event| ACTION.public_events.contains(&event));
-        let mut conditions = [job, step].into_iter().filter_map(|owner| owner.get("if")?.text());
-        // `github.actor != 'bot'` shuts out a few, and lets in everyone else.
-        let picks = |condition: &str| {
-            let mut tests = condition.split(['&', '|']).filter(|test| !test.contains('!'));
-            tests.any(|test| ACTION.actor_tests.iter().any(|mark| test.contains(mark)))
+    /// `lists` are the inputs that name them, or `None` where nothing checks who starts the step.
+    pub(super) fn of(site: &Site, lists: Option<Vec<Located>>, step: &Span) -> Self {
+        let conditions: Vec<_> = site.blocks.iter().chain(&site.needed).filter_map(|block| block.text("if")).collect();
+        let is_for_writers = |filter: Option<&Node>| {
+            let kinds = filter.and_then(|filter| filter.get("types")).map(Node::texts).unwrap_or_default();
+            !kinds.is_empty() && kinds.iter().all(|kind| ACTION.writers_activities.contains(kind))
         };
-        let is_picked = conditions.any(picks);
-        let mut starters = Vec::new();
+        let events = site.events().into_iter().filter(|(_, filter)| !is_for_writers(*filter));
+        let public: Vec<_> = events.filter_map(|(name, _)| ACTION.public_events.get_key_value(name)).collect();
+        let deed = public.iter().find(|(name, _)| admits_stranger(&conditions, name)).map(|(_, event)| event.deed);
+        let mut names = Vec::new();
         let mut add = |name: &str, span: Span| match name {
             "" => {}
-            _ if name != "*" && !has_expression(name) => starters.push(Spanned { value: name.to_owned(), span }),
-            _ if !is_public => {}
-            _ => starters
-                .push(Spanned { value: if is_picked { "those that its `if` picks" } else { "*" }.to_owned(), span }),
+            _ if name != "*" && !has_expression(name) => names.push(Spanned { value: name.to_owned(), span }),
+            _ if public.is_empty() => {}
+            _ if deed.is_some() => names.push(Spanned { value: "*".to_owned(), span }),
+            _ => names.push(Spanned { value: Self::PICKED.to_owned(), span }),
         };
         match lists {
-            None => add("*", uses.clone()),
+            None => {
+                let on = site
+                    .blocks
+                    .first()
+                    .and_then(|workflow| Some(workflow.file.span(workflow.node.entry("on")?.key_range.clone())));
+                add("*", on.unwrap_or_else(|| step.clone()));
+            }
             Some(lists) => {
                 for list in lists {
                     list.text.split(',').map(str::trim).for_each(|name| add(name, list.part(name).span()));
                 }
             }
         }
-        Self(starters)
+        Self { names, deed }
     }
 
+    /// It stands for a name where a condition shuts strangers out.
+    pub const PICKED: &str = "those that its `if` picks";
+
     pub fn widest(&self) -> (StartedBy, Option<&Span>) {
-        match (self.0.iter().find(|name| name.value == "*"), self.0.first()) {
+        match (self.names.iter().find(|name| name.value == "*"), self.names.first()) {
             (Some(anyone), _) => (StartedBy::Anyone, Some(&anyone.span)),
             (None, Some(first)) => (StartedBy::Named, Some(&first.span)),
             (None, None) => (StartedBy::Writers, None),

@@ -1,0 +1,187 @@
+//! Follows a workflow into its local reusable workflows, composite actions and shell scripts, and finds each session.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Workflow;
+use super::command_line::{self, Start};
+use super::mentions::Mentions;
+use super::site::{Block, Site};
+use super::step::Reader;
+use crate::host::permissions::Place;
+use crate::host::{ACTION, Effect, Fault, Problem, SessionId};
+use crate::source::{File, Located, ReadError, Span, limits, paths};
+use crate::syntax::{Node, yaml};
+
+#[derive(Default)]
+pub(super) struct Walked {
+    pub workflow: Workflow,
+    /// The reusable workflows that it calls.
+    pub called: Vec<PathBuf>,
+    /// Its own path, if nothing but a call starts it.
+    pub only_reusable: Option<PathBuf>,
+}
+
+pub(super) struct Walk<'a> {
+    mentions: &'a Mentions<'a>,
+    place: &'a Place,
+    stem: String,
+    /// The job of the outermost workflow, and the number of its sessions so far.
+    job: (String, usize),
+    /// The files that are being read, from the outermost.
+    open: Vec<PathBuf>,
+    calls_left: usize,
+    walked: Walked,
+}
+
+impl<'a> Walk<'a> {
+    pub fn through(file: &Arc<File>, mentions: &'a Mentions<'a>, place: &'a Place) -> Walked {
+        let has_twin =
+            paths::extension(&file.path) == "yaml" && mentions.sources.kind(&file.path.with_extension("yml")).is_some();
+        let stem = if has_twin { paths::name(&file.path) } else { paths::stem(&file.path) };
+        let (open, calls_left) = (vec![file.path.clone()], limits::WORKFLOW_CALLS);
+        let mut walk =
+            Self { mentions, place, stem, job: Default::default(), open, calls_left, walked: Walked::default() };
+        if let Some(root) = walk.parse(file) {
+            let site = Site::default().inside(Block { file, node: &root });
+            if matches!(site.events()[..], [("workflow_call", _)]) {
+                walk.walked.only_reusable = Some(file.path.clone());
+            }
+            walk.jobs(&site, Block { file, node: &root });
+        }
+        walk.walked
+    }
+
+    fn parse(&mut self, file: &Arc<File>) -> Option<Node> {
+        let error = match yaml::parse(&file.text) {
+            Ok(document) => return Some(document.root),
+            Err(error) => error,
+        };
+        // A broken workflow that only speaks of Claude Code is not this program's to report.
+        let text = file.text.to_ascii_lowercase();
+        if ACTION.starting_marks.iter().any(|mark| text.contains(mark)) {
+            let reason = ReadError::PastLimit(format!("it does not parse: {}", error.message));
+            self.mentions.sources.note_gap(&file.path, &reason);
+            self.walked.workflow.problems.push(Problem::syntax(file, error));
+        }
+        None
+    }
+
+    fn jobs(&mut self, site: &Site, workflow: Block) {
+        for entry in workflow.entries("jobs") {
+            if self.open.len() == 1 {
+                self.job = (entry.key.clone(), 0);
+            }
+            let job = workflow.with(&entry.node);
+            let mut site = site.inside(job);
+            // With `always()` or the like, a job runs although those that it needs were skipped.
+            if !job.text("if").is_some_and(|condition| {
+                ["always(", "cancelled(", "failure("].iter().any(|call| condition.contains(call))
+            }) {
+                let needs = job.node.get("needs").map_or(&[][..], Node::one_or_many).iter();
+                site.needed.extend(
+                    needs.filter_map(|name| Some(workflow.with(workflow.node.get("jobs")?.get(name.text()?)?))),
+                );
+            }
+            match job.node.get("uses") {
+                Some(_) => self.step(&site, job),
+                None => self.steps(site, job),
+            }
+        }
+    }
+
+    fn steps<'s>(&mut self, mut site: Site<'s>, owner: Block<'s>) {
+        for node in owner.node.get("steps").map_or(&[][..], Node::items) {
+            let step = owner.with(node);
+            site.blocks.push(step);
+            self.step(&site, step);
+            site.blocks.pop();
+            site.earlier.push(step);
+        }
+    }
+
+    /// `step` may also be a job that calls a workflow.
+    fn step(&mut self, site: &Site, step: Block) {
+        if let Some(script) = step.node.get("run").and_then(|script| step.located(script)) {
+            self.script(site, step, &site.filled(&script), 0);
+        }
+        let Some((uses, written)) = step.node.get("uses").and_then(|uses| Some((uses, uses.text()?.trim()))) else {
+            return;
+        };
+        if let Some(path) = self.mentions.local(written) {
+            self.call(site, step, &path, step.span(uses));
+        } else if let Some(reader) = Reader::of_action(site, step, self.mentions.sources, self.place) {
+            let step = reader.read_action(self.next_id());
+            self.walked.workflow.steps.push(step);
+        }
+    }
+
+    fn call(&mut self, site: &Site, caller: Block, path: &Path, uses: Span) {
+        let Some(file) = self.mentions.read(path).filter(|file| self.mentions.may_start_claude(file)) else { return };
+        let is_loop = self.open.iter().any(|open| open == path);
+        if is_loop || self.open.len() >= limits::WORKFLOW_DEPTH || self.calls_left == 0 {
+            let fault = if is_loop { Fault::CallsItself { name: paths::name(path) } } else { Fault::CallsTooDeep };
+            self.mentions.sources.note_gap(path, &ReadError::PastLimit("its calls loop, or go too deep".to_owned()));
+            if self.walked.workflow.problems.is_empty() {
+                self.walked.workflow.problems.push(Problem::new(Effect::Fatal, uses, fault));
+            }
+            return;
+        }
+        self.calls_left -= 1;
+        let Some(root) = self.parse(&file) else { return };
+        let callee = Block { file: &file, node: &root };
+        let given = caller
+            .entries("with")
+            .iter()
+            .filter_map(|input| Some((input.key.clone(), site.filled(&caller.located(&input.node)?))));
+        let declared = root
+            .get("inputs")
+            .or_else(|| Some(&root.find("on.workflow_call.inputs")?.node))
+            .map_or(&[][..], Node::entries);
+        let defaults = declared.iter().map(|input| {
+            let default = input.node.get("default").and_then(|default| callee.located(default));
+            (
+                input.key.clone(),
+                default.unwrap_or_else(|| Located::standing_for("", &file.span(input.key_range.clone()))),
+            )
+        });
+        let inner = Site { inputs: given.chain(defaults).collect(), ..site.clone() };
+        self.open.push(path.to_owned());
+        match root.get("runs") {
+            Some(runs) => self.steps(inner, callee.with(runs)),
+            None => {
+                self.walked.called.push(path.to_owned());
+                self.jobs(&inner.inside(callee), callee);
+            }
+        }
+        self.open.pop();
+    }
+
+    fn script(&mut self, site: &Site, step: Block, script: &Located, depth: usize) {
+        let mut starts = command_line::starts_in(script);
+        for path in self.mentions.scripts_in(&script.text) {
+            let Some(file) = self.mentions.read(&path).filter(|_| !self.open.contains(&path)) else { continue };
+            if !matches!(paths::extension(&path), "sh" | "bash") {
+                let mark = ACTION.sdk_marks.iter().find(|mark| file.text.contains(**mark));
+                starts.extend(mark.map(|mark| Start::Unfollowed(file.span(0..file.text.len()).narrow(mark))));
+            } else if depth < limits::WORKFLOW_DEPTH && self.calls_left > 0 && self.mentions.may_start_claude(&file) {
+                self.calls_left -= 1;
+                self.open.push(path);
+                self.script(site, step, &Located::new(&file.text, &file.span(0..file.text.len())), depth + 1);
+                self.open.pop();
+            }
+        }
+        for start in starts {
+            let session = Reader::new(site, step, start.span(), self.mentions.sources, self.place)
+                .read_command(start, self.next_id());
+            self.walked.workflow.steps.push(session);
+        }
+    }
+
+    fn next_id(&mut self) -> (SessionId, String) {
+        let (job, count) = &mut self.job;
+        *count += 1;
+        let number = if *count == 1 { String::new() } else { format!(":{count}") };
+        (SessionId::Ci(format!("{}:{job}{number}", self.stem)), job.clone())
+    }
+}
