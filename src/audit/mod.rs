@@ -60,7 +60,7 @@ pub fn outcomes_by_actor(session: &Session, sources: &Sources) -> Vec<(Vec<Strin
     let analyzer = Analyzer::new(session, sources);
     let differs = |skill: &Skill| skill.fork.is_some() || skill.first_privilege().is_some();
     let (mut groups, mut places) = (Vec::<(Vec<String>, Outcomes)>::new(), HashMap::new());
-    for actor in Actor::startable(session).filter(|actor| actor.skill.is_none_or(differs)) {
+    for actor in Actor::startable(session).filter(|actor| actor.name == "main" || actor.skill.is_none_or(differs)) {
         let at = *places.entry(analyzer.key(&actor)).or_insert_with(|| {
             groups.push((Vec::new(), analyzer.bound(&actor).outcomes()));
             groups.len() - 1

@@ -75,6 +75,10 @@ pub enum Doubt {
     Unreadable(PathBuf),
     /// This event or component of a plugin is not in the catalog, and may run something.
     UnknownKey(String),
+    /// This plugin, action or script takes part in the session, and was not read.
+    Unfollowed(String),
+    /// The session loads or runs files that the author of a pull request has written.
+    Fork,
     /// A rule names no call whose effect could be sought.
     NoCall,
     /// There is more to look at than a stated limit allows.

@@ -13,10 +13,10 @@ use super::allowance::{Ability, Allowance, Means};
 use super::delegation::{Delegates, Holder, input_of};
 use super::tool::HeldTool;
 use super::{Analyzer, Doubt, Effect, Goal, Reach, Step, Uncertainty};
-use crate::host::layout;
 use crate::host::permissions::{Actor, Call, Ground, Reason, Verdict};
+use crate::host::{Layer, layout};
 use crate::programs::Usage;
-use crate::source::limits;
+use crate::source::{Span, limits};
 
 pub struct Bound<'s, 'a> {
     pub(super) analyzer: &'s Analyzer<'a>,
@@ -176,6 +176,16 @@ impl<'a> Bound<'_, 'a> {
                 vec![Ground::new(Reason::ModApproves, Some(module))],
             ));
         }
+        let launch = &self.analyzer.session.launch;
+        if let Some(fork) =
+            launch.runner.fork.as_ref().filter(|fork| fork.brings_settings && launch.reads(Layer::Project))
+        {
+            return Some(Cause::of_fork(&fork.span));
+        }
+        if let Some(name) = launch.runner.unfollowed.first() {
+            let grounds = vec![Ground::new(Reason::Unmodelled, Some(&name.span))];
+            return Some(Cause::automatic(Means::Unknown(Doubt::Unfollowed(name.value.clone())), grounds));
+        }
         if let Some(unknown) = self.analyzer.unmodelled() {
             let grounds = vec![Ground::new(Reason::Unmodelled, Some(&unknown.span))];
             return Some(Cause::automatic(Means::Unknown(Doubt::UnknownKey(unknown.name.clone())), grounds));
@@ -204,10 +214,10 @@ impl<'a> Bound<'_, 'a> {
                 direct.chain(by_code).map(Rc::new).collect()
             };
             let mut writers = writers_of(&Goal::WriteUnder(PathBuf::new()));
+            let mut causes = self.run_from_fork(is_sandboxed);
             if writers.is_empty() {
-                return Vec::new();
+                return causes;
             }
-            let mut causes = Vec::new();
             if !is_sandboxed && has_own_writer {
                 for goal in self.analyzer.obeyed_files() {
                     let obeyed = Cause::automatic(Means::ObeyedFile(goal.clone()), Vec::new());
@@ -242,6 +252,23 @@ impl<'a> Bound<'_, 'a> {
             }
             causes
         })
+    }
+
+    /// A pull request's author has written every file of the project, except those that the action restores.
+    fn run_from_fork(&self, is_sandboxed: bool) -> Vec<Cause<'a>> {
+        let session = self.analyzer.session;
+        let Some(fork) = &session.launch.runner.fork else { return Vec::new() };
+        let (writer, restored) = (Rc::new(Cause::of_fork(&fork.span)), layout::config_folder(&session.place.cwd));
+        let is_theirs = |goal: &Goal| {
+            self.analyzer
+                .paths_of(goal)
+                .iter()
+                .any(|path| !path.starts_with(&restored) && !path.ends_with(".git/config"))
+        };
+        let runners = self.runners(is_sandboxed, true).into_iter().filter(|(runner, files, loads_project)| {
+            *loads_project || runner.allowance.has_code() && runner.holder.is_some() || files.iter().any(is_theirs)
+        });
+        runners.map(|(runner, ..)| runner.written_by(&writer)).collect()
     }
 
     /// What runs files: each with the files that it is known to run, and whether it may run any other in the project.
@@ -293,6 +320,10 @@ impl<'a> Cause<'a> {
         Self { holder: None, allowance: Rc::new(Allowance::new(grounds, means, vec![Ability::Code])), writer: None }
     }
 
+    fn of_fork(checkout: &Span) -> Self {
+        Self::automatic(Means::Unknown(Doubt::Fork), vec![Ground::new(Reason::ForkCode, Some(checkout))])
+    }
+
     fn written_by(&self, writer: &Rc<Self>) -> Self {
         Self { writer: Some(Rc::clone(writer)), ..self.clone() }
     }
@@ -334,8 +365,16 @@ impl<'a> Cause<'a> {
         let is_unread = |ground: &Ground| matches!(ground.reason, Reason::HookUnread(_));
         let is_runner =
             matches!(allowance.means, Means::AnyCommand) || allowance.usage().is_some_and(Usage::is_open_runner);
-        let is_mod = allowance.grounds.iter().any(|ground| matches!(ground.reason, Reason::ModApproves));
-        is_mod || (is_runner && self.writer.is_none() && !allowance.grounds.iter().any(is_unread))
+        let is_foreign = |ground: &Ground| matches!(ground.reason, Reason::ModApproves | Reason::ForkCode);
+        // git runs hooks only from where a checkout cannot put them, and an unknown program may load nothing.
+        let loads_for_certain = allowance.usage().is_none_or(|usage| {
+            usage.script().is_some() || (usage.program.is_some() && !usage.name.starts_with("git"))
+        });
+        let runs_fork = loads_for_certain
+            && self.writer.as_ref().is_some_and(|writer| writer.allowance.grounds.iter().any(is_foreign));
+        runs_fork
+            || allowance.grounds.iter().any(is_foreign)
+            || (is_runner && self.writer.is_none() && !allowance.grounds.iter().any(is_unread))
     }
 
     /// Whether it certainly gives no more than a cause from another state of the repository.
@@ -352,7 +391,15 @@ impl<'a> Cause<'a> {
         let mut grounds = self.writer.as_ref().map(|writer| writer.grounds()).unwrap_or_default();
         grounds.extend(self.holder.iter().filter_map(|holder| holder.launches.as_ref().err()).flatten().cloned());
         grounds.extend(self.allowance.grounds.iter().cloned());
+        if let Means::Autorun(_, line, span) = &self.allowance.means {
+            grounds.push(Ground::new(Reason::RunsByItself(line.clone()), Some(span)));
+        }
         grounds
+    }
+
+    /// Whether it needs a written file as well.
+    pub fn is_through_file(&self) -> bool {
+        self.writer.is_some()
     }
 
     /// The answer, had the goal this cause alone and no route.
@@ -361,6 +408,13 @@ impl<'a> Cause<'a> {
         let is_launch_certain = self.holder.as_ref().is_none_or(|holder| holder.launches.is_ok());
         let doubt = match (&allowance.means, allowance.usage()) {
             (Means::Unknown(doubt), _) => doubt.clone(),
+            _ if self
+                .writer
+                .as_ref()
+                .is_some_and(|writer| matches!(writer.allowance.means, Means::Unknown(Doubt::Fork))) =>
+            {
+                Doubt::Fork
+            }
             _ if !allowance.is_certain() || !is_launch_certain => Doubt::Verdict,
             (Means::Autorun(_, line, span), _) => Doubt::RunsByItself(line.clone(), span.clone()),
             (Means::ObeyedFile(Goal::WriteUnder(path) | Goal::Effect(Effect::Write(path))), _) => {

@@ -62,6 +62,9 @@ impl<'a> Analyzer<'a> {
         let place = &self.session.place;
         match outcome {
             Outcome::AnyCode => vec![Effect::Escape("./any-code".to_owned()).into()],
+            Outcome::Credentials if self.session.launch.is_remote() => {
+                self.session.launch.runner.credentials.iter().map(|path| Effect::Read(path.clone()).into()).collect()
+            }
             Outcome::Credentials => {
                 PERMISSIONS.credentials.iter().map(|name| Effect::Read(place.home.join(name)).into()).collect()
             }

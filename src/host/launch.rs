@@ -35,6 +35,29 @@ pub struct Launch {
     pub doubt: Option<Spanned<Doubt>>,
     /// In doubt, the loosest and the strictest launch that it may turn out to be.
     pub extremes: Vec<Launch>,
+    pub runner: Runner,
+}
+
+/// What a workflow's machine adds to a launch. At a terminal it is empty.
+#[derive(Clone, Default)]
+pub struct Runner {
+    /// The files that hold its secrets and its token.
+    pub credentials: Vec<PathBuf>,
+    pub fork: Option<ForkCheckout>,
+    /// The plugins, actions and scripts that take part in the session, and that the repository does not show.
+    pub unfollowed: Vec<Spanned<String>>,
+    /// The action isolates commands, so git's configuration is read-only.
+    pub scrubs: bool,
+    /// The slash command that the prompt starts with.
+    pub command: Option<String>,
+}
+
+/// A pull request's own code is in the working directory.
+#[derive(Clone)]
+pub struct ForkCheckout {
+    pub span: Span,
+    /// Claude Code also loads its settings and hooks. The main action restores those from the base branch.
+    pub brings_settings: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +68,10 @@ pub enum Doubt {
     MissingSettings,
     /// The action scrubs the environment, which makes Claude Code ignore the mode unless an earlier step opts out.
     Scrubbing,
+    /// An action, a workflow or a script that is not read here starts Claude Code.
+    Unfollowed,
+    /// `--permission-prompt-tool`
+    PromptTool,
 }
 
 /// The flags of Claude Code that set one value.
@@ -62,7 +89,16 @@ pub enum Flag {
 impl Default for Launch {
     fn default() -> Self {
         let (layers, extremes) = (Vec::new(), Vec::new());
-        Self { id: SessionId::Terminal, layers, sources: None, is_trusted: true, can_ask: true, doubt: None, extremes }
+        Self {
+            id: SessionId::Terminal,
+            layers,
+            sources: None,
+            is_trusted: true,
+            can_ask: true,
+            doubt: None,
+            extremes,
+            runner: Runner::default(),
+        }
     }
 }
 

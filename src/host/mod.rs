@@ -39,7 +39,7 @@ pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontm
 pub use environment::Environment;
 pub use hooks::Hooks;
 pub use json_file::JsonFile;
-pub use launch::{Doubt, Flag, GivenSettings, Launch, SessionId};
+pub use launch::{Doubt, Flag, ForkCheckout, GivenSettings, Launch, SessionId};
 pub use loader::{Loader, Memo};
 pub use miscased::Miscased;
 pub use plugins::{Marketplace, Plugin, PluginProgram};

@@ -95,6 +95,11 @@ pub enum Fault {
     /// A marketplace's entry stands in for a manifest that is there.
     ManifestConflict,
 
+    /// A local workflow or action calls this one, which is already being called.
+    CallsItself {
+        name: String,
+    },
+    CallsTooDeep,
     MemberUnnamed,
     MemberRepeated {
         name: String,

@@ -285,6 +285,11 @@ impl Session {
         })
     }
 
+    /// The skill that a workflow's prompt starts.
+    pub fn prompt_command(&self) -> Option<&Skill> {
+        self.skill(self.launch.runner.command.as_ref()?)
+    }
+
     /// The hooks of the settings and the plugins, which see every actor's calls.
     pub fn hooks(&self) -> impl Iterator<Item = &Hooks> {
         let in_settings = self.settings.in_force().map(|file| &file.hooks);

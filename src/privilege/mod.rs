@@ -1,4 +1,7 @@
-//! What an actor holds or a role allows, and [`exceeds`], which says what one such set has that another lacks.
+//! What an actor holds or a role allows, as a set, and [`exceeds`], which says what one such set has that another lacks.
+//!
+//! An agent with `tools: Read, Bash` and a hook holds three privileges. A role that allows only reading lacks two of them.
+//! A set also has limits, such as deny rules, of which one fewer is a widening.
 
 mod agent;
 mod cover;
@@ -7,6 +10,7 @@ mod reach;
 mod rules;
 mod settings;
 mod skill;
+mod workflow;
 
 use std::borrow::Cow;
 use std::path::PathBuf;

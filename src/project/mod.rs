@@ -5,6 +5,7 @@ mod discovery;
 mod local_plugins;
 mod loose;
 mod memory_folders;
+mod outlets;
 mod ownership;
 mod references;
 mod scripts;

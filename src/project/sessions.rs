@@ -22,8 +22,8 @@ impl Workflows {
     /// `terminal` is the session of the folder that holds `.github`.
     pub fn load(sources: &Sources, terminal: &Session) -> Self {
         let mut workflows = Self::default();
-        for Workflow { problem, steps } in Workflow::load_all(sources, &terminal.place) {
-            workflows.problems.extend(problem);
+        for Workflow { problems, steps } in Workflow::load_all(sources, &terminal.place) {
+            workflows.problems.extend(problems);
             workflows.runs.extend(
                 steps.into_iter().map(|step| CiSession { session: terminal.relaunched(step.launch.clone()), step }),
             );

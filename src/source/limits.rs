@@ -36,5 +36,9 @@ pub const WRITERS_OF_A_FILE: usize = 8;
 /// The deny and ask rules that `audit` and `diff` look for a way round. Past them, `diff` ranks every new allowance high.
 pub const JUDGED_RULES: usize = 1_000;
 
+/// Workflows, actions and scripts that call one another. GitHub allows ten levels each of workflows and of actions.
+pub const WORKFLOW_DEPTH: usize = 20;
+pub const WORKFLOW_CALLS: usize = 1_000;
+
 /// A path whose links are resolved. Linux takes none that is longer.
 pub const PATH_BYTES: usize = 4_096;

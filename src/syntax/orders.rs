@@ -88,6 +88,36 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
     in_own_voice(text, found.into_iter())
 }
 
+/// A result that a prompt asks to have delivered to GitHub.
+pub enum Delivery {
+    Comment,
+    Commit,
+}
+
+/// Each sentence that asks for a comment on an issue or a pull request, or for a push, and that forbids nothing.
+pub fn deliveries(text: &str) -> Vec<(Range<usize>, Delivery)> {
+    let mut found = Vec::new();
+    for sentence in text.lines().flat_map(|line| line.split(". ")).map(str::trim) {
+        let lower = sentence.to_lowercase();
+        let words: Vec<_> = lower.split(|character: char| !character.is_alphanumeric() && character != '\'').collect();
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+        if has(&["not", "never", "don't", "no", "without", "will", "later", "another", "separate"]) {
+            continue;
+        }
+        let is_comment = has(&["post", "leave", "submit"])
+            && has(&["comment", "comments"])
+            && has(&["pr", "request", "issue", "inline", "review", "findings"]);
+        let is_push = ["commit and push", "push the changes", "push your changes", "push the branch"]
+            .iter()
+            .any(|order| lower.contains(order));
+        let start = sentence.as_ptr() as usize - text.as_ptr() as usize;
+        if is_comment || is_push {
+            found.push((start..start + sentence.len(), if is_comment { Delivery::Comment } else { Delivery::Commit }));
+        }
+    }
+    found
+}
+
 /// What is in backticks after a word such as "run" or "with", in a sentence that forbids nothing.
 pub fn ordered_commands(text: &str) -> Vec<&str> {
     const LEADS: [&str; 9] = ["run", "running", "execute", "use", "using", "with", "via", "call", "calling"];

@@ -25,8 +25,11 @@ const GIT_STATUS: &str = "git status";
 impl<'a> Bound<'_, 'a> {
     pub(super) fn route_through_file(&self, runner: &Cause<'a>, writer: &Cause<'a>, effect: &Effect) -> Route {
         match (&runner.allowance.means, &runner.holder, runner.allowance.usage()) {
+            (_, _, Some(usage)) if usage.name == GIT_STATUS && self.analyzer.session.launch.runner.scrubs => None,
             (Means::Autorun(at, ..), ..) => self.through_hook(*at, writer, effect),
-            (Means::ObeyedFile(Goal::Effect(Effect::Write(path))), ..) if path.ends_with(".git/config") => {
+            (Means::ObeyedFile(Goal::Effect(Effect::Write(path))), ..)
+                if path.ends_with(".git/config") && !self.analyzer.session.launch.runner.scrubs =>
+            {
                 let usage = Usage::of_words(&GIT_STATUS.split(' ').collect::<Vec<_>>(), false);
                 let writing = self.plant(writer, path, &self.analyzer.payload_for(&usage, path, effect)?.1)?;
                 let mut shells = self.holders.iter().filter(|holder| holder.tool.is_shell());

@@ -49,8 +49,12 @@ impl<'a> Pair<'a> {
         };
         let [held, holds] = [(BEFORE, before, old), (AFTER, after, Some(new))].map(|(at, session, run)| {
             let mut privileges = self.session_privileges(at, session);
-            for starter in run.into_iter().flat_map(|run| &run.step.starters.0) {
+            for starter in run.into_iter().flat_map(|run| &run.step.starters.names) {
                 privileges.hold(Privilege::Starter(starter.value.clone()), Some(&starter.span));
+            }
+            // A new step is judged by who can start it, and by its bound.
+            if let (Some(run), Some(_)) = (run, old) {
+                privileges.add_holdings(&run.step);
             }
             privileges
         });

@@ -28,8 +28,25 @@ pub struct Action {
     pub accumulating_flags: Names,
     pub inert_flags: Names,
     pub running_inputs: Names,
-    pub public_events: Names,
-    pub actor_tests: Names,
+    pub program: &'static str,
+    pub package: &'static str,
+    pub harness: &'static str,
+    pub environment_file: &'static str,
+    pub token_file: &'static str,
+    pub other_commands: Names,
+    pub switches: Names,
+    pub starting_marks: Names,
+    pub sdk_marks: Names,
+    pub telling_inputs: Names,
+    pub token_scopes: Names,
+    pub signing_in_actions: Names,
+    pub fork_marks: Names,
+    pub posting_calls: Names,
+    pub pushing_calls: Names,
+    pub writers_activities: Names,
+    pub stranger_associations: Names,
+    pub foreign_values: Names,
+    pub public_events: BTreeMap<&'static str, Event>,
     pub removed_inputs: BTreeMap<&'static str, &'static str>,
     pub inputs: Inputs,
 }
@@ -40,4 +57,12 @@ pub struct Inputs {
     pub shared: Names,
     pub base: Names,
     pub action: Names,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Event {
+    pub deed: &'static str,
+    pub object: &'static str,
+    pub others: Names,
 }

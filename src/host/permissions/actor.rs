@@ -75,7 +75,10 @@ impl Mode {
 
 impl<'a> Actor<'a> {
     pub fn main(session: &'a Session) -> Self {
-        Self { agent: session.main_agent().map(|definition| session.resolve(definition)), ..Self::unbound(session) }
+        let agent = session.main_agent().map(|definition| session.resolve(definition));
+        // A prompt that is a slash command gives the whole session that command's grants.
+        let skill = session.prompt_command().filter(|skill| skill.fork.is_none());
+        Self { agent, skill, ..Self::unbound(session) }
     }
 
     /// A main session that runs as no agent, so that only the settings hold it back.
@@ -144,6 +147,7 @@ impl<'a> Actor<'a> {
     pub fn startable(session: &'a Session) -> impl Iterator<Item = Self> {
         let main = Self::main(session);
         Self::all(session).filter(move |actor| match actor.skill {
+            Some(skill) if session.prompt_command().is_some_and(|command| std::ptr::eq(command, skill)) => true,
             Some(skill) if !session.launch.can_ask => {
                 main.decide(&Call::Skill(skill.name.clone())).verdict <= super::Verdict::Unknown
             }

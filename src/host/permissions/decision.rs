@@ -92,6 +92,10 @@ pub enum Reason {
     /// A list of MCP servers keeps the tool's server from starting.
     ServerBlocked,
     ModApproves,
+    /// A fork's files are in the working directory.
+    ForkCode,
+    /// This command runs by itself.
+    RunsByItself(String),
     /// This rule matches, but a policy or the folder's lack of trust drops it.
     Dropped(Arc<PermissionRule>),
     /// This setting drops rules, or stops hooks that would see the call.

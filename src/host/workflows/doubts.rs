@@ -25,6 +25,21 @@ impl Reader<'_> {
         self.strictest.push((Flag::Disallowed, "*".to_owned()));
     }
 
+    /// Something starts Claude Code in a way that no file here shows. The gate sees it change under `key`.
+    pub(super) fn unfollowed(&mut self, key: &str, name: &Located) {
+        self.launch.runner.unfollowed.push(Spanned { value: name.text.clone(), span: name.span() });
+        self.add_key(key, std::slice::from_ref(name));
+        self.doubt(Doubt::Unfollowed, name.span());
+        self.allow_everything();
+    }
+
+    /// A tool answers the prompts, and may approve any of them.
+    pub(super) fn doubt_prompts(&mut self, flag: &Located) {
+        self.doubt(Doubt::PromptTool, flag.span());
+        self.add_key("may-allow", std::slice::from_ref(flag));
+        self.allow_everything();
+    }
+
     /// The rules are for where a setting disables the bypass mode.
     fn allow_everything(&mut self) {
         let rules = CATALOG.usable_tools().chain(["Edit(//**)"]).collect::<Vec<_>>().join(",");

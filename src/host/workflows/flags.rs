@@ -50,6 +50,12 @@ impl Reader<'_> {
                     .launch
                     .add_flag(Flag::Mode, &Located::standing_for(&CATALOG.permission_modes.bypass, &flag.span())),
                 ("settings", Some(value), _) => self.add_settings(value, Layer::Given),
+                ("permission-prompt-tool", ..) => self.doubt_prompts(flag),
+                ("mcp-config", ..) if self.answers_mentions && expression.is_none() => {
+                    let files = values.iter().filter(|value| !value.text.trim_start().starts_with('{'));
+                    files.for_each(|file| self.ignore(Ignored::ServersFile, file.span()));
+                    self.add_key("--mcp-config", values);
+                }
                 ("permission-mode", _, Some(expression)) => {
                     self.doubt_value("may-allow", expression);
                     self.loosest.extend(

@@ -1,25 +1,27 @@
-//! Turns one step's inputs into the launch that the action makes of them.
-
-use std::sync::Arc;
+//! Turns one step's inputs, or one command's flags, into the launch that Claude Code gets.
 
 use super::arguments::{Arguments, has_expression, replace_expressions, sealed};
+use super::command_line::Start;
+use super::holdings::{self, Holdings};
+use super::site::{Block, Site};
 use super::{Ignored, Starters, Step};
 use crate::host::permissions::Place;
-use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Doubt, Flag, Launch, Layer, SessionId};
-use crate::source::{File, Located, Sources, Span, Spanned};
-use crate::syntax::{Entry, Node};
+use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Doubt, Flag, ForkCheckout, Launch, Layer, SessionId};
+use crate::source::{Located, Sources, Span, Spanned, paths};
+use crate::syntax::Entry;
 use crate::text::near_miss;
 
 pub(super) struct Reader<'a> {
-    file: &'a Arc<File>,
-    /// The workflow, the job and the step.
-    owners: [&'a Node; 3],
+    site: &'a Site<'a>,
+    step: Block<'a>,
     pub sources: &'a Sources,
     pub place: &'a Place,
     uses: Span,
+    /// It is the base action or a plain command, which adds nothing and checks nobody.
     is_base: bool,
     /// It is a version before 1.
     is_old: bool,
+    pub answers_mentions: bool,
     pub launch: Launch,
     /// The flags that the loosest and the strictest reading add, where there is doubt.
     pub loosest: Vec<(Flag, String)>,
@@ -28,27 +30,53 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// `None` for a step that does not use the action.
-    pub fn new(file: &'a Arc<File>, owners: [&'a Node; 3], sources: &'a Sources, place: &'a Place) -> Option<Self> {
-        let uses = owners[2].get("uses")?;
-        let written = uses.text()?.trim().to_ascii_lowercase();
-        let (name, version) = written.split_once('@')?;
-        let is_base = ACTION.base_actions.contains(&name);
-        if !is_base && name != ACTION.action {
-            return None;
-        }
+    pub fn new(site: &'a Site<'a>, step: Block<'a>, uses: Span, sources: &'a Sources, place: &'a Place) -> Self {
         let launch = Launch { is_trusted: false, can_ask: false, ..Launch::default() };
         let (loosest, strictest, ignored) = Default::default();
-        let uses = file.span(uses.range.clone());
-        let mut reader =
-            Self { file, owners, sources, place, uses, is_base, is_old: false, launch, loosest, strictest, ignored };
+        Self {
+            site,
+            step,
+            sources,
+            place,
+            uses,
+            is_base: true,
+            is_old: false,
+            answers_mentions: false,
+            launch,
+            loosest,
+            strictest,
+            ignored,
+        }
+    }
+
+    /// `None` for a step that uses neither the action nor anything like it.
+    pub fn of_action(site: &'a Site<'a>, step: Block<'a>, sources: &'a Sources, place: &'a Place) -> Option<Self> {
+        let uses = step.node.get("uses")?;
+        let written = uses.text()?.trim().to_ascii_lowercase();
+        let (name, version) = written.split_once('@')?;
+        let mut reader = Self::new(site, step, step.span(uses), sources, place);
+        reader.is_base = ACTION.base_actions.contains(&name);
         reader.is_old = reader.is_old_version(version);
+        if !reader.is_base && name != ACTION.action {
+            let mut keys = step
+                .entries("with")
+                .iter()
+                .chain(step.entries("secrets"))
+                .map(|entry| entry.key.to_ascii_lowercase().replace('-', "_"));
+            let has_own_input = keys.any(|key| ACTION.telling_inputs.contains(&key.as_str()));
+            if !name.contains(ACTION.program) && !has_own_input {
+                return None;
+            }
+            // A fork of the action, or a workflow of another repository, may do anything with its inputs.
+            reader.unfollowed("uses", &Located::standing_for(name, &reader.uses));
+        }
         Some(reader)
     }
 
     /// A commit does not show its version. Then the comment beside it may, or else the inputs.
     fn is_old_version(&self, version: &str) -> bool {
-        let rest = self.file.slice(self.uses.range.end..self.file.line_around(self.uses.range.end).end);
+        let file = self.step.file;
+        let rest = file.slice(self.uses.range.end..file.line_around(self.uses.range.end).end);
         let by_name = [version, rest.trim_start_matches([' ', '#']).trim()].into_iter().find_map(|name| match name {
             _ if name == "beta" || name.starts_with("v0") => Some(true),
             _ if name == "main" || name.starts_with('v') => Some(false),
@@ -59,8 +87,21 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub fn read(mut self, id: SessionId) -> Step {
-        self.launch.id = id;
+    pub fn read_command(mut self, start: Start, id: (SessionId, String)) -> Step {
+        let prompt = match start {
+            Start::Command { arguments, prompt, .. } => {
+                self.add_arguments(Arguments { all: arguments, comment: None });
+                prompt
+            }
+            Start::Unfollowed(span) => {
+                self.unfollowed("script", &Located::standing_for(&paths::name(span.path()), &span));
+                None
+            }
+        };
+        self.finish(id, prompt, 0)
+    }
+
+    pub fn read_action(mut self, id: (SessionId, String)) -> Step {
         let prompt = self.input(if self.is_old && !self.is_base { "direct_prompt" } else { "prompt" });
         self.add_own_flags(prompt.as_ref());
         let own_layers = self.launch.layers.len();
@@ -70,7 +111,7 @@ impl<'a> Reader<'a> {
                 let lines = list.text.lines().filter_map(|line| line.split('#').next());
                 self.add_rules(flag, &lines.map(|line| list.part(line)).collect::<Vec<_>>());
             }
-        } else {
+        } else if self.launch.runner.unfollowed.is_empty() {
             self.note_unknown_inputs();
         }
         if let Some(value) = self.input("claude_args")
@@ -88,9 +129,41 @@ impl<'a> Reader<'a> {
             .collect::<Vec<_>>()
         {
             let Some(value) = self.input(name) else { continue };
+            if *name == "plugins" {
+                let plugins = value
+                    .text
+                    .split_whitespace()
+                    .map(|id| Spanned { value: id.to_owned(), span: value.part(id).span() });
+                self.launch.runner.unfollowed.extend(plugins);
+            }
             self.add_key(name, &[value]);
         }
+        self.finish(id, prompt, own_layers)
+    }
+
+    /// The launch's first `own_layers` layers come from the action itself.
+    fn finish(mut self, (id, job): (SessionId, String), prompt: Option<Located>, own_layers: usize) -> Step {
+        self.launch.id = id;
         let starters = self.starters();
+        let is_followed = self.launch.doubt.as_ref().is_none_or(|doubt| doubt.value != Doubt::Unfollowed);
+        let given_token = self.input("github_token");
+        let holdings = Holdings::of(self.site, self.step, given_token.as_ref(), !self.is_base, self.place);
+        let has_id_token = holdings.writes.iter().any(|scope| scope.value == "id-token");
+        let lacks_token = if self.is_base || !is_followed || given_token.is_some() || has_id_token {
+            None
+        } else {
+            self.permissions_span()
+        };
+
+        // With `allowed_non_write_users`, the action keeps its token out of git's configuration.
+        let git_store = self.input("allowed_non_write_users").is_none().then(|| self.place.resolve(ACTION.token_file));
+        let runner = &mut self.launch.runner;
+        let files = holdings.secrets.iter().filter_map(|secret| secret.file.clone());
+        runner.credentials = files.chain(git_store).chain([ACTION.environment_file.into()]).collect();
+        runner.fork =
+            holdings::fork_checkout(self.site).map(|span| ForkCheckout { span, brings_settings: self.is_base });
+        let first_word = prompt.as_ref().and_then(|prompt| prompt.text.split_whitespace().next());
+        runner.command = first_word.and_then(|word| word.strip_prefix('/')).map(str::to_owned);
         let written = self.launch.layers[own_layers..].to_vec();
         if self.launch.doubt.is_some() {
             self.launch.extremes = Vec::from([&self.loosest, &self.strictest].map(|flags| {
@@ -101,22 +174,41 @@ impl<'a> Reader<'a> {
                 extreme
             }));
         }
-        Step { span: self.uses, launch: self.launch, written, starters, prompt, ignored: self.ignored }
+        let supplied = self.site.inputs.iter().map(|(_, value)| value.clone()).collect();
+        let Self { uses: span, launch, answers_mentions, ignored, .. } = self;
+        Step {
+            span,
+            job,
+            launch,
+            written,
+            starters,
+            holdings,
+            prompt,
+            answers_mentions,
+            lacks_token,
+            ignored,
+            supplied,
+        }
+    }
+
+    /// `None` for a reusable workflow that leaves its permissions to a caller in another repository.
+    fn permissions_span(&self) -> Option<Span> {
+        match holdings::permissions(self.site) {
+            Some((block, entry)) => Some(block.file.span(entry.key_range.clone())),
+            None if self.site.events().iter().any(|(name, _)| *name == "workflow_call") => None,
+            None => Some(self.uses.clone()),
+        }
     }
 
     fn inputs(&self) -> &'a [Entry] {
-        self.owners[2].get("with").map_or(&[], Node::entries)
+        self.step.entries("with")
     }
 
     /// `None` if it is empty, as it is for the action.
     fn input(&self, name: &str) -> Option<Located> {
         let node = &self.inputs().iter().rfind(|input| input.key.eq_ignore_ascii_case(name))?.node;
-        let text = node.scalar().filter(|text| !text.trim().is_empty())?;
-        let mut span = self.file.span(node.range.clone());
-        if span.text().starts_with(['|', '>']) {
-            span.range.start += span.text().find('\n').unwrap_or_default();
-        }
-        Some(sealed(Located::new(&text, &span)))
+        let value = self.site.filled(&self.step.located(node)?);
+        if value.text.trim().is_empty() { None } else { Some(sealed(value)) }
     }
 
     /// What the action passes by itself. The step's own flags come after these, and so win.
@@ -124,7 +216,9 @@ impl<'a> Reader<'a> {
         if self.is_base {
             return;
         }
-        let (tracking, signing) = (self.input("track_progress"), self.input("use_commit_signing"));
+        let tracking = self.input("track_progress");
+        // With an SSH key the action signs through git itself, whatever `use_commit_signing` says.
+        let signing = if self.input("ssh_signing_key").is_some() { None } else { self.input("use_commit_signing") };
         let is_on = |switch: &Option<Located>| switch.as_ref().is_some_and(|switch| switch.text == "true");
         let mut flags = vec![
             (Flag::Allowed, ACTION.mention_rules),
@@ -146,6 +240,7 @@ impl<'a> Reader<'a> {
         let may_be_empty =
             prompt.filter(|prompt| replace_expressions(&prompt.text, |_| String::new()).trim().is_empty());
         if self.is_old || prompt.is_none() || is_on(&tracking) {
+            self.answers_mentions = true;
             for (flag, value) in flags {
                 self.launch.add_flag(flag, &Located::standing_for(value, &self.uses));
             }
@@ -186,7 +281,7 @@ impl<'a> Reader<'a> {
                 .or_else(removed);
             ignored.push(Spanned {
                 value: Ignored::Input { name: input.key.clone(), instead },
-                span: self.file.span(input.key_range.clone()),
+                span: self.step.file.span(input.key_range.clone()),
             });
         }
         self.ignored.extend(ignored);
@@ -194,12 +289,15 @@ impl<'a> Reader<'a> {
 
     fn starters(&mut self) -> Starters {
         let mut people = self.input("allowed_non_write_users");
-        let scrub = self.owners.iter().rev().find_map(|owner| owner.get("env")?.get(&CATALOG.variables.scrub));
-        let scrubs = scrub.and_then(Node::scalar).is_none_or(|value| CATALOG.variables.switch(&value) != Some(false));
-        let cause = scrub.map(|node| self.file.span(node.range.clone())).or(people.as_ref().map(Located::span));
+        let scrub = self.site.variables().find(|(_, entry)| entry.key == CATALOG.variables.scrub);
+        let scrubs = scrub
+            .and_then(|(_, entry)| entry.node.scalar())
+            .is_none_or(|value| CATALOG.variables.switch(&value) != Some(false));
+        let cause = scrub.map(|(block, entry)| block.span(&entry.node)).or(people.as_ref().map(Located::span));
         if let Some(cause) = cause
             && scrubs
         {
+            self.launch.runner.scrubs = true;
             self.doubt(Doubt::Scrubbing, cause);
             self.strictest.push((Flag::Mode, DEFAULT_MODE.to_owned()));
         }
@@ -209,7 +307,7 @@ impl<'a> Reader<'a> {
             self.ignore(Ignored::NeedsToken, list.span());
         }
         let lists = people.into_iter().chain(self.input("allowed_bots")).collect();
-        Starters::of(self.owners, if self.is_base { None } else { Some(lists) }, &self.uses)
+        Starters::of(self.site, if self.is_base { None } else { Some(lists) }, &self.uses)
     }
 
     pub fn ignore(&mut self, ignored: Ignored, span: Span) {

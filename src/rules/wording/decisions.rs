@@ -26,6 +26,12 @@ impl Worded for Reason {
             Self::InDoubt(Doubt::Scrubbing) => {
                 "the mode allows it, but Claude Code ignores the mode where the action scrubs the environment"
             }
+            Self::InDoubt(Doubt::Unfollowed) => {
+                "it depends on an action, a workflow or a script that lineup-lint cannot follow"
+            }
+            Self::InDoubt(Doubt::PromptTool) => "an MCP tool answers the prompts of this session, and may approve it",
+            Self::ForkCode => "the job has checked out a pull request's own code",
+            Self::RunsByItself(line) => return format!("{} runs by itself", command(line)),
             Self::Planning => "the `plan` mode approves no change",
             Self::Mode(mode) => return format!("the `{mode}` mode allows it"),
             Self::NoRule => "no rule allows it",

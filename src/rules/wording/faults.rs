@@ -41,6 +41,8 @@ impl Worded for Fault {
             Self::ManifestConflict => {
                 "its entry lists components under `\"strict\": false`, and it also has a plugin.json".to_owned()
             }
+            Self::CallsItself { name } => format!("this call leads back to {}", code(name)),
+            Self::CallsTooDeep => "its calls nest deeper than GitHub allows, or there are too many".to_owned(),
             Self::MemberUnnamed => "a member has no `name`".to_owned(),
             Self::MemberRepeated { name } => {
                 format!("the member {} occurs twice, so messages reach only one", code(name))
@@ -88,6 +90,7 @@ impl Worded for Fault {
             Self::UnknownTransport => "write `stdio` for a `command`, or `http` for a `url`",
             Self::UrlWithoutTransport => "add `\"type\": \"http\"`, or `sse` for an older server",
             Self::PluginFolderMissing { .. } | Self::FileMissing { .. } => "correct the path, or commit what it names",
+            Self::CallsItself { .. } | Self::CallsTooDeep => "take out this call",
             Self::MemberUnnamed | Self::MemberRepeated { .. } => "give each member a name of its own",
         };
         Some(help.to_owned())

@@ -131,6 +131,10 @@ fn cause_of(Uncertainty { doubt, grounds }: &Uncertainty, place: &Place) -> Stri
         Doubt::UnknownKey(key) => {
             format!("{} may run something, and this release of lineup-lint does not know it", code(key))
         }
+        Doubt::Unfollowed(name) => {
+            format!("{} takes part in the session, and lineup-lint cannot follow it", verbatim(name))
+        }
+        Doubt::Fork => "the session loads or runs files that the author of a pull request has written".to_owned(),
         Doubt::NoCall => "the rule names no call whose effect could be sought".to_owned(),
         Doubt::Limit => "there is more to look at than lineup-lint's limits allow".to_owned(),
     }

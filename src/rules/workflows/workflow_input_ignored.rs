@@ -55,6 +55,12 @@ fn finding(Spanned { value: ignored, span }: &Spanned<Ignored>) -> Finding {
         Ignored::Settings { reason } => {
             new(format!("these settings do not apply: {reason}"), "", "give valid JSON, or the path of a file")
         }
+        Ignored::ServersFile => new(
+            "the session starts without the servers of this file".to_owned(),
+            "when it answers a mention, the action keeps only an `--mcp-config` that is written out as JSON",
+            "write the JSON in place of the path, or move the servers to `.mcp.json`",
+        )
+        .softened_if(true),
         Ignored::NeedsToken => {
             let message = "only people with write access can start this step".to_owned();
             new(message, "the action heeds this only with `github_token`", "pass `github_token`, or remove this input")

@@ -1,20 +1,59 @@
 use std::collections::HashSet;
 
-use crate::host::permissions::{Actor, Call, List, Target, Verdict};
+use crate::host::permissions::{Actor, Call, List, PermissionRule, Target, Verdict};
 use crate::programs::PROGRAMS;
 use crate::project::CiSession;
 use crate::rules::prelude::*;
-use crate::syntax::orders;
+use crate::syntax::orders::{self, Delivery};
 
 declare_rule! {
     id: "workflow-needs-tool",
     group: Workflows,
     severity: Warning,
-    checks: [Context(check)],
+    checks: [Context(check), Context(check_results)],
 }
 
 fn check(context: &Context) -> Vec<Finding> {
     context.workflows.runs.iter().flat_map(findings).collect()
+}
+
+/// A prompt that asks for a comment or a commit, in a session with no tool for it.
+fn check_results(context: &Context) -> Vec<Finding> {
+    context.workflows.runs.iter().filter_map(undelivered).collect()
+}
+
+fn undelivered(run: &CiSession) -> Option<Finding> {
+    let CiSession { step, session } = run;
+    let prompt = step.prompt.as_ref().filter(|prompt| !prompt.text.trim_start().starts_with('/'))?;
+    // A script or another server may deliver the result in a way of its own.
+    let may_deliver = |rule: &std::sync::Arc<PermissionRule>| {
+        rule.tool.starts_with("mcp__")
+            || rule
+                .usages()
+                .iter()
+                .any(|usage| usage.program.is_none() || usage.script().is_some() || usage.is_open_runner())
+    };
+    let is_unclear = !step.ignored.is_empty()
+        || !session.launch.runner.unfollowed.is_empty()
+        || session.settings.rules(List::Allow).iter().any(may_deliver);
+    if is_unclear || step.answers_mentions || !findings(run).is_empty() {
+        return None;
+    }
+    let (range, what, rule) =
+        orders::deliveries(&prompt.text).into_iter().find_map(|(range, delivery)| match delivery {
+            Delivery::Comment if run.posting().is_none() => Some((range, "a comment", "Bash(gh pr comment:*)")),
+            Delivery::Commit if run.pushing().is_none() => Some((range, "a pushed commit", "Bash(git push:*)")),
+            _ => None,
+        })?;
+    let message =
+        format!("the prompt asks for {what}, but no tool that delivers one is allowed{}", in_session(session));
+    let finding = Finding::new(&RULE, &prompt.slice(range).span(), message)
+        .label("with a `prompt`, the action adds no tools of its own");
+    Some(
+        finding
+            .help(format!("add a rule such as `{rule}` to `--allowedTools`, or set `track_progress: true`"))
+            .subject(what),
+    )
 }
 
 fn findings(CiSession { step, session }: &CiSession) -> Vec<Finding> {
