@@ -2,12 +2,14 @@
 
 mod edit;
 mod json_edit;
+mod risk;
 mod rule;
 
 use std::borrow::Cow;
 use std::path::Path;
 
 pub use edit::{Edit, Fix, Promise};
+pub use risk::{Risk, RiskLevel};
 pub use rule::{Group, Rule, Severity, Superseder};
 
 use crate::source::{Span, paths};
@@ -31,6 +33,8 @@ pub struct Finding {
     pub remedy: Option<&'static str>,
     /// No comment can suppress it.
     pub is_binding: bool,
+    /// What `audit` shows of it.
+    pub risk: Option<Box<Risk>>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +58,7 @@ impl Finding {
             subjects: Vec::new(),
             fix: None,
             remedy: None,
+            risk: None,
             is_binding: rule.group == Group::Policy,
         }
     }
@@ -78,6 +83,10 @@ impl Finding {
 
     pub fn remedy(self, command: &'static str) -> Self {
         Self { remedy: Some(command), ..self }
+    }
+
+    pub fn risk(self, risk: Risk) -> Self {
+        Self { risk: Some(Box::new(risk)), ..self }
     }
 
     pub fn subject(self, subject: impl Into<String>) -> Self {

@@ -37,6 +37,8 @@ pub struct Rule {
     pub id: &'static str,
     pub group: Group,
     pub severity: Severity,
+    /// The highest level that `audit` gives its findings. `None` for a rule that finds no risks.
+    pub risk: Option<super::RiskLevel>,
     /// In Markdown.
     pub page: &'static str,
     pub superseded_by: &'static [Superseder],

@@ -53,7 +53,7 @@ impl Session {
         all.extend(
             self.servers
                 .iter()
-                .filter(|server| self.settings.blocks_server(&server.name, Some(server)).is_none())
+                .filter(|server| self.blocks_project_server(server).is_none())
                 .flat_map(Autorun::of_server),
         );
         for command in self.settings.commands() {

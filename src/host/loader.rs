@@ -112,6 +112,10 @@ impl<'a> Loader<'a> {
         {
             session.servers = Server::all_in(&json, &json.root).collect();
         }
+        if let Some(managed) = environment.managed_folder().filter(|_| self.only_agent.is_none()) {
+            session.managed_servers =
+                JsonFile::read(self.sources, &managed.join(layout::MANAGED_MCP_CONFIG)).map(Arc::new);
+        }
         let managed = environment.managed_folder().map(|managed| (layout::config_folder(&managed), Scope::Managed));
         let of_projects = projects
             .into_iter()

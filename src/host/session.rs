@@ -7,7 +7,7 @@ use super::permissions::{Access, Call, CallError, Place, Roles};
 use super::permissions::{List, PermissionRule, RuleSet};
 use super::sandbox::Sandbox;
 use super::skills::SkillRoster;
-use super::{SettingsFile, layout};
+use super::{JsonFile, Problem, layout};
 use crate::source::{Span, Spanned, git, paths};
 
 use super::{
@@ -29,6 +29,8 @@ pub struct Session {
     pub plugins: Vec<Arc<Plugin>>,
     /// The servers of the project's `.mcp.json`.
     pub servers: Arc<[Server]>,
+    /// `managed-mcp.json`. Where there is one, only its servers start.
+    pub managed_servers: Option<Arc<Result<JsonFile, Problem>>>,
     pub skill_folders: Vec<Arc<SkillFolder>>,
     skill_roster: OnceLock<SkillRoster>,
     pub place: Place,
@@ -56,6 +58,7 @@ impl Session {
             disabled: Vec::new(),
             plugins: Vec::new(),
             servers: Arc::default(),
+            managed_servers: None,
             skill_folders: Vec::new(),
             skill_roster: OnceLock::new(),
             place,
@@ -90,6 +93,7 @@ impl Session {
             folders: self.folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
             disabled: self.disabled.clone(),
             servers: Arc::clone(&self.servers),
+            managed_servers: if is_remote { None } else { self.managed_servers.clone() },
             plugins: if is_remote { Vec::new() } else { self.plugins.clone() },
             skill_folders: self.skill_folders.iter().filter(|folder| is_kept(folder.scope)).cloned().collect(),
             added_folders: if is_remote { Vec::new() } else { self.added_folders.clone() },
@@ -113,13 +117,9 @@ impl Session {
         session
     }
 
-    /// The same session, had the project this settings file.
-    pub fn with_project_settings(&self, file: &Arc<SettingsFile>) -> Self {
-        Self {
-            settings: self.settings.with_project_file(file, &self.launch),
-            extremes: self.extremes.iter().map(|extreme| extreme.with_project_settings(file)).collect(),
-            ..self.relaunched(self.launch.clone())
-        }
+    /// A copy that shares all that this one has loaded.
+    pub fn duplicate(&self) -> Self {
+        self.relaunched(self.launch.clone())
     }
 
     /// The same in auto mode, unless the settings fix another mode or disable that one.
@@ -247,7 +247,14 @@ impl Session {
     pub fn blocks_tool(&self, tool: &str) -> Option<Span> {
         let spelled = super::mcp::Entry::parse(tool)?.server;
         let server = self.servers.iter().find(|server| super::mcp::spelled_in_tools(&server.name, None) == spelled);
-        self.settings.blocks_server(server.map_or(spelled, |server| &server.name), server)
+        server.map_or_else(|| self.settings.blocks_server(spelled, None), |server| self.blocks_project_server(server))
+    }
+
+    pub(super) fn blocks_project_server(&self, server: &Server) -> Option<Span> {
+        let exclusive = self.managed_servers.as_ref().and_then(|read| read.as_ref().as_ref().ok());
+        let is_left_out = |json: &&JsonFile| Server::all_in(json, &json.root).all(|own| own.name != server.name);
+        let by_file = exclusive.filter(is_left_out).map(|json| json.file.span(0..0));
+        self.settings.blocks_server(&server.name, Some(server)).or(by_file)
     }
 
     pub fn all_folders(&self) -> impl DoubleEndedIterator<Item = &Arc<Folder>> {

@@ -1,19 +1,19 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Selection;
 use super::Workflows;
 use super::memory_folders::MemoryFolders;
 use super::references::{self, JsonCache};
 use super::scripts::HookScripts;
-use super::{KnownServer, LocalPlugins};
+use super::{KnownServer, LocalPlugins, Startup};
 use crate::config::Config;
 use crate::host::Miscased;
 use crate::host::layout;
 use crate::host::{
-    Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS, Session, SettingsFile,
-    Skill, SkillFolder,
+    Autorun, AutorunKind, Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS,
+    Session, SettingsFile, Skill, SkillFolder,
 };
 use crate::lineup::{self, Tactics};
 use crate::privilege::Reaches;
@@ -57,6 +57,8 @@ pub struct Context<'a> {
     pub team_files: Vec<Span>,
     pub tactics: Tactics,
     pub workflows: Workflows,
+    pub(super) exposures: super::exposures::Exposures,
+    startups: OnceLock<Vec<Startup>>,
 }
 
 impl<'a> Context<'a> {
@@ -94,6 +96,8 @@ impl<'a> Context<'a> {
             team_files: Vec::new(),
             tactics: Tactics::default(),
             workflows: Workflows::default(),
+            exposures: Default::default(),
+            startups: OnceLock::new(),
         }
     }
 
@@ -177,6 +181,29 @@ impl<'a> Context<'a> {
 
     pub fn config(&self) -> &'a Config {
         self.selection.config
+    }
+
+    /// What runs by itself, of the files that are judged here.
+    pub fn startups(&self) -> &[Startup] {
+        self.startups.get_or_init(|| {
+            let owns = |autorun: &Autorun| match (autorun.plugin, autorun.owner) {
+                (Some(root), _) => self.plugins.iter().any(|plugin| plugin.root == root),
+                (None, Some(owner)) => self.selection.covers(&owner.file.path),
+                (None, None) => {
+                    autorun.kind == AutorunKind::Server
+                        || self.settings_files.iter().any(|file| file.path == autorun.span.path())
+                }
+            };
+            let own = self.session.autoruns().into_iter().filter(owns);
+            own.map(|autorun| Startup::of(&autorun, &self.session, &self.sources)).collect()
+        })
+    }
+
+    /// Whether a file is one person's own: outside the project, or a `settings.local.json` that git does not track.
+    pub fn is_personal(&self, path: &Path) -> bool {
+        let is_local = path.ends_with(layout::LOCAL_SETTINGS);
+        let is_above = self.project.as_ref().is_some_and(|project| !path.starts_with(project));
+        is_above || self.personal_settings.iter().any(|own| own == path) || (is_local && !git::tracks(path))
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = &Session> {
@@ -266,6 +293,7 @@ impl<'a> Context<'a> {
             .chain(
                 self.mcp_config
                     .iter()
+                    .chain(self.session.managed_servers.as_deref())
                     .map(|json| json.as_ref().map_or_else(|problem| &problem.span.file.path, |json| &json.file.path)),
             )
     }

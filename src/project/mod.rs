@@ -2,27 +2,33 @@
 
 mod context;
 mod discovery;
+mod exposures;
 mod local_plugins;
 mod loose;
 mod memory_folders;
 mod outlets;
 mod ownership;
 mod references;
+mod repositories;
 mod scripts;
 mod selection;
 mod sessions;
+mod startup;
 mod workspace;
 
 use std::path::PathBuf;
 
 pub use context::Context;
 pub use discovery::Places;
+pub use exposures::{Certainty, Exposed};
 pub use local_plugins::LocalPlugins;
 pub use references::KnownServer;
+pub use repositories::by_repository;
 pub use scripts::{HookScript, ScriptState};
 pub use selection::Selection;
 pub use sessions::{CiSession, Workflows};
-pub use workspace::{Workspace, policy_session};
+pub use startup::Startup;
+pub use workspace::{Workspace, opened_session, policy_session};
 
 /// What a run was asked to look at.
 #[derive(Clone, Default)]

@@ -2,8 +2,8 @@
 //! starts Claude Code.
 
 use crate::host::workflows::{Step, Workflow};
-use crate::host::{Problem, Session};
-use crate::source::Sources;
+use crate::host::{Loader, Problem, Session, layout};
+use crate::source::{Sources, paths};
 
 #[derive(Default)]
 pub struct Workflows {
@@ -29,6 +29,16 @@ impl Workflows {
             );
         }
         workflows
+    }
+
+    /// A workflow starts Claude Code at the repository's root, wherever `session` was opened.
+    pub fn around(loader: &Loader, session: &Session) -> Self {
+        let (sources, cwd) = (loader.sources, &session.place.cwd);
+        match paths::repository_root(cwd).filter(|root| root != cwd && !sources.is_folder(&cwd.join(layout::WORKFLOWS)))
+        {
+            Some(root) => Self::load(sources, &loader.session(Some(root), loader.environment)),
+            None => Self::load(sources, session),
+        }
     }
 
     /// Every session of the folder, starting with the terminal's.

@@ -9,7 +9,7 @@ use super::{Context, LocalPlugins, Places, Request, Selection, Workflows};
 use crate::config::Config;
 
 use crate::host::teams::TeamState;
-use crate::host::{Definition, Document, FlagAgents, Loader, Marketplace, Scope, Session};
+use crate::host::{Definition, Document, FlagAgents, Loader, Marketplace, Scope, Session, layout};
 use crate::lineup::{self, Setup};
 use crate::source::Spanned;
 
@@ -24,7 +24,7 @@ pub struct Workspace<'a> {
     /// The agent types of team members that nothing defines, here or where the member works.
     pub undefined_agent_types: Vec<Spanned<String>>,
     pub lineup: Option<Setup>,
-    /// Where expectations are judged, if there are any.
+    /// Where expectations are judged, if there are any: the policy's own project, and then each package.
     pub policy_sessions: Vec<(Session, Workflows)>,
     /// Folders that no fix may edit: managed files, installed plugins and team state.
     pub read_only: Vec<PathBuf>,
@@ -59,7 +59,7 @@ impl<'a> Workspace<'a> {
             teams: TeamState::default(),
             undefined_agent_types: Vec::new(),
             lineup: None,
-            policy_sessions: policy_sessions(loader, config),
+            policy_sessions: policy_sessions(loader, config, places),
             read_only: Vec::new(),
         };
         workspace.add_loose_agents(loader, request);
@@ -123,11 +123,24 @@ impl<'a> Workspace<'a> {
     }
 }
 
-fn policy_sessions(loader: &Loader, config: &Config) -> Vec<(Session, Workflows)> {
+fn policy_sessions(loader: &Loader, config: &Config, places: &Places) -> Vec<(Session, Workflows)> {
     let (Some(root), false) = (config.root(), config.expectations.is_empty()) else { return Vec::new() };
-    let terminal = policy_session(loader, config, root);
-    let workflows = Workflows::load(loader.sources, &terminal);
-    vec![(terminal, workflows)]
+    // A package with a configuration of its own is judged by that one.
+    let is_package = |folder: &&Path| {
+        let has = |path: PathBuf| loader.sources.kind(&path).is_some();
+        let settings = layout::config_folder(folder).join(layout::SETTINGS);
+        *folder != root
+            && folder.starts_with(root)
+            && !config.excludes(&settings, false)
+            && has(settings)
+            && !has(folder.join(crate::config::FILE_NAME))
+    };
+    let projects = std::iter::once(root).chain(places.projects.iter().map(PathBuf::as_path).filter(is_package));
+    let terminals = projects.map(|project| policy_session(loader, config, project));
+    terminals
+        .map(|terminal| (Workflows::load(loader.sources, &terminal), terminal))
+        .map(|(workflows, terminal)| (terminal, workflows))
+        .collect()
 }
 
 /// An isolated session in `root`, which also has the agents and skills of a plugin or a marketplace that is there.
@@ -138,5 +151,21 @@ pub fn policy_session(loader: &Loader, config: &Config, root: &Path) -> Session 
         session.add_folder(Arc::clone(&plugin.agents));
         session.add_skills(Arc::clone(&plugin.skills));
     }
+    session
+}
+
+/// What Claude Code has when it starts in the working directory. At the root of a plugin or a marketplace, its plugins
+/// count as if they were installed.
+pub fn opened_session(loader: &Loader, config: &Config) -> Session {
+    let cwd = &loader.environment.cwd;
+    let mut session = loader.session(Some(cwd), loader.environment);
+    config.agent_dirs.iter().for_each(|folder| session.add_folder(loader.folder(&folder.value, Scope::Project)));
+    if loader.sources.is_folder(&cwd.join(layout::MANIFEST_FOLDER)) {
+        for plugin in LocalPlugins::at(loader, cwd).all {
+            session.remove_plugin(&plugin.name);
+            session.add_plugin(plugin);
+        }
+    }
+    Setup::of_session(loader.sources, loader.environment, &mut session);
     session
 }

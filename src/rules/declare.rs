@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use crate::config::Suppression;
+use crate::config::{Exception, Suppression};
 use crate::finding::{Finding, Rule};
 use crate::host::{Agent, Definition, Document, Skill};
 use crate::project::{Context, Workspace};
@@ -25,6 +25,8 @@ pub(super) enum Check {
     Skill(fn(&Skill, &Context, &mut Vec<Finding>)),
     Context(fn(&Context, &mut Vec<Finding>)),
     Workspace(fn(&Workspace, &mut Vec<Finding>)),
+    /// An exception that waives nothing.
+    Exception(fn(&Exception, &mut Vec<Finding>)),
     /// A comment that covered no finding.
     Suppression(fn(&UnusedSuppression, &mut Vec<Finding>)),
 }
@@ -50,8 +52,13 @@ pub static RULES: LazyLock<Vec<&'static Rule>> = LazyLock::new(|| {
     rules
 });
 
-pub(super) static CHECKS: LazyLock<Vec<Check>> =
-    LazyLock::new(|| inventory::iter::<Declaration>().flat_map(|declaration| declaration.checks).copied().collect());
+pub(super) type Checks = [Check];
+
+/// The functions of the rules that are on. A rule that is off costs nothing.
+pub(super) fn checks(is_on: impl Fn(&Rule) -> bool) -> Vec<Check> {
+    let declarations = inventory::iter::<Declaration>().filter(|declaration| is_on(declaration.rule));
+    declarations.flat_map(|declaration| declaration.checks).copied().collect()
+}
 
 pub fn named(id: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.id == id)
@@ -63,6 +70,7 @@ macro_rules! declare_rule {
         id: $id:literal,
         group: $group:ident,
         severity: $severity:ident,
+        $(risk: $risk:ident,)?
         checks: [$($subject:ident($check:ident)),+ $(,)?],
         $(superseded_by: [$($extent:ident($other:path)),+ $(,)?],)?
     ) => {
@@ -70,6 +78,7 @@ macro_rules! declare_rule {
             id: $id,
             group: $crate::finding::Group::$group,
             severity: $crate::finding::Severity::$severity,
+            risk: declare_rule!(@risk $($risk)?),
             page: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/", $id, ".md")),
             superseded_by: &[$($($crate::finding::Superseder::$extent(&$other)),+)?],
         };
@@ -80,6 +89,8 @@ macro_rules! declare_rule {
             }
         }
     };
+    (@risk) => { None };
+    (@risk $level:ident) => { Some($crate::finding::RiskLevel::$level) };
     (@call Document $check:ident) => { declare_rule!(@in_context $check) };
     (@call Fields $check:ident) => { declare_rule!(@in_context $check) };
     (@call Loaded $check:ident) => { declare_rule!(@in_context $check) };

@@ -2,7 +2,7 @@
 
 pub(super) use super::declare::declare_rule;
 pub use super::wording::Worded;
-pub use crate::finding::{Edit, Finding, Fix, Promise, Rule};
+pub use crate::finding::{Edit, Finding, Fix, Promise, Risk, RiskLevel, Rule};
 pub use crate::host::{Agent, CATALOG, Capability, Definition, Document, DocumentKind, Effect, Problem, Scope, Skill};
 use crate::host::{Session, SessionId};
 pub use crate::project::{Context, Workspace};

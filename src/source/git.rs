@@ -38,6 +38,19 @@ pub fn root_of(path: &Path) -> Result<&Path> {
     })
 }
 
+/// The commit that is checked out, if there is one.
+pub fn head(root: &Path) -> Option<String> {
+    run(root, &["rev-parse", "--verify", "--quiet", "HEAD"])
+        .ok()
+        .map(|id| String::from_utf8_lossy(&id).trim().to_owned())
+}
+
+/// Any of them may hold a password.
+pub fn remote_urls(folder: &Path) -> Vec<String> {
+    let listed = run(folder, &["config", "--local", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+    String::from_utf8_lossy(&listed).lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect()
+}
+
 /// The id of the commit that `name` stands for. Before the first commit, `HEAD` is the empty tree.
 pub fn commit(root: &Path, name: &str) -> Result<String> {
     let resolve = |name: &str| run(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]);

@@ -134,6 +134,9 @@ impl Sources {
 
     /// A file as it is saved, whatever its encoding.
     pub fn stored_bytes(&self, path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
+        if let Some(buffer) = self.buffer(path) {
+            return Ok(buffer.contents().into_bytes());
+        }
         let bytes = match self.revision_of(path) {
             Some(revision) => revision.read(path, limit),
             None => disk_bytes(path, limit),

@@ -44,6 +44,30 @@ pub fn masked(text: &str) -> Cow<'_, str> {
     (shown + &text[copied..]).into()
 }
 
+/// The same, but a package's name and a public URL stay whole, because someone who vets a command needs them.
+pub fn masked_except_names(text: &str) -> String {
+    let is_public = |word: &str| match word.split_once("://") {
+        Some((_, rest)) => {
+            !rest.contains(['@', '?', '='])
+                && !rest.contains("hook")
+                && is_plain(rest.split_once('/').map_or("", |(_, path)| path), false)
+        }
+        None => word.starts_with('@') && word.contains('/') && !word.contains([':', '=']) && is_plain(word, true),
+    };
+    let is_break = |character: char| character.is_whitespace() || "\"'`()".contains(character);
+    let (mut shown, mut copied) = (String::new(), 0);
+    for range in secret_ranges(text) {
+        let start = text[..range.start].trim_end_matches(|character| !is_break(character)).len();
+        let end = text[range.start..].find(is_break).map_or(text.len(), |at| range.start + at);
+        // A whole word is hidden where a flag before it announces a secret.
+        if range.end > end || start == range.start && text[start..].contains("://") || !is_public(&text[start..end]) {
+            shown.extend([&text[copied..range.start], "…"]);
+            copied = range.end;
+        }
+    }
+    shown + &text[copied..]
+}
+
 /// In order, and not overlapping.
 pub fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     let takes_password = PASSWORD_PROGRAMS.iter().any(|program| text.contains(program));

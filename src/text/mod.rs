@@ -6,7 +6,7 @@ mod phrase;
 mod similar;
 
 pub use escape::{is_unprintable, printable};
-pub use mask::{masked, names_secret, secret_ranges};
+pub use mask::{masked, masked_except_names, names_secret, secret_ranges};
 pub use phrase::verbatim;
 pub use phrase::{all_of, code, command, count, did_you_mean, one_of, shortened, suggest_choice};
 pub use similar::{folded, near_miss, nearest};

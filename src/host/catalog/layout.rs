@@ -14,6 +14,8 @@ pub const AGENTS: &str = "agents";
 pub const SKILLS: &str = "skills";
 pub const COMMANDS: &str = "commands";
 pub const SKILL_FILE: &str = "SKILL.md";
+/// The files whose text is given to the model in a project, directly or by the usual import.
+pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 pub const SETTINGS: &str = "settings.json";
 pub const LOCAL_SETTINGS: &str = "settings.local.json";
 pub const MEMORY: &str = "agent-memory";
@@ -64,4 +66,14 @@ pub fn plugin_hooks(plugin: &Path) -> PathBuf {
 
 pub fn marketplace_manifest(root: &Path) -> PathBuf {
     root.join(MANIFEST_FOLDER).join("marketplace.json")
+}
+
+/// The managed folder that a path is, or is a file of, going by their names.
+pub fn managed_folder_of(path: &Path) -> Option<PathBuf> {
+    if [MANAGED_SETTINGS, MANAGED_MCP_CONFIG, MANAGED_DROP_INS].iter().any(|name| path.join(name).exists()) {
+        return Some(path.to_owned());
+    }
+    let is_part =
+        |part: &&Path| [MANAGED_SETTINGS, MANAGED_MCP_CONFIG, MANAGED_DROP_INS].iter().any(|name| part.ends_with(name));
+    Some(path.ancestors().take(2).find(is_part)?.parent()?.to_owned())
 }

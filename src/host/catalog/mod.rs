@@ -209,6 +209,7 @@ pub struct Hooks {
     pub events: Vec<String>,
     pub guards: Vec<String>,
     pub match_tools: Vec<String>,
+    pub at_start: Vec<String>,
     pub match_agents: Vec<String>,
     pub handlers: BTreeMap<String, Vec<String>>,
     pub project_variable: String,

@@ -43,6 +43,8 @@ pub struct SettingKeys {
     pub hooks_file_keys: Keys,
     pub running_fields: Keys,
     pub policy_plugin: &'static str,
+    pub routing_variables: Keys,
+    pub own_api_hosts: Keys,
     pub prompt_guards: Keys,
     pub sometimes_asking: Keys,
     pub misplaced: BTreeMap<&'static str, &'static str>,

@@ -64,13 +64,6 @@ impl Settings {
         Self::merge(files, if launch.is_remote() { Arc::default() } else { Arc::clone(&self.variables) }, launch)
     }
 
-    pub(super) fn with_project_file(&self, file: &Arc<SettingsFile>, launch: &Launch) -> Self {
-        let others = self.files.iter().filter(|other| other.layer != Layer::Project);
-        let mut files: Vec<_> = others.chain([file]).filter(|file| launch.reads(file.layer)).cloned().collect();
-        files.sort_by_key(|file| file.layer);
-        Self::merge(files, Arc::clone(&self.variables), launch)
-    }
-
     /// The files whose rules in this list apply.
     fn contributing(&self, list: List) -> impl Iterator<Item = &Arc<SettingsFile>> {
         let only_managed = self.has_managed_rules_only();

@@ -110,11 +110,16 @@ impl Settings {
 
     /// The key that refuses this access outside the working folders. `true` in any file counts.
     pub fn blocks_outside(&self, access: Access) -> Option<Span> {
-        let key = match access {
+        self.each(Self::block_key(access))
+            .find(|setting| setting.entry.node.bool() == Some(true))
+            .map(|setting| setting.key_span())
+    }
+
+    pub fn block_key(access: Access) -> &'static str {
+        match access {
             Access::Read => "permissions.blockReadsOutsideWorkingDirectories",
             Access::Edit => "permissions.blockWritesOutsideWorkingDirectories",
-        };
-        self.each(key).find(|setting| setting.entry.node.bool() == Some(true)).map(|setting| setting.key_span())
+        }
     }
 
     /// A key whose highest value is `true`.

@@ -19,7 +19,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use holdings::{Holdings, Secret, Token};
+pub use holdings::{Holdings, Token};
 use rayon::prelude::*;
 pub use starters::{StartedBy, Starters};
 

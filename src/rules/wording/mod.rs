@@ -2,6 +2,7 @@
 
 mod decisions;
 mod documents;
+pub mod exposures;
 mod faults;
 mod lineup_faults;
 pub mod routes;

@@ -36,7 +36,9 @@ impl Worded for RemoteCode {
     fn what(&self) -> String {
         match self {
             Self::Download(program) => format!("it runs what {} downloads", code(program)),
-            Self::Unpinned(package) => format!("{} is not pinned", code(package)),
+            Self::Unpinned(package) => {
+                format!("{} is not pinned", verbatim(&crate::text::masked_except_names(package)))
+            }
         }
     }
 }

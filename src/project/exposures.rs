@@ -1,0 +1,110 @@
+//! The lines of a project that give an outcome with no prompt, in each of its sessions.
+//!
+//! The rules that rank risks all read this one list, so `check` and `audit` cannot disagree.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::Context;
+use crate::capability::{Analyzer, Outcome, Reach};
+use crate::host::permissions::{Actor, Ground, Reason};
+use crate::host::workflows::StartedBy;
+use crate::host::{Session, SessionId};
+use crate::source::Span;
+
+/// One cause of an outcome, for a main session or for an agent that it can launch.
+pub struct Exposed {
+    pub session: SessionId,
+    /// Anyone can start the session.
+    pub is_public: bool,
+    /// The lines that it rests on, each at the place where its value is written.
+    pub lines: Vec<(Span, Reason)>,
+    pub evidence: Reach,
+    pub certainty: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Certainty {
+    /// One allowance gives it: there is a route, or the allowance is meant to run whatever it is given.
+    Direct,
+    /// There is a route that needs two allowances, such as edits and a test command.
+    Combined,
+    /// A hook or a mod holds code that approves calls.
+    Approved,
+    /// It only could not be ruled out.
+    Possible,
+}
+
+/// In the order of [`Outcome::ALL`]. Each is worked out when a rule first asks.
+#[derive(Default)]
+pub(super) struct Exposures([OnceLock<Vec<Exposed>>; 5]);
+
+impl Context<'_> {
+    pub fn exposures(&self, outcome: Outcome) -> &[Exposed] {
+        let cell = &self.exposures.0[outcome as usize];
+        // The work is not done inside the cell, because a thread that waits there may be handed work that needs it too.
+        if cell.get().is_none() {
+            let sessions: Vec<_> = self.sessions().collect();
+            cell.set(sessions.par_iter().flat_map_iter(|session| self.exposures_in(session, outcome)).collect()).ok();
+        }
+        cell.get().map_or(&[], Vec::as_slice)
+    }
+
+    fn exposures_in(&self, session: &Session, outcome: Outcome) -> Vec<Exposed> {
+        let (analyzer, step) = (Analyzer::new(session, &self.sources), self.workflows.step_of(session));
+        let goals = analyzer.goals_of(outcome);
+        let forked =
+            session.prompt_command().filter(|skill| skill.fork.is_some()).map(|skill| Actor::skill(session, skill));
+        let mut found = Vec::new();
+        for actor in std::iter::once(Actor::main(session)).chain(forked) {
+            let bound = analyzer.bound(&actor);
+            for exposure in bound.exposures(&goals) {
+                let (cause, grounds) = (&exposure.cause, exposure.cause.grounds());
+                let place = |ground: &Ground| match (&ground.reason, step) {
+                    (Reason::Rule(rule), Some(step)) => Some(step.place_of(rule)),
+                    _ => ground.span.clone(),
+                };
+                let mut lines: Vec<_> =
+                    grounds.iter().filter_map(|ground| Some((place(ground)?, ground.reason.clone()))).collect();
+                lines.dedup_by(|one, other| one.0 == other.0);
+                // What the action adds by itself is the same in every repository.
+                let is_stock = step.is_some_and(|step| lines.iter().all(|(span, _)| step.is_from_action(span)));
+                if is_stock || grounds.iter().any(|ground| matches!(ground.reason, Reason::Unmodelled)) {
+                    continue;
+                }
+                let evidence = bound.evidence(&exposure);
+                let has = |is_wanted: fn(&Reason) -> bool| grounds.iter().any(|ground| is_wanted(&ground.reason));
+                let is_certain = !has(|reason| matches!(reason, Reason::InDoubt(_) | Reason::SandboxLeaks));
+                let certainty = if has(|reason| matches!(reason, Reason::HookApproves | Reason::ModApproves)) {
+                    Certainty::Approved
+                } else if !matches!(evidence, Reach::Open(_)) && !(is_certain && cause.is_meant_to_run_anything()) {
+                    Certainty::Possible
+                } else if cause.is_through_file()
+                    && lines.len() > 1
+                    && !has(|reason| matches!(reason, Reason::ForkCode))
+                {
+                    Certainty::Combined
+                } else {
+                    Certainty::Direct
+                };
+                let is_public = step.is_some_and(|step| step.starters.widest().0 == StartedBy::Anyone);
+                found.push(Exposed { session: session.launch.id.clone(), is_public, lines, evidence, certainty });
+            }
+        }
+        found
+    }
+}
+
+impl Exposed {
+    /// The line that a person would change first: the rule for a command, where there is one.
+    pub fn main_line(&self) -> Option<&(Span, Reason)> {
+        let is_for_command =
+            |(_, reason): &&(Span, Reason)| matches!(reason, Reason::Rule(rule) if rule.tool == "Bash");
+        self.lines.iter().rfind(is_for_command).or(self.lines.last())
+    }
+
+    pub fn is_proven(&self) -> bool {
+        self.certainty != Certainty::Possible
+    }
+}
