@@ -8,7 +8,7 @@ use crate::world::{World, column, list, repository_file};
 
 /// A section holds files, each a path in backticks and then a code block. "… N more lines" repeats the line above.
 fn stage(section: &str) -> (World, Vec<String>) {
-    let (world, mut flags) = (World::new(), vec!["--all-scopes".to_owned()]);
+    let (world, mut flags) = (World::new(), vec!["--all-scopes".to_owned(), "--show-notes".to_owned()]);
     let project = world.cwd.to_string_lossy().replace(['/', '\\', ':'], "-");
     for [before, block] in section.split("```").collect::<Vec<_>>().as_chunks().0 {
         let mut lines: Vec<&str> = Vec::new();
@@ -39,8 +39,7 @@ fn assert_output(id: &str, section: &str) {
         // More files load there, so the counts differ.
         return;
     }
-    let arguments: Vec<_> =
-        ["--select", id, "--show-notes"].into_iter().chain(flags.iter().map(String::as_str)).collect();
+    let arguments: Vec<_> = ["--select", id].into_iter().chain(flags.iter().map(String::as_str)).collect();
     let root = world.root.to_string_lossy().replace('\\', "/");
     let output = world.run(&arguments).stdout.replace(&root, "").replace(&root.replace(['/', ':'], "-"), "");
     let mut settings = insta::Settings::clone_current();

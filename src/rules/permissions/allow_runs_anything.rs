@@ -1,29 +1,111 @@
-use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use super::judged::RuleFile;
-use crate::capability::running_line;
-use crate::host::permissions::{Call, List, PermissionRule, Target, Verdict};
+use crate::capability::{Outcome, running_line};
+use crate::groups::grouped;
+use crate::host::SessionId;
+use crate::host::permissions::{Call, List, PermissionRule, Reason, Target, Verdict};
+use crate::project::{Certainty, Exposed};
 use crate::rules::prelude::*;
-use crate::syntax::prose;
+use crate::rules::wording::exposures::{hardening, how, name_of, subject_of};
+use crate::text::{masked, verbatim};
 
 declare_rule! {
     id: "allow-runs-anything",
     group: Permissions,
     severity: Warning,
-    checks: [Context(check_settings), Skill(check_skill)],
+    risk: High,
+    checks: [Context(check_sessions), Skill(check_skill)],
 }
 
-/// One finding names so many rules.
-const MOST_RULES: usize = 9;
-
-fn check_settings(context: &Context) -> Vec<Finding> {
-    let files = RuleFile::of_settings(context);
-    files.filter_map(|file| finding(&file)).collect()
+/// One finding for each file, however many of its lines give any code. A session that anyone can start has its own rule.
+fn check_sessions(context: &Context) -> Vec<Finding> {
+    let direct = context
+        .exposures(Outcome::AnyCode)
+        .iter()
+        .filter(|exposed| exposed.certainty == Certainty::Direct && !exposed.is_public);
+    let causes = direct.filter_map(|exposed| Some((exposed.main_line()?, exposed)));
+    let by_file = grouped(causes, |((span, _), _)| span.path().to_owned());
+    by_file.into_iter().filter_map(|(_, causes)| of_file(causes, context)).collect()
 }
 
+fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> Option<Finding> {
+    // An exception for one rule leaves the file's other rules to be reported.
+    let is_waived =
+        |(span, reason): &(Span, Reason)| context.config().waives_subject(&RULE, span.path(), &subject_of(reason));
+    if !causes.iter().all(|(line, _)| is_waived(line)) {
+        causes.retain(|(line, _)| !is_waived(line));
+    }
+    let session = &causes.first()?.1.session;
+    let (title, help) = match session {
+        SessionId::Ci(_) => (
+            "Claude can run any program in a workflow that nobody watches",
+            "allow only the exact commands that the job needs",
+        ),
+        _ => (
+            "Claude can run any program without asking",
+            "allow the exact commands that you need, or turn on the sandbox",
+        ),
+    };
+    let mut risk =
+        causes.iter().fold(Risk::new(RiskLevel::High, title, hardening("any-code", session)), |risk, (_, exposed)| {
+            risk.in_session(&exposed.session)
+        });
+    let mut seen = HashSet::new();
+    causes.retain(|((span, _), _)| seen.insert(span.range.start));
+    causes.sort_by_key(|((span, _), _)| span.range.start);
+    for ((span, reason), exposed) in &causes {
+        risk = risk.caused_by(span, format!("{} {}", name_of(reason), how(exposed)));
+        for (checkout, reason) in
+            exposed.lines.iter().filter(|(own, reason)| own != span && matches!(reason, Reason::ForkCode))
+        {
+            risk = risk.caused_by(checkout, name_of(reason));
+        }
+    }
+    let ((span, _), first) = causes.first()?;
+    let names = all_of(causes.iter().map(|((_, reason), _)| name_of(reason)));
+    let mut finding = Finding::new(&RULE, span, format!("any command can run without a prompt, through {names}"))
+        .label(format!("this {}", how(first)));
+    for ((span, _), exposed) in causes.iter().skip(1).take(4) {
+        finding = finding.related([span], &format!("this {}", how(exposed)));
+    }
+    let help = format!("{help}; `{}` proposes a patch", risk.remedy);
+    let subjects = causes.iter().map(|((_, reason), _)| subject_of(reason));
+    Some(finding.help(help).subjects(subjects).noted_if(context.is_personal(span.path())).risk(risk))
+}
+
+/// A person starts the skill and so approves its grants, which makes this a lesser risk than a rule in the settings.
 fn check_skill(skill: &Skill, context: &Context) -> Option<Finding> {
-    skill.grants.iter().find(|rule| rule.tool == "Bash")?;
-    finding(&RuleFile::of_skill(skill, context))
+    skill.grants.iter().find(|rule| rule.tool == "Bash" && !rule.is_exact_command())?;
+    let is_own = |exposed: &Exposed| {
+        exposed.certainty == Certainty::Direct && exposed.lines.iter().any(|(span, _)| span.path() == skill.file.path)
+    };
+    if context.exposures(Outcome::AnyCode).iter().any(is_own) {
+        return None;
+    }
+    let file = RuleFile::of_skill(skill, context);
+    let is_allowed = |line: &String| file.actor().decide(&Call::command(line)).verdict == Verdict::Allow;
+    let rules = file.list(List::Allow).filter(|rule| rule.tool == "Bash");
+    let open: Vec<_> =
+        rules.filter_map(|rule| Some((rule, witnesses(rule, &file).into_iter().find(is_allowed)?))).collect();
+    let (first, witness) = open.first()?;
+    let names = all_of(open.iter().map(|(rule, _)| command(&rule.text)));
+    let help = "`allowed-tools` approves, and restricts nothing: list only the commands that it needs, such as `Bash(git diff *)`";
+    let risk = Risk::new(
+        RiskLevel::Medium,
+        "Once a person starts one of these skills, Claude can run any program without asking",
+        "list only the commands that each skill needs in its `allowed-tools`",
+    );
+    let finding = Finding::new(
+        &RULE,
+        &first.span,
+        format!("any command can run without a prompt while {} runs, through {names}", title(skill)),
+    );
+    let finding = finding
+        .label(format!("this allows {}", verbatim(witness)))
+        .help(help)
+        .subjects(open.iter().map(|(rule, _)| masked(&rule.text)));
+    Some(finding.noted_if(true).risk(risk.in_session(SessionId::Terminal).caused_by(&first.span, names)))
 }
 
 /// Lines that the rule matches, and with which the catalog says that any command can be run.
@@ -31,49 +113,10 @@ fn witnesses(rule: &PermissionRule, file: &RuleFile) -> Vec<String> {
     match &rule.target {
         Target::Command(pattern) if !pattern.is_exact() => {
             // A witness repeats the rule's words, so a rule that may hold a secret gets none.
-            let usages = rule.usages().iter().filter(|usage| crate::text::masked(&usage.stem()) == usage.stem());
+            let usages = rule.usages().iter().filter(|usage| masked(&usage.stem()) == usage.stem());
             usages.filter_map(|usage| running_line(usage, pattern, &file.session.place)).collect()
         }
         _ if rule.names_tool("Bash") => vec!["bash -c id".to_owned()],
         _ => Vec::new(),
     }
-}
-
-fn elevates(rule: &PermissionRule) -> bool {
-    rule.usages().iter().any(|usage| usage.is_open && usage.program.is_some_and(|program| program.elevates))
-}
-
-fn finding(file: &RuleFile) -> Option<Finding> {
-    let actor = OnceCell::new();
-    let is_allowed =
-        |text: &String| actor.get_or_init(|| file.actor()).decide(&Call::command(text)).verdict == Verdict::Allow;
-    let mut rules: Vec<_> = file.list(List::Allow).filter(|rule| rule.tool == "Bash").collect();
-    rules.sort_by_key(|rule| !elevates(rule));
-    let open = rules
-        .into_iter()
-        .filter_map(|rule| Some((rule, crate::text::verbatim(&witnesses(rule, file).into_iter().find(is_allowed)?))));
-    let open: Vec<_> = open.take(MOST_RULES).collect();
-    let (rules, (first, witness)) = (open.iter().map(|(rule, _)| command(&rule.text)), open.first()?);
-    let when = file.skill.map(|skill| format!(" while {} runs", title(skill))).unwrap_or_default();
-    let message = format!("any command can run without a prompt{when}, through {}", all_of(rules));
-    let mut finding = Finding::new(&RULE, &first.span, message).label(format!("this allows {witness}"));
-    for (rule, witness) in open.iter().skip(1).take(4) {
-        finding = finding.related([&rule.span], &format!("this allows {witness}"));
-    }
-    let help = match file.skill {
-        Some(_) => {
-            "`allowed-tools` approves, and restricts nothing: list only the commands that it needs, such as `Bash(git diff *)`"
-        }
-        None => "allow the scripts and subcommands that you need by name, such as `Bash(python3 -m pytest *)`",
-    };
-    // `deny-bypassable` reports the deny rules that settings undo, but it does not look at skills.
-    let undoes_rules = file.skill.is_some() && !file.session.settings.rules(List::Deny).is_empty();
-    let grants_for_nothing = open.iter().any(|(rule, _)| rule.names_tool("Bash"))
-        && file
-            .skill
-            .is_some_and(|skill| skill.injected.is_empty() && !prose::speaks_of_commands(skill.prompt().text()));
-    let loses_something =
-        undoes_rules || grants_for_nothing || (elevates(first) && !file.is_personal) || !file.session.launch.can_ask;
-    let subjects = open.iter().map(|(_, witness)| witness.trim_matches('`'));
-    Some(finding.help(help).subjects(subjects).noted_if(!loses_something))
 }

@@ -1,5 +1,5 @@
 use crate::host::Home;
-use crate::host::{JsonFile, SETTING_KEYS, layout};
+use crate::host::{JsonFile, Layer, SETTING_KEYS, SettingEffect, layout};
 use crate::rules::prelude::*;
 use crate::syntax::{Entry, Node};
 
@@ -17,15 +17,50 @@ const SECRET_NAMES: [&str; 6] = [".env", "secret", "credential", ".pem", ".key",
 
 fn check_keys(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for json in context.settings_files.iter().filter(|file| !file.is_void).filter_map(|file| file.json.as_ref()) {
+    for file in context.settings_files.iter().filter(|file| !file.is_void) {
+        let Some(json) = &file.json else { continue };
         let inside = |parent: &'static str| {
             let entries = json.root.get(parent.trim_end_matches('.')).map_or(&[][..], Node::entries);
             entries.iter().map(move |entry| (entry, parent))
         };
         let keys = json.root.entries().iter().map(|entry| (entry, "")).chain(PARENTS.into_iter().flat_map(inside));
-        findings.extend(keys.filter_map(|(entry, parent)| misplaced_key(json, entry, parent)));
+        for (entry, parent) in keys {
+            let finding = misplaced_key(json, entry, parent);
+            findings.extend(if file.layer == Layer::Managed {
+                in_policy(finding, json, entry, parent)
+            } else {
+                finding
+            });
+        }
     }
     findings
+}
+
+/// In a policy, a key that Claude Code does not read is a protection that does not exist.
+fn in_policy(slip: Option<Finding>, json: &JsonFile, entry: &Entry, parent: &str) -> Option<Finding> {
+    if let Some(finding) = slip {
+        return Some(Finding { severity: RULE.severity, ..finding });
+    }
+    let key = format!("{parent}{}", entry.key);
+    if !entry.key.starts_with(char::is_alphabetic)
+        || SETTING_KEYS.misplaced.contains_key(key.as_str())
+        || SETTING_KEYS.effect(&key) != SettingEffect::Unknown
+        || SETTING_KEYS.containers.contains(&key.as_str())
+    {
+        return None;
+    }
+    let meant = crate::text::nearest(&key, SETTING_KEYS.known()).unwrap_or_default();
+    let finding = Finding::new(
+        &RULE,
+        &json.file.span(entry.key_range.clone()),
+        format!("Claude Code {} has no setting {}, so this enforces nothing", CATALOG.checked_on, code(&key)),
+    );
+    Some(
+        finding
+            .help(format!("{} If the key is newer than that, ignore this", did_you_mean(meant)))
+            .subject(key)
+            .softened_if(true),
+    )
 }
 
 fn check_homes(context: &Context) -> Vec<Finding> {

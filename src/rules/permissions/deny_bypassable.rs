@@ -1,5 +1,5 @@
 use super::judged::{RuleFile, subject};
-use crate::capability::{Analyzer, Goal, Reach};
+use crate::capability::{Analyzer, Goal, Outcome, Reach};
 use crate::groups::grouped;
 use crate::host::permissions::{Call, CommandPattern, List, Target, Verdict};
 use crate::host::permissions::{PermissionRule, language};
@@ -11,11 +11,12 @@ declare_rule! {
     id: "deny-bypassable",
     group: Permissions,
     severity: Warning,
+    risk: High,
     checks: [Context(check)],
 }
 
 /// Routes are sought for so many deny rules of each tool. `audit` tries more.
-const SAMPLED: usize = 3;
+const SAMPLED: usize = 16;
 
 fn check(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -65,9 +66,38 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
             .label("this stops only the plain call")
             .related(route.span(), "this opens the route");
         let help = format!("`lineup-lint harden` with {} proposes a change that closes it", command(&call));
-        Some(finding.help(help).subject(subject(rule)).noted_if(!is_own || is_personal(file, route)))
+        let finding = finding.help(help).subject(subject(rule)).noted_if(!is_own || is_personal(file, route));
+        let Some(cause) = route.span().filter(|_| *is_own) else { return Some(finding) };
+        let is_combined = route.grounds().filter_map(|ground| ground.span.as_ref()).any(|span| span != cause)
+            && route.steps().len() > 1;
+        let risk = risk(
+            file,
+            rule,
+            cause,
+            routes::explain(route, place),
+            if is_combined { RiskLevel::Medium } else { RiskLevel::High },
+        );
+        Some(Finding { risk, ..finding })
     });
     findings.collect()
+}
+
+/// `None` where the allowance gives any code, which `audit` shows as the graver risk.
+fn risk(file: &RuleFile, rule: &PermissionRule, allowance: &Span, how: String, level: RiskLevel) -> Option<Box<Risk>> {
+    let mut any_code = file.context.exposures(Outcome::AnyCode).iter().filter(|exposed| exposed.is_proven());
+    if any_code.any(|exposed| exposed.lines.iter().any(|(span, _)| span == allowance)) {
+        return None;
+    }
+    let remedy = if level == RiskLevel::High {
+        "lineup-lint harden"
+    } else {
+        "turn on the sandbox, which enforces deny rules on every program"
+    };
+    let risk = Risk::new(level, "The project's own allow rules get round its deny rules", remedy)
+        .in_session(&file.session.launch.id);
+    Some(Box::new(
+        risk.caused_by(allowance, how).caused_by(&rule.span, format!("{} does not stop that", command(&rule.text))),
+    ))
 }
 
 /// Whether one person's own file opens the route, or holds the rule.
@@ -114,6 +144,8 @@ fn by_spelling(file: &RuleFile) -> Vec<Finding> {
         .help(help)
         .subject(subject(rule))
         .noted_if(file.context.personal_settings.iter().any(|path| path == approval.span.path()));
+        let how = format!("{} allows {witness}", command(&approval.text));
+        let finding = Finding { risk: risk(file, rule, &approval.span, how, RiskLevel::High), ..finding };
         if is_blanket { by_blanket = Some(finding) } else { findings.push(finding) }
     }
     findings.extend(by_blanket);

@@ -1,3 +1,4 @@
+use crate::host::JsonFile;
 use crate::host::mcp::Server;
 use crate::rules::prelude::*;
 
@@ -10,12 +11,18 @@ declare_rule! {
 
 fn check(context: &Context) -> Vec<Finding> {
     let mut findings: Vec<_> = context.plugins.iter().flat_map(|plugin| &plugin.servers).filter_map(server).collect();
-    match &context.mcp_config {
-        Some(Err(problem)) => findings.push(from_problem(&RULE, problem, "none of the project's MCP servers loads")),
-        Some(Ok(json)) => match (json.root.entry("mcpServers"), json.root.entry("servers")) {
+    for file in context.mcp_config.iter().chain(context.session.managed_servers.as_deref()) {
+        check_file(file, &mut findings);
+    }
+    findings
+}
+
+fn check_file(file: &Result<JsonFile, Problem>, findings: &mut Vec<Finding>) {
+    match file {
+        Err(problem) => findings.push(from_problem(&RULE, problem, "none of this file's MCP servers loads")),
+        Ok(json) => match (json.root.entry("mcpServers"), json.root.entry("servers")) {
             (Some(servers), _) if !servers.node.is_map() => {
-                let message =
-                    format!("none of the project's MCP servers loads: `mcpServers` is {}", servers.node.kind());
+                let message = format!("none of this file's MCP servers loads: `mcpServers` is {}", servers.node.kind());
                 findings.push(
                     Finding::new(&RULE, &json.file.span(servers.key_range.clone()), message)
                         .help("make it a mapping from names to servers"),
@@ -26,15 +33,13 @@ fn check(context: &Context) -> Vec<Finding> {
                 let finding = Finding::new(
                     &RULE,
                     &span,
-                    "none of the project's MCP servers loads: `servers` is another product's key",
+                    "none of this file's MCP servers loads: `servers` is another product's key",
                 );
                 findings.push(finding.help(did_you_mean("mcpServers")).fix(replacing(&span, "\"mcpServers\"")));
             }
             _ => findings.extend(Server::all_in(json, &json.root).filter_map(|found| server(&found))),
         },
-        None => {}
     }
-    findings
 }
 
 fn server(server: &Server) -> Option<Finding> {

@@ -1,6 +1,8 @@
 //! Permission rules, modes, and the keys and files that are meant to hold them.
 
+mod allow_reaches_further;
 mod allow_runs_anything;
+mod api_redirected;
 mod auto_defaults_dropped;
 mod config_misplaced;
 mod deny_bypassable;

@@ -1,43 +1,181 @@
-use crate::capability::{Analyzer, Level, Outcome};
-use crate::host::permissions::Actor;
-use crate::host::workflows::StartedBy;
-use crate::project::CiSession;
+use std::collections::HashSet;
+
+use crate::capability::{Analyzer, Effect as Wanted, Outcome, Reach};
+use crate::finding::Label;
+use crate::host::permissions::{Actor, Ground, Reason};
+use crate::host::workflows::{Holdings, StartedBy, Token};
+use crate::project::{CiSession, Exposed};
 use crate::rules::prelude::*;
-use crate::rules::wording::routes;
+use crate::rules::wording::exposures::{hardening, how, name_of};
 
 declare_rule! {
     id: "workflow-open-to-anyone",
     group: Workflows,
     severity: Error,
+    risk: Critical,
     checks: [Context(check)],
+}
+
+/// The gravest thing that whoever steers a session can have it do.
+struct Harm {
+    what: &'static str,
+    outcome: Option<Outcome>,
+    causes: Vec<Label>,
 }
 
 fn check(context: &Context) -> Vec<Finding> {
     context.workflows.runs.iter().filter_map(|run| finding(run, context)).collect()
 }
 
-fn finding(CiSession { step, session }: &CiSession, context: &Context) -> Option<Finding> {
-    let (started_by, span) = step.starters.widest();
-    let span = span?;
-    let mut outcomes = Analyzer::new(session, &context.sources).bound(&Actor::main(session)).outcomes();
-    outcomes.retain(|(_, reach)| reach.level() == Level::Open);
-    let (worst, route) = outcomes.first()?;
-    let who = if started_by == StartedBy::Anyone { "anyone" } else { "someone without write access" };
-    let can = if *worst == Outcome::AnyCode {
-        worst.what()
-    } else {
-        all_of(outcomes.iter().map(|(outcome, _)| outcome.what()))
+fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
+    let (step, id) = (&run.step, &run.session.launch.id);
+    let (StartedBy::Anyone, Some(entrance)) = step.starters.widest() else { return None };
+    let mut harm = running_code(run, context).or_else(|| leaking(run, context)).or_else(|| pushing(run))?;
+    let mut seen = HashSet::new();
+    harm.causes.retain(|cause| seen.insert((cause.span.path().to_owned(), cause.span.range.start)));
+
+    let help = "take away the tools that the job does not need, or let only people with write access start it";
+    let is_by_rule =
+        harm.causes.iter().any(|cause| cause.message.starts_with('`') && !step.is_from_action(&cause.span));
+    let remedy = match harm.outcome {
+        Some(outcome) if is_by_rule => hardening(&outcome.to_string(), id),
+        _ => help.to_owned(),
     };
-    let finding = Finding::new(
+    let deed = step.starters.deed.unwrap_or("can start it");
+    let mut risk = Risk::new(
+        RiskLevel::Critical,
+        format!("Anyone who {deed} can {} in the job {}", harm.what, code(&step.job)),
+        remedy,
+    )
+    .in_session(id);
+    risk.detail = Some(format!("It holds {}.", held(&step.holdings)));
+    risk.causes.clone_from(&harm.causes);
+
+    let mut finding = Finding::new(
         &RULE,
-        span,
-        format!("{who} can start {}, in which Claude can {can}", code(&session.launch.id.to_string())),
+        entrance,
+        format!("anyone can start {}, and have Claude {}", code(&id.to_string()), harm.what),
     );
+    for cause in harm.causes.iter().take(4) {
+        finding = finding.related([&cause.span], &cause.message);
+    }
+    let subject = format!("{id} {}", harm.outcome.map_or_else(|| "push".to_owned(), |outcome| outcome.to_string()));
     let finding =
-        finding.label("this lets them start it").related(route.span(), &routes::explain(route, &session.place));
-    let help =
-        "their text steers the model: allow only what the job needs, and check the rest with `lineup-lint audit`";
-    let subjects = outcomes.iter().map(|(outcome, _)| format!("{} {outcome}", session.launch.id));
-    let is_chosen = started_by != StartedBy::Anyone;
-    Some(finding.help(help).subjects(subjects).softened_if(*worst != Outcome::AnyCode || is_chosen))
+        finding.label("this lets them start it").help(format!("their text steers the model: {help}")).subject(subject);
+    Some(
+        finding
+            .softened_if(harm.outcome != Some(Outcome::AnyCode))
+            .risk(risk.caused_by(entrance, "this lets anyone start it")),
+    )
+}
+
+fn running_code(run: &CiSession, context: &Context) -> Option<Harm> {
+    let mut causes = Vec::new();
+    for exposed in own(run, context, Outcome::AnyCode).filter(|exposed| exposed.is_proven()) {
+        let main = exposed.main_line().map(|(span, _)| span);
+        causes.extend(exposed.lines.iter().map(|(span, reason)| match reason {
+            Reason::ForkCode => label(span, "this checks out the pull request's own code".to_owned()),
+            _ if exposed.lines.iter().any(|(_, reason)| matches!(reason, Reason::ForkCode)) => {
+                label(span, format!("{} runs that code", name_of(reason)))
+            }
+            _ if Some(span) == main => label(span, format!("{} {}", named(run, span, reason), how(exposed))),
+            _ => label(span, format!("{} lets Claude change that file", named(run, span, reason))),
+        }));
+    }
+    (!causes.is_empty()).then_some(Harm { what: "run any command", outcome: Some(Outcome::AnyCode), causes })
+}
+
+/// A secret leaves only if the session can both read it and send text somewhere.
+fn leaking(run: &CiSession, context: &Context) -> Option<Harm> {
+    let fetching = own(run, context, Outcome::AnyHost).find(|exposed| exposed.is_proven()).and_then(Exposed::main_line);
+    let mut causes = match run.posting() {
+        Some(grounds) => of_grounds(run, &grounds, "can post text where anyone reads it"),
+        None => fetching
+            .map(|(span, reason)| vec![label(span, format!("{} can send text to any host", name_of(reason)))])?,
+    };
+    let outlets = causes.len();
+    let analyzer = Analyzer::new(&run.session, &context.sources);
+    let (bound, place) = (analyzer.bound(&Actor::main(&run.session)), &run.session.place);
+    let is_readable =
+        |path: &std::path::Path| matches!(bound.reach(&[Wanted::Read(path.to_owned()).into()]), Reach::Open(_));
+    for secret in &run.step.holdings.secrets {
+        if let Some(path) = secret.file.as_ref().filter(|path| is_readable(path)) {
+            causes.push(label(
+                &secret.span,
+                format!("this writes {} to {}, which Claude can read", code(&secret.name), code(&place.write(path))),
+            ));
+        }
+    }
+    let token_file = place.resolve(crate::host::ACTION.token_file);
+    if run.session.launch.runner.credentials.contains(&token_file) && is_readable(&token_file) {
+        causes.push(label(&run.step.span, "the token is in `.git/config`, which Claude can read".to_owned()));
+    }
+    // `gh issue comment -F FILE` posts any file, the session's own environment included.
+    let posts_files = |reason: &Reason| matches!(reason, Reason::Rule(rule) if rule.usages().iter().any(|usage| usage.name.starts_with("gh") && usage.gives(crate::programs::Power::Read)));
+    let reading = own(run, context, Outcome::Credentials).filter_map(|exposed| Some((exposed, exposed.main_line()?)));
+    let reading: Vec<_> = reading
+        .filter(|(exposed, (_, reason))| exposed.is_proven() || posts_files(reason))
+        .map(|(_, line)| line)
+        .collect();
+    let can_read = causes.len() > outlets || !reading.is_empty();
+    causes.extend(
+        reading
+            .into_iter()
+            .map(|(span, reason)| label(span, format!("{} can read the job's secrets", named(run, span, reason)))),
+    );
+    can_read.then_some(Harm { what: "send a secret out", outcome: Some(Outcome::Credentials), causes })
+}
+
+fn pushing(run: &CiSession) -> Option<Harm> {
+    let holdings = &run.step.holdings;
+    let mut causes = of_grounds(run, &run.pushing().filter(|_| holdings.can_push())?, "can push a commit");
+    causes.extend(
+        holdings
+            .writes
+            .iter()
+            .filter(|scope| scope.value == "contents" && !scope.span.range.is_empty())
+            .map(|scope| label(&scope.span, "this lets the token push".to_owned())),
+    );
+    Some(Harm { what: "push a commit", outcome: None, causes })
+}
+
+fn own<'c>(run: &'c CiSession, context: &'c Context, outcome: Outcome) -> impl Iterator<Item = &'c Exposed> {
+    context.exposures(outcome).iter().filter(|exposed| exposed.session == run.session.launch.id)
+}
+
+fn of_grounds(run: &CiSession, grounds: &[Ground], power: &str) -> Vec<Label> {
+    let lines = grounds.iter().filter_map(|ground| match &ground.reason {
+        Reason::Rule(rule) => Some((run.step.place_of(rule), &ground.reason)),
+        reason => Some((ground.span.clone()?, reason)),
+    });
+    lines.map(|(span, reason)| label(&span, format!("{} {power}", named(run, &span, reason)))).collect()
+}
+
+/// A rule that the action adds is in no line of the workflow, so its name says where it comes from.
+fn named(run: &CiSession, span: &Span, reason: &Reason) -> String {
+    if run.step.is_from_action(span) { format!("{}, which the action adds,", name_of(reason)) } else { name_of(reason) }
+}
+
+fn label(span: &Span, message: String) -> Label {
+    Label { span: span.clone(), message }
+}
+
+fn held(holdings: &Holdings) -> String {
+    let mut seen = HashSet::new();
+    let secrets = holdings
+        .secrets
+        .iter()
+        .filter(|secret| !secret.name.eq_ignore_ascii_case("GITHUB_TOKEN") && seen.insert(&secret.name));
+    let mut items: Vec<_> = secrets.map(|secret| code(&secret.name)).collect();
+    let scopes = holdings.writes.iter().map(|scope| format!("`{}: write`", scope.value));
+    items.push(match (&holdings.token, holdings.writes.first()) {
+        (Token::App, _) => "the Claude app's token, which can push".to_owned(),
+        (Token::Other(_), _) => "a token whose permissions no file tells".to_owned(),
+        (Token::Workflow, None) => "a token that can only read".to_owned(),
+        (Token::Workflow, Some(scope)) if scope.span.range.is_empty() => {
+            "a token with the repository's default permissions".to_owned()
+        }
+        (Token::Workflow, Some(_)) => format!("a token with {}", all_of(scopes)),
+    });
+    all_of(items)
 }
