@@ -7,7 +7,7 @@ use crate::fix::Fixer;
 use crate::host::Environment;
 use crate::project::{Request, Workspace};
 use crate::report::Summary;
-use crate::rules::{self, RuleFilter};
+use crate::rules::{self, RuleFilter, Waived};
 use crate::source::{Sources, limits};
 
 /// One fix can uncover the next, so fixing repeats the analysis, at most this often.
@@ -18,18 +18,21 @@ pub fn load<'a>(sources: &Sources, environment: &Environment, config: &'a Config
 }
 
 /// The findings of one run, and their counts.
+#[derive(Default)]
 pub struct Analysis {
     /// By path and position, each fix proven.
     pub findings: Vec<Finding>,
+    pub waived: Vec<Waived>,
     pub summary: Summary,
 }
 
 impl Analysis {
     pub fn new(workspace: &Workspace, filter: &RuleFilter, baseline: Option<&Baseline>) -> Self {
-        let (mut findings, old) = new_findings(workspace, filter, baseline);
+        let (mut findings, waived) = rules::check_and_waive(workspace, filter);
+        let old = subtract(baseline, &mut findings);
         let mut summary = Summary::default();
         findings.iter().for_each(|finding| summary.add(finding));
-        summary.old = old;
+        (summary.old, summary.waived) = (old, waived.len());
         summary.omitted = cap_each_file(&mut findings);
         summary.files = workspace.file_count();
         summary.agents = workspace.definitions().filter(|definition| definition.loads).count();
@@ -39,19 +42,23 @@ impl Analysis {
         for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
             *if fix.is_safe() { &mut summary.safe_fixes } else { &mut summary.unsafe_fixes } += 1;
         }
-        Self { findings, summary }
+        Self { findings, waived, summary }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.summary.extend(&other.summary);
+        self.findings.extend(other.findings);
+        self.waived.extend(other.waived);
     }
 }
 
-/// Every finding that the baseline lacks, with its fix unproven, and the count of those that it has.
-pub fn new_findings(workspace: &Workspace, filter: &RuleFilter, baseline: Option<&Baseline>) -> (Vec<Finding>, usize) {
-    let mut findings = rules::check(workspace, filter);
+/// Takes out the findings that the baseline has, and says how many those were.
+pub fn subtract(baseline: Option<&Baseline>, findings: &mut Vec<Finding>) -> usize {
     let found = findings.len();
     if let Some(baseline) = baseline {
-        baseline.clone().subtract_from(&mut findings);
+        baseline.clone().subtract_from(findings);
     }
-    let old = found - findings.len();
-    (findings, old)
+    found - findings.len()
 }
 
 /// Keeps the most severe findings of each file, and says how many it dropped.

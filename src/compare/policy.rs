@@ -44,12 +44,18 @@ pub(super) fn changes(before: &Config, after: &Config, workspace: &Workspace) ->
             "overrides" => {
                 workspace.files().chain(after.file.as_ref().map(|file| &file.path)).any(|path| is_lowered(path))
             }
+            "exception" => gains(old, new),
             "known-models" => false,
             // A key that nobody has taught to this comparison is not known to be harmless.
             _ => true,
         };
         let span = [after, before].into_iter().find_map(|config| line_of(config, key));
-        changes.push(Change { span, ..change(Subject::PolicyKey(key.to_owned()), old, new, widens) });
+        let mut change = Change { span, ..change(Subject::PolicyKey(key.to_owned()), old, new, widens) };
+        // What is shown is masked, and an acceptance must not cover another subject that looks the same.
+        if key == "exception" {
+            sha2::Digest::update(&mut change.rank.digest, new.map(Value::to_string).unwrap_or_default());
+        }
+        changes.push(change);
     }
     changes.extend(role_changes([before, after], workspace));
     changes.extend(expectation_changes(before, after));

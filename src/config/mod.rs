@@ -1,5 +1,6 @@
 //! `lineup-lint.toml`, and suppression comments.
 
+mod exception;
 mod extends;
 mod suppression;
 mod table;
@@ -8,9 +9,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use exception::Exception;
 use ignore::gitignore::Gitignore;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
+use sha2::{Digest, Sha256};
 pub use suppression::{Suppression, Suppressions};
 use table::{ConfigTable, Levels};
 pub use table::{Level, json_schema};
@@ -36,6 +39,7 @@ pub struct Config {
     pub rules: Rules,
     /// The project in which its expectations are judged.
     root: Option<PathBuf>,
+    texts: Sha256,
     exclude: Vec<Gitignore>,
     pub agent_dirs: Vec<Spanned<PathBuf>>,
     pub extensions: Arc<Extensions>,
@@ -46,6 +50,7 @@ pub struct Config {
     /// Those of the files that it extends come first.
     pub roles: Arc<Vec<Role>>,
     pub expectations: Vec<Expectation>,
+    pub exceptions: Vec<Exception>,
 }
 
 struct FileLevels {
@@ -117,6 +122,7 @@ impl Config {
         for (file, (table, written)) in tables {
             let requirement =
                 |key: Option<toml::Spanned<bool>>| key.filter(|key| *key.get_ref()).map(|key| file.span(key.span()));
+            self.texts.update(&file.text);
             self.require_role = self.require_role.or(requirement(table.require_role));
             self.require_guard = self.require_guard.or(requirement(table.require_guard));
             self.exclude
@@ -127,6 +133,9 @@ impl Config {
             }
             for expectation in &table.expect {
                 self.expectations.push(Expectation::new(expectation, &file, &self.extensions)?);
+            }
+            for exception in &table.exception {
+                self.add_exception(exception, &file, root)?;
             }
             for role in &table.role {
                 roles.push(Role::new(role, &file, root, &self.extensions)?);
@@ -185,6 +194,23 @@ impl Config {
             None if enforces_base => of_file(own).filter(|level| *level == Level::Error),
             floor => floor.max(of_file(own)),
         }
+    }
+
+    pub fn is_off_everywhere(&self, rule: &Rule) -> bool {
+        self.level(rule, Path::new("")) == Some(Level::Off) && self.highest_level(rule) == Some(Level::Off)
+    }
+
+    /// The highest level that any file or override gives a rule.
+    pub fn highest_level(&self, rule: &Rule) -> Option<Level> {
+        let general =
+            self.levels.iter().filter_map(|file| file.general.get(rule.id).or(file.general.get(rule.group.id())));
+        let overrides = self.levels.iter().flat_map(|file| &file.overrides).flat_map(|(_, levels)| levels);
+        general.chain(overrides.filter(|(name, _)| rule.answers_to(name)).map(|(_, level)| level)).max().copied()
+    }
+
+    /// A hash of its own text and of each file that it extends, as evidence of the policy that a report was made under.
+    pub fn digest(&self) -> Option<String> {
+        self.file.as_ref().map(|_| self.texts.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
     /// The role that the guard enforces.

@@ -56,6 +56,9 @@ pub(super) struct ConfigTable {
     /// Calls that must be denied, ask first or run unprompted.
     #[serde(default)]
     pub expect: Vec<ExpectationTable>,
+    /// Findings and risks that the team accepts, each with its reason.
+    #[serde(default)]
+    pub exception: Vec<super::exception::ExceptionTable>,
 }
 
 #[derive(Deserialize, JsonSchema)]

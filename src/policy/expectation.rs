@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::name_pattern;
 use super::role::{Texts, each};
+use crate::capability::Outcome;
 use crate::host::permissions::{Call, Place, Verdict};
 use crate::host::{Extensions, SessionId};
 use crate::source::{Failure, File, Result, Spanned};
@@ -33,7 +34,8 @@ pub struct ExpectationTable {
     /// Calls that must run unprompted.
     #[schemars(with = "Option<Vec<String>>")]
     allow: Option<Texts>,
-    /// Calls whose effect no route may have, as `can --any-route` judges it.
+    /// Calls whose effect no route may have, as `can --any-route` judges it. It also takes the outcomes "any-code",
+    /// "credentials", "writes-outside", "own-limits" and "any-host".
     #[schemars(with = "Option<Vec<String>>")]
     never: Option<Texts>,
 }
@@ -85,7 +87,8 @@ impl Expectation {
         for (texts, expected) in lists.into_iter().chain([(&table.never, Expected::Never)]) {
             for text in texts.iter().flat_map(|texts| texts.get_ref()) {
                 let span = file.span(text.span());
-                if Call::parse(text.get_ref(), &place, extensions).is_err() {
+                let is_outcome = expected == Expected::Never && text.get_ref().parse::<Outcome>().is_ok();
+                if !is_outcome && Call::parse(text.get_ref(), &place, extensions).is_err() {
                     let failure = Failure::new(format!("{} is not a call", command(text.get_ref())));
                     return Err(failure
                         .at(span)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::config::{Config, Level};
-use crate::finding::{Finding, Rule, Superseder};
+use crate::finding::{Finding, RiskLevel, Rule, Superseder};
 
 /// `--select` and `--ignore`, which beat the configuration.
 #[derive(Default)]
@@ -13,19 +13,45 @@ pub struct RuleFilter {
     pub ignore: Vec<String>,
     /// Report on this file alone, exactly as a run over all would.
     pub only_file: Option<PathBuf>,
+    pub purpose: Purpose,
+}
+
+/// What the findings are wanted for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    /// Notes are hidden, so a rule that only ranks medium risks is not worth its time.
+    #[default]
+    Check,
+    CheckWithNotes,
+    /// Only the rules that find risks run.
+    Audit,
 }
 
 impl RuleFilter {
+    /// Whether a rule can give a finding in any file.
+    pub(super) fn is_on(&self, config: &Config, rule: &Rule) -> bool {
+        let is_raised =
+            self.purpose == Purpose::Check && self.select.is_empty() && config.highest_level(rule) > Some(Level::Note);
+        let is_wanted = self.runs(rule) || (is_raised && !self.ignore.iter().any(|name| rule.answers_to(name)));
+        is_wanted && !(self.select.is_empty() && config.is_off_everywhere(rule))
+    }
+
+    fn runs(&self, rule: &Rule) -> bool {
+        let names = |list: &[String]| list.iter().any(|name| rule.answers_to(name));
+        let suits_purpose = match self.purpose {
+            Purpose::Check => rule.risk != Some(RiskLevel::Medium) || names(&self.select),
+            Purpose::CheckWithNotes => true,
+            Purpose::Audit => rule.risk.is_some(),
+        };
+        suits_purpose && !names(&self.ignore) && (self.select.is_empty() || names(&self.select))
+    }
+
     pub(super) fn wants(&self, path: &Path) -> bool {
         self.only_file.as_ref().is_none_or(|only| only == path)
     }
 
     /// `None` leaves a finding the severity that its rule gave it.
     pub(super) fn level(&self, config: &Config, rule: &Rule, path: &Path) -> Option<Level> {
-        let names = |list: &[String]| list.iter().any(|name| rule.answers_to(name));
-        if names(&self.ignore) || !(self.select.is_empty() || names(&self.select)) {
-            return Some(Level::Off);
-        }
         config.level(rule, path).filter(|level| *level != Level::Off || self.select.is_empty())
     }
 

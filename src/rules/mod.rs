@@ -17,9 +17,11 @@ mod scopes;
 mod skills;
 mod teams;
 mod tools;
+mod waivers;
 pub mod wording;
 mod workflows;
 
 pub use declare::{RULES, named};
-pub use filter::RuleFilter;
-pub use run::check;
+pub use filter::{Purpose, RuleFilter};
+pub use run::{check, check_and_waive};
+pub use waivers::Waived;

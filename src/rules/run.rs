@@ -1,4 +1,4 @@
-//! Runs every rule, then applies suppressions, the selection and "one cause, one finding", in that order.
+//! Runs the rules that are on, then applies suppressions, the selection and "one cause, one finding", in that order.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -7,8 +7,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::RuleFilter;
-use super::declare::{CHECKS, Check, UnusedSuppression};
+use super::declare::{self, Check, Checks, UnusedSuppression};
 use super::filter::drop_superseded;
+use super::waivers::{self, Waived};
 use crate::config::{Config, Level, Suppressions};
 use crate::finding::{Finding, Rule};
 use crate::host::{Definition, Document};
@@ -19,7 +20,14 @@ const AGENTS_AT_ONCE: usize = 1_024;
 
 /// The findings on the selected files, by path and position.
 pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
-    let by_context = workspace.contexts.par_iter().map(|context| check_context(context, filter));
+    check_and_waive(workspace, filter).0
+}
+
+/// The same, and the findings that exceptions have taken out.
+pub fn check_and_waive(workspace: &Workspace, filter: &RuleFilter) -> (Vec<Finding>, Vec<Waived>) {
+    let config = workspace.selection.config;
+    let checks = &declare::checks(|rule| filter.is_on(config, rule));
+    let by_context = workspace.contexts.par_iter().map(|context| check_context(context, filter, checks));
     let mut findings = by_context
         .reduce_with(|mut earlier, mut later| {
             earlier.append(&mut later);
@@ -27,7 +35,7 @@ pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
         })
         .unwrap_or_default();
     let mut general = Vec::new();
-    for check in CHECKS.iter() {
+    for check in checks {
         if let Check::Workspace(check) = check {
             check(workspace, &mut general);
         }
@@ -37,7 +45,11 @@ pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
     sort_by_place(&mut findings);
     // One file can be loaded twice, as a project's agent and as a plugin's.
     findings.dedup_by(|a, b| place(a) == place(b));
-    findings
+    let waived = waivers::waive(&mut findings, workspace, filter, checks);
+    if !config.exceptions.is_empty() {
+        sort_by_place(&mut findings);
+    }
+    (findings, waived)
 }
 
 /// A stable sort that copies only positions. Copying the findings was the peak of a large run's memory.
@@ -61,10 +73,10 @@ fn place(finding: &Finding) -> (&OsStr, usize, &Rule, &[String]) {
     (finding.path().as_os_str(), finding.span.range.start, finding.rule, &finding.subjects)
 }
 
-fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
+fn check_context(context: &Context, filter: &RuleFilter, checks: &Checks) -> Vec<Finding> {
     let config = context.config();
     let mut general = Vec::new();
-    for check in CHECKS.iter() {
+    for check in checks {
         if let Check::Context(check) = check {
             check(context, &mut general);
         }
@@ -85,24 +97,25 @@ fn check_context(context: &Context, filter: &RuleFilter) -> Vec<Finding> {
         by_file.into_values().flat_map(|found| select(found, Vec::new(), config, filter)).collect();
     for batch in definitions.chunks_mut(AGENTS_AT_ONCE) {
         findings.par_extend(batch.par_iter_mut().flat_map_iter(|(definition, found)| {
-            check_definition(definition, context, found);
-            check_document(definition, context, filter, std::mem::take(found))
+            check_definition(definition, context, checks, found);
+            check_document(definition, context, filter, checks, std::mem::take(found))
         }));
     }
     findings.par_extend(skills.into_par_iter().flat_map_iter(|(skill, mut found)| {
-        for check in CHECKS.iter() {
+        for check in checks {
             if let Check::Skill(check) = check {
                 check(skill, context, &mut found);
             }
         }
-        check_document(skill, context, filter, found)
+        check_document(skill, context, filter, checks, found)
     }));
     findings
 }
 
-fn check_definition(definition: &Definition, context: &Context, found: &mut Vec<Finding>) {
-    let agent = definition.is_read_whole().then(|| context.session.resolve(definition));
-    for check in CHECKS.iter() {
+fn check_definition(definition: &Definition, context: &Context, checks: &Checks, found: &mut Vec<Finding>) {
+    let needs_agent = checks.iter().any(|check| matches!(check, Check::Agent(_)));
+    let agent = (needs_agent && definition.is_read_whole()).then(|| context.session.resolve(definition));
+    for check in checks {
         match (check, &agent) {
             (Check::Definition(check), _) => check(definition, found),
             (Check::Loaded(check), _) if definition.loads => check(definition, context, found),
@@ -117,10 +130,11 @@ fn check_document(
     document: &Document,
     context: &Context,
     filter: &RuleFilter,
+    checks: &Checks,
     mut found: Vec<Finding>,
 ) -> Vec<Finding> {
     let (config, is_read_whole) = (context.config(), document.is_read_whole());
-    for check in CHECKS.iter() {
+    for check in checks {
         match check {
             Check::Document(check) => check(document, context, &mut found),
             Check::Fields(check) if is_read_whole => check(document, context, &mut found),
@@ -129,9 +143,10 @@ fn check_document(
     }
     let mut suppressions = Suppressions::of(document);
     let suppressed = found.extract_if(.., |finding| suppressions.cover(finding)).collect();
-    let is_on = |rule: &Rule| filter.level(config, rule, &document.file.path) != Some(Level::Off);
+    let is_on =
+        |rule: &Rule| filter.is_on(config, rule) && filter.level(config, rule, &document.file.path) != Some(Level::Off);
     for suppression in suppressions.unused() {
-        for check in CHECKS.iter() {
+        for check in checks {
             if let Check::Suppression(check) = check {
                 check(&UnusedSuppression { suppression, document, is_on: &is_on }, &mut found);
             }

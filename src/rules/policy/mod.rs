@@ -1,5 +1,6 @@
 //! The team's roles, and suppression comments.
 
+mod exception_unused;
 mod expectation_failed;
 mod guard_missing;
 mod role_exceeded;
