@@ -1,28 +1,39 @@
-//! What can happen in a repository with nobody's approval.
+//! What can happen in a repository with nobody's approval, gravest first.
+//!
+//! Every risk is the finding of a rule, so levels, exceptions and the report formats are those of `check`. This module
+//! runs those rules, and gathers the findings that tell the same into one risk with all its causes.
 
-mod startup;
+mod matrix;
+mod rollout;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use rayon::prelude::*;
+pub use matrix::{Matrix, SessionAudit};
+pub use rollout::{Consequence, RolloutEffect, rollout};
 
-use crate::capability::{Analyzer, Doubt, Outcomes, Reach};
-use crate::host::permissions::{Actor, List, PermissionRule};
-use crate::host::workflows::StartedBy;
-use crate::host::{Session, SessionId, Skill};
-use crate::project::Workflows;
-use crate::source::{ReadError, Sources, limits};
-
-pub use startup::Startup;
+use crate::config::Config;
+use crate::finding::{Finding, Risk, RiskLevel, Rule};
+use crate::groups::grouped;
+use crate::host::{Loader, Session, SessionId, layout};
+use crate::project::{Context, Request, Startup, Workspace};
+use crate::rules::{self, Purpose, RuleFilter, Waived};
+use crate::source::{ReadError, Sources, Spanned, paths};
 
 pub struct Audit {
-    pub sessions: Vec<SessionAudit>,
-    /// Those of the terminal, each with the way round it for the main session.
-    pub deny_rules: Vec<(Arc<PermissionRule>, Reach)>,
+    /// The gravest first.
+    pub risks: Vec<(&'static Rule, Risk)>,
+    /// The findings that the risks were gathered from.
+    pub findings: Vec<Finding>,
+    pub waived: Vec<Waived>,
+    pub sessions: Vec<SessionId>,
     pub runs_by_itself: Vec<Startup>,
     pub unread: Vec<(PathBuf, Unread)>,
+    /// The plugins, actions and scripts of workflows that were not followed.
+    pub unfollowed: Vec<Spanned<String>>,
+    /// The agents and skills. What their prompts say is not judged.
+    pub prompts: usize,
+    pub has_sandbox: bool,
 }
 
 /// Why a file plays no part in the answers.
@@ -32,52 +43,88 @@ pub enum Unread {
     Gap(ReadError),
 }
 
-pub struct SessionAudit {
-    pub id: SessionId,
-    /// `None` outside workflows.
-    pub started_by: Option<StartedBy>,
-    /// Actors that can bring about the same, the main session's first.
-    pub groups: Vec<(Vec<String>, Outcomes)>,
-}
-
 impl Audit {
-    pub fn new(terminal: &Session, workflows: &Workflows, sources: &Sources) -> Self {
-        let sessions: Vec<_> = workflows.sessions(terminal).collect();
-        let audit = |session: &&Session| SessionAudit {
-            id: session.launch.id.clone(),
-            started_by: workflows.step_of(session).map(|step| step.starters.widest().0),
-            groups: outcomes_by_actor(session, sources),
+    /// Loads the working directory with each package and plugin in it, and the repository's workflows.
+    pub fn workspace<'a>(loader: &Loader, config: &'a Config) -> Workspace<'a> {
+        let cwd = &loader.environment.cwd;
+        let workflows = paths::repository_root(cwd)
+            .map(|root| root.join(layout::WORKFLOWS))
+            .filter(|folder| loader.sources.is_folder(folder));
+        let request = Request {
+            paths: std::iter::once(cwd.clone()).chain(workflows).collect(),
+            all_scopes: true,
+            ..Request::default()
         };
-        let (sessions, deny_rules) =
-            rayon::join(|| sessions.par_iter().map(audit).collect(), || deny_rules(terminal, sources));
-        let runs_by_itself = Startup::all(terminal);
-        Self { sessions, deny_rules, runs_by_itself, unread: unread(terminal, sources) }
+        Workspace::load(loader, config, &request)
     }
-}
 
-/// A skill that neither forks nor brings rules or hooks is the main session by another name, and is left out.
-pub fn outcomes_by_actor(session: &Session, sources: &Sources) -> Vec<(Vec<String>, Outcomes)> {
-    let analyzer = Analyzer::new(session, sources);
-    let differs = |skill: &Skill| skill.fork.is_some() || skill.first_privilege().is_some();
-    let (mut groups, mut places) = (Vec::<(Vec<String>, Outcomes)>::new(), HashMap::new());
-    for actor in Actor::startable(session).filter(|actor| actor.name == "main" || actor.skill.is_none_or(differs)) {
-        let at = *places.entry(analyzer.key(&actor)).or_insert_with(|| {
-            groups.push((Vec::new(), analyzer.bound(&actor).outcomes()));
-            groups.len() - 1
+    pub fn of(workspace: &Workspace, sources: &Sources) -> Self {
+        let filter = RuleFilter { purpose: Purpose::Audit, ..RuleFilter::default() };
+        let (mut findings, mut waived) = rules::check_and_waive(workspace, &filter);
+        findings.retain(|finding| finding.risk.is_some());
+        waived.retain(|waived| waived.finding.risk.is_some());
+        let (contexts, primary) = (&workspace.contexts, workspace.contexts.first());
+        let runs = || contexts.iter().flat_map(|context| &context.workflows.runs);
+        let local = primary.into_iter().flat_map(Context::sessions).filter(|session| !session.launch.is_remote());
+        let mut seen = HashSet::new();
+        let startups = contexts.iter().flat_map(Context::startups).filter(|startup| {
+            seen.insert((startup.span.path().to_owned(), startup.span.range.start, startup.command.clone()))
         });
-        groups[at].0.push(actor.name);
+        let runs_by_itself = startups.cloned().collect();
+        let mut seen = HashSet::new();
+        let mut unread: Vec<_> = contexts.iter().flat_map(|context| unread(&context.session, sources)).collect();
+        unread.retain(|(path, _)| seen.insert(path.clone()));
+        Self {
+            risks: gathered(&findings),
+            findings,
+            waived,
+            sessions: local.chain(runs().map(|run| &run.session)).map(|session| session.launch.id.clone()).collect(),
+            runs_by_itself,
+            unread,
+            unfollowed: runs().flat_map(|run| run.session.launch.runner.unfollowed.clone()).collect(),
+            prompts: workspace.documents().count(),
+            has_sandbox: primary.is_some_and(|context| context.session.sandbox().is_some()),
+        }
     }
-    groups
+
+    pub fn count(&self, level: RiskLevel) -> usize {
+        self.risks.iter().filter(|(_, risk)| risk.level == level).count()
+    }
+
+    pub fn gravest(&self) -> Option<RiskLevel> {
+        self.risks.first().map(|(_, risk)| risk.level)
+    }
+
+    /// Whether something was there to read, and could not be read.
+    pub fn has_gaps(&self) -> bool {
+        self.unread.iter().any(|(_, why)| matches!(why, Unread::Gap(_)))
+    }
 }
 
-fn deny_rules(session: &Session, sources: &Sources) -> Vec<(Arc<PermissionRule>, Reach)> {
-    let analyzer = Analyzer::new(session, sources);
-    let bound = analyzer.bound(&Actor::main(session));
-    let rules = session.settings.rules(List::Deny).iter().filter(|rule| !rule.is_negation());
-    let judged = rules.enumerate().map(|(at, rule)| {
-        (Arc::clone(rule), if at < limits::JUDGED_RULES { bound.past_rule(rule) } else { Reach::unknown(Doubt::Limit) })
-    });
-    judged.collect()
+fn gathered(findings: &[Finding]) -> Vec<(&'static Rule, Risk)> {
+    let all = findings.iter().filter_map(|finding| Some((finding.rule, finding.risk.as_deref()?)));
+    let alike = grouped(all, |(rule, risk)| (rule.id, risk.level, &risk.title));
+    let mut risks = Vec::new();
+    for (_, members) in alike {
+        let Some(&(rule, first)) = members.first() else { continue };
+        let (mut risk, mut seen) = (Risk { causes: Vec::new(), ..first.clone() }, HashSet::new());
+        for (_, member) in &members {
+            risk = member.sessions.iter().fold(risk, Risk::in_session);
+            risk.causes.extend(
+                member.causes.iter().filter(|cause| seen.insert((cause.span.path(), cause.span.range.start))).cloned(),
+            );
+        }
+        // With no argument, `harden` mends every session.
+        if risk.level >= RiskLevel::High
+            && risk.remedy.contains("--session")
+            && members.iter().any(|(_, member)| member.remedy != risk.remedy)
+        {
+            "lineup-lint harden".clone_into(&mut risk.remedy);
+        }
+        risks.push((rule, risk));
+    }
+    risks.sort_by_key(|(rule, risk)| (std::cmp::Reverse(risk.level), *rule));
+    risks
 }
 
 /// The settings that Claude Code drops, and what lineup-lint could not read.

@@ -32,6 +32,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         write_rest(report, rest, is_habit, out)?;
     }
+    report.waived.iter().try_for_each(|waived| writeln!(out, "{}", super::waived_line(waived, report.places)))?;
     writeln!(out, "{}", report.summary)
 }
 

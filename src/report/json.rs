@@ -62,7 +62,17 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             write!(out, "{}\n{piece}", std::mem::replace(&mut separator, ","))?;
         }
     }
-    writeln!(out, "],\n\"summary\":{}}}", serde_json::to_string(&report.summary)?)
+    let waived = report
+        .waived
+        .iter()
+        .map(|waived| serde_json::json!({"finding": convert(report, &waived.finding), "reason": waived.reason}));
+    let (waived, about) =
+        (terminal_safe(waived.collect::<serde_json::Value>().to_string()), serde_json::to_string(&report.about)?);
+    writeln!(
+        out,
+        "],\n\"waived\":{waived},\"about\":{about},\n\"summary\":{}}}",
+        serde_json::to_string(&report.summary)?
+    )
 }
 
 fn convert<'a>(report: &Report, finding: &'a Finding) -> JsonFinding<'a> {
@@ -100,7 +110,7 @@ pub fn write_pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<(
 }
 
 /// serde_json leaves direction marks, C1 controls and `##[` as they are. Escaped, they are the same JSON.
-fn terminal_safe(json: String) -> String {
+pub(super) fn terminal_safe(json: String) -> String {
     let json = if json.contains("##[") { json.replace("##[", "##\\u005b") } else { json };
     let needs_escape = |character: char| character >= '\u{7f}' && is_unprintable(character);
     if (json.is_ascii() && !json.contains('\u{7f}')) || !json.contains(needs_escape) {

@@ -1,5 +1,6 @@
 //! Output. Each format of `check` has a file, and so has each other command's report.
 
+mod about;
 pub mod agents;
 pub mod audit;
 pub mod can;
@@ -22,17 +23,21 @@ pub mod suggest;
 mod summary;
 mod table;
 pub mod teams;
+mod wrap;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+pub use about::About;
 pub use failure::render_failure;
 pub use json::write_pretty;
 pub use place::Places;
 pub use summary::Summary;
 pub use table::write_table;
+use wrap::write_wrapped;
 
 use crate::finding::{Finding, Fix, Severity};
+use crate::rules::Waived;
 use crate::source::paths;
 use crate::source::secrets::Secrets;
 use crate::text::masked;
@@ -54,7 +59,10 @@ pub enum Format {
 /// The result of `check`.
 pub struct Report<'a> {
     pub findings: &'a [Finding],
+    /// Empty unless they were asked for.
+    pub waived: &'a [Waived],
     pub summary: Summary,
+    pub about: About,
     pub places: Places<'a>,
     /// The repository's root, which fingerprints and GitHub's paths are relative to.
     pub root: PathBuf,
@@ -88,4 +96,13 @@ fn printable_fix(finding: &Finding) -> Option<&Fix> {
     }
     let secrets = Secrets::within(&finding.span.file, fix.edits.first()?.range.start..fix.edits.last()?.range.end);
     fix.edits.iter().all(|edit| edit.text.is_empty() || !secrets.touch(&edit.range)).then_some(fix)
+}
+
+fn waived_line(Waived { finding, reason }: &Waived, places: Places) -> String {
+    format!(
+        "Waived: {} at {}, because: {}",
+        finding.rule.id,
+        places.line(&finding.span),
+        crate::text::printable(reason)
+    )
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Report, printable_fix, write_pretty};
+use super::{About, Report, printable_fix, write_pretty};
 use crate::finding::{Finding, Fix, Rule, Severity};
 use crate::source::{Span, uri};
 
@@ -18,7 +18,7 @@ macro_rules! objects {
 
 objects! {
     struct Log { #[serde(rename = "$schema")] schema: &'static str, version: &'static str, runs: [Run; 1] }
-    struct Run { tool: Tool, column_kind: &'static str, results: Vec<SarifResult> }
+    struct Run { tool: Tool, column_kind: &'static str, results: Vec<SarifResult>, properties: About }
     struct Tool { driver: Driver }
     struct Driver { name: &'static str, version: &'static str, semantic_version: &'static str, rules: Vec<Descriptor> }
     struct Descriptor {
@@ -31,7 +31,11 @@ objects! {
     }
     struct Help { text: &'static str, markdown: &'static str }
     struct Configuration { level: Severity }
-    struct Tags { tags: [&'static str; 1] }
+    struct Tags {
+        tags: Vec<&'static str>,
+        #[serde(rename = "security-severity", skip_serializing_if = "Option::is_none")]
+        security_severity: Option<&'static str>,
+    }
     struct SarifResult {
         rule_id: &'static str,
         level: Severity,
@@ -82,20 +86,32 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         name: "lineup-lint",
         version,
         semantic_version: version,
-        rules: rules.iter().copied().map(descriptor).collect(),
+        rules: rules.iter().map(|rule| descriptor(rule, report)).collect(),
     };
-    let run = Run { tool: Tool { driver }, column_kind: "unicodeCodePoints", results: results.collect() };
+    let run = Run {
+        tool: Tool { driver },
+        column_kind: "unicodeCodePoints",
+        results: results.collect(),
+        properties: report.about.clone(),
+    };
     write_pretty(&Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, out)
 }
 
-fn descriptor(rule: &Rule) -> Descriptor {
+/// GitHub takes one security score for each rule, so it is that of the rule's gravest risk in this report.
+fn descriptor(rule: &Rule, report: &Report) -> Descriptor {
+    let levels =
+        report.shown().filter(|finding| finding.rule == rule).filter_map(|finding| Some(finding.risk.as_ref()?.level));
+    let gravest = levels.max();
     Descriptor {
         id: rule.id,
         short_description: message(rule.summary()),
         full_description: message(rule.summary()),
         help: Help { text: rule.page, markdown: rule.page },
         default_configuration: Configuration { level: rule.severity },
-        properties: Tags { tags: [rule.group.id()] },
+        properties: Tags {
+            tags: std::iter::once(rule.group.id()).chain(gravest.and(Some("security"))).collect(),
+            security_severity: gravest.map(|level| level.score()),
+        },
     }
 }
 

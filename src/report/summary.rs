@@ -25,6 +25,8 @@ pub struct Summary {
     pub old: usize,
     /// Findings past the limit for one file. They are counted by severity, but not listed.
     pub omitted: usize,
+    /// Findings that an `[[exception]]` waives. They are in no other count.
+    pub waived: usize,
     #[serde(skip)]
     by_rule: BTreeMap<(Severity, &'static str), usize>,
     #[serde(skip)]
@@ -39,6 +41,26 @@ impl Summary {
             Severity::Warning => self.warnings += 1,
             Severity::Note => self.notes += 1,
         }
+    }
+
+    /// Adds the counts of another repository.
+    pub fn extend(&mut self, other: &Self) {
+        let pairs = [
+            (&mut self.files, other.files),
+            (&mut self.agents, other.agents),
+            (&mut self.skills, other.skills),
+            (&mut self.errors, other.errors),
+            (&mut self.warnings, other.warnings),
+            (&mut self.notes, other.notes),
+            (&mut self.safe_fixes, other.safe_fixes),
+            (&mut self.unsafe_fixes, other.unsafe_fixes),
+            (&mut self.fixed, other.fixed),
+            (&mut self.old, other.old),
+            (&mut self.omitted, other.omitted),
+            (&mut self.waived, other.waived),
+        ];
+        pairs.into_iter().for_each(|(own, more)| *own += more);
+        other.by_rule.iter().for_each(|(key, more)| *self.by_rule.entry(*key).or_default() += more);
     }
 
     pub fn reaches(&self, threshold: Severity) -> bool {
@@ -76,6 +98,9 @@ impl fmt::Display for Summary {
         }
         if self.old > 0 {
             write!(f, "\nLeft out {} that the revision already had.", count(self.old, "finding"))?;
+        }
+        if self.waived > 0 {
+            write!(f, "\nExceptions waive {} (see --show-waived).", count(self.waived, "finding"))?;
         }
         if self.omitted > 0 {
             write!(

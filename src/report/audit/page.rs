@@ -1,213 +1,222 @@
-//! `audit` for a terminal and as Markdown.
+//! The page that `audit` starts with: the conclusion, each risk with its causes and its way out, and what was not judged.
 
 use std::io::{self, Write};
 
-use super::AuditReport;
-use crate::audit::Startup;
-use crate::capability::{Level, Outcome, Reach};
+use anstyle::{AnsiColor, Style};
+
+use super::{AuditReport, rollout};
+use crate::audit::Audit;
+use crate::finding::{Risk, RiskLevel};
 use crate::groups::grouped;
-use crate::host::AutorunKind;
-use crate::host::workflows::StartedBy;
-use crate::report::{markdown, write_table};
-use crate::rules::wording::{Worded, routes};
-use crate::text::{all_of, code, command, count, printable, shortened};
+use crate::host::{AutorunKind, SessionId};
+use crate::project::Startup;
+use crate::report::{markdown, write_wrapped};
+use crate::rules::wording::Worded;
+use crate::source::Span;
+use crate::text::{all_of, code, count, shortened};
 
-/// A terminal shows so many rows of a session, and so many items of a list.
-const MOST_ROWS: usize = 8;
-const NAME_WIDTH: usize = 34;
-
-struct Row {
-    session: String,
-    actors: Vec<String>,
-    cells: Vec<String>,
-    remark: &'static str,
-}
-
-/// The causes of what is open or unknown, each told once.
-#[derive(Default)]
-struct Notes(Vec<(String, String)>);
+const INDENT: &str = "          ";
+/// A terminal shows so many causes of a grave risk, and of a medium one. Markdown shows more.
+const MOST_CAUSES: [usize; 2] = [6, 3];
+const MOST_IN_MARKDOWN: usize = 50;
+const MOST_STARTUPS: usize = 5;
 
 impl AuditReport<'_> {
     pub fn write_human(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut notes = Notes::default();
-        let mut table = vec![["", ""].map(str::to_owned).into_iter().chain(headings()).collect::<Vec<_>>()];
-        for row in self.rows(MOST_ROWS, &mut notes) {
-            let names = match &row.actors[..] {
-                [first, rest @ ..] if row.actors.join(", ").len() > NAME_WIDTH && !rest.is_empty() => {
-                    format!("{} and {} more", shortened(first, NAME_WIDTH - 12), rest.len())
-                }
-                names => names.join(", "),
-            };
-            table.push([row.session, names].into_iter().chain(row.cells).chain([row.remark.to_owned()]).collect());
+        let audit = &self.audited.audit;
+        write_wrapped("", "", &conclusion(audit), out)?;
+        for (_, risk) in &audit.risks {
+            self.write_risk(risk, out)?;
         }
-        let sections = self.sections(MOST_ROWS, &mut notes);
-        write_table("", &table, out)?;
-        for (heading, lines) in sections {
-            writeln!(out, "\n{}", printable(&heading))?;
-            lines.iter().try_for_each(|line| writeln!(out, "  - {}", printable(line)))?;
+        if let Some(items) = &self.audited.rollout {
+            rollout::write_human(&[(&self.audited.path, items)], self.places, out)?;
         }
         writeln!(out)?;
-        (1..).zip(&notes.0).try_for_each(|(number, (_, note))| writeln!(out, "{} {}", raised(number), printable(note)))
+        let (heading, startups) = self.startups();
+        write_wrapped("", "  ", &heading, out)?;
+        for (_, line) in startups.iter().take(MOST_STARTUPS) {
+            write_wrapped("  ", "      ", line, out)?;
+        }
+        if startups.len() > MOST_STARTUPS {
+            writeln!(out, "  and {} more, which --matrix lists", startups.len() - MOST_STARTUPS)?;
+        }
+        self.remarks().iter().try_for_each(|remark| write_wrapped("", "  ", remark, out))
+    }
+
+    fn write_risk(&self, risk: &Risk, out: &mut dyn Write) -> io::Result<()> {
+        let style = style_of(risk.level, self.has_color);
+        let mut title = Vec::new();
+        write_wrapped(INDENT, INDENT, &risk.title, &mut title)?;
+        write!(out, "\n{style}{:<10}{style:#}", risk.level)?;
+        out.write_all(title.get(INDENT.len()..).unwrap_or_default())?;
+        risk.detail.iter().try_for_each(|detail| write_wrapped(INDENT, INDENT, detail, out))?;
+        let most = MOST_CAUSES[usize::from(risk.level == RiskLevel::Medium)];
+        let shown = if risk.causes.len() > most + 1 { &risk.causes[..most] } else { &risk.causes };
+        for cause in shown {
+            write_wrapped(
+                INDENT,
+                &format!("{INDENT}    "),
+                &format!("{}  {}", self.places.line(&cause.span), cause.message),
+                out,
+            )?;
+        }
+        if shown.len() < risk.causes.len() {
+            writeln!(out, "{INDENT}and {} more, which --format markdown lists", risk.causes.len() - shown.len())?;
+        }
+        write_wrapped(INDENT, &format!("{INDENT}     "), &format!("Fix: {}", risk.remedy), out)
     }
 
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut notes = Notes::default();
-        writeln!(out, "### What can happen with nobody's approval\n")?;
-        writeln!(
-            out,
-            "| session | actors | {} |\n|---|---|{}",
-            headings().collect::<Vec<_>>().join(" | "),
-            "---|".repeat(Outcome::ALL.len())
-        )?;
-        for row in self.rows(usize::MAX, &mut notes) {
-            let session = if row.session.is_empty() {
-                String::new()
-            } else {
-                format!("{} {}", markdown::code(&row.session), row.remark)
-            };
-            let actors = markdown::text(&all_of(row.actors.iter().map(|name| code(name))));
+        let audit = &self.audited.audit;
+        writeln!(out, "### What can happen with nobody's approval\n\n{}", conclusion(audit))?;
+        for (_, risk) in &audit.risks {
+            writeln!(out, "\n**{}**: {}\n", risk.level, markdown::text(&risk.title))?;
+            risk.detail.iter().try_for_each(|detail| writeln!(out, "{}\n", markdown::text(detail)))?;
+            for cause in risk.causes.iter().take(MOST_IN_MARKDOWN) {
+                writeln!(out, "- {} {}", self.markdown_place(&cause.span), markdown::text(&cause.message))?;
+            }
+            if risk.causes.len() > MOST_IN_MARKDOWN {
+                writeln!(out, "- and {} more, which `--format json` lists", risk.causes.len() - MOST_IN_MARKDOWN)?;
+            }
+            let is_command = risk.remedy.starts_with("lineup-lint ");
             writeln!(
                 out,
-                "| {} | {actors} | {} |",
-                session.trim_end(),
-                row.cells.join(" | ").replace("open", "**open**")
+                "\nFix: {}",
+                if is_command { markdown::code(&risk.remedy) } else { markdown::text(&risk.remedy) }
             )?;
         }
-        for (heading, lines) in self.sections(usize::MAX, &mut notes) {
-            writeln!(out, "\n{}\n", markdown::text(&heading))?;
-            lines.iter().try_for_each(|line| writeln!(out, "- {}", markdown::text(line)))?;
+        if let Some(items) = &self.audited.rollout {
+            rollout::write_markdown(&[(&self.audited.path, items)], out)?;
         }
-        (1..)
-            .zip(&notes.0)
-            .try_for_each(|(number, (_, note))| writeln!(out, "\n{} {}", raised(number), markdown::text(note)))
+        let (heading, startups) = self.startups();
+        writeln!(out, "\n{}\n", markdown::text(&heading))?;
+        for (span, line) in startups.iter().take(MOST_IN_MARKDOWN) {
+            writeln!(out, "- {} {}", self.markdown_place(span), markdown::text(line))?;
+        }
+        self.remarks().iter().try_for_each(|remark| writeln!(out, "\n{}", markdown::text(remark)))
     }
 
-    /// Actors with the same answers share a row. After the main session's come those that can do most.
-    fn rows(&self, most: usize, notes: &mut Notes) -> Vec<Row> {
-        let mut rows = Vec::new();
-        for session in &self.audit.sessions {
-            let levels =
-                |outcomes: &[(Outcome, Reach)]| outcomes.iter().map(|(_, reach)| reach.level()).collect::<Vec<_>>();
-            let mut alike = grouped(&session.groups, |(_, outcomes)| levels(outcomes));
-            let is_main = |members: &[&(Vec<String>, _)]| members[0].0[0] == "main";
-            alike.sort_by_key(|(levels, members)| (!is_main(members), std::cmp::Reverse(levels.clone())));
-            for (at, (_, members)) in alike.iter().enumerate().take(most) {
-                let remark = match session.started_by {
-                    Some(StartedBy::Anyone) if at == 0 => "anyone can start it",
-                    Some(StartedBy::Named) if at == 0 => "some without write access can start it",
-                    _ => "",
-                };
-                let mut actors: Vec<_> = members.iter().flat_map(|(names, _)| names.clone()).collect();
-                actors.sort_by_key(|name| crate::host::CATALOG.built_ins.contains_key(name));
-                rows.push(Row {
-                    session: if at == 0 { session.id.to_string() } else { String::new() },
-                    actors,
-                    cells: members[0]
-                        .1
-                        .iter()
-                        .map(|(_, reach)| format!("{}{}", reach.level(), self.mark(reach, notes)))
-                        .collect(),
-                    remark,
-                });
-            }
-            if alike.len() > most {
-                let actors = vec![format!("{} more rows: see --format markdown", alike.len() - most)];
-                rows.push(Row { session: String::new(), actors, cells: Vec::new(), remark: "" });
-            }
-        }
-        rows
+    fn markdown_place(&self, span: &Span) -> String {
+        markdown::code(&self.places.line(span))
     }
 
-    /// The number of a cause's note. Routes that start from one line share a note.
-    fn mark(&self, reach: &Reach, notes: &mut Notes) -> String {
-        if reach.level() == Level::Closed {
-            return String::new();
-        }
-        let (text, place) =
-            (routes::explain(reach, self.place), reach.span().map(|span| (self.places.line(span), span.range.start)));
-        let key = match (&place, reach.steps().last()) {
-            (Some(place), Some(_)) => format!("{place:?}"),
-            (None, Some(step)) => format!("{} {}", step.tool, routes::why(step)),
-            (_, None) => text.clone(),
+    /// What starts with the session, each on a line. The heading also counts the hooks that wait for an event.
+    fn startups(&self) -> (String, Vec<(&Span, String)>) {
+        let all = self.audited.audit.runs_by_itself.iter().filter(|item| item.kind != AutorunKind::Plugin);
+        let (on_open, later): (Vec<_>, Vec<_>) = all.partition(|item| item.runs_on_open);
+        let counts = |items: &[&Startup]| {
+            all_of(grouped(items, |item| item.kind).into_iter().map(|(kind, alike)| count(alike.len(), noun_of(kind))))
         };
-        let at = notes.0.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
-            notes.0.push((key, place.map_or(text.clone(), |(line, _)| format!("{text} ({line})"))));
-            notes.0.len() - 1
-        });
-        format!(" {}", raised(at + 1))
-    }
-
-    fn sections(&self, most: usize, notes: &mut Notes) -> Vec<(String, Vec<String>)> {
-        let unread =
-            self.audit.unread.iter().map(|(path, why)| format!("{}: {}", code(&self.places.raw(path)), why.what()));
-        let plugins = self.audit.runs_by_itself.iter().filter(|item| item.is_unread);
-        let plugins = all_of(plugins.map(|item| code(&item.name)));
-        let plugins = (!plugins.is_empty()).then(|| format!("{plugins}: enabled, but not installed here"));
-        let unread: Vec<_> = unread.chain(plugins).collect();
-        let mut sections = vec![self.deny_rules(notes), self.startups(most)];
-        sections.extend((!unread.is_empty()).then(|| ("Not read, so not counted above:".to_owned(), unread)));
-        sections
-    }
-
-    fn deny_rules(&self, notes: &mut Notes) -> (String, Vec<String>) {
-        let rules = &self.audit.deny_rules;
-        let number = |level| rules.iter().filter(|(_, reach)| reach.level() == level).count();
-        let [held, open, unknown] = [Level::Closed, Level::Open, Level::Unknown].map(number);
-        let marked = rules.iter().map(|(rule, reach)| (rule, (reach.level(), self.mark(reach, notes))));
-        let mut groups = grouped(marked, |(_, key)| key.clone());
-        groups.sort_by_key(|((level, _), _)| std::cmp::Reverse(*level));
-        let lines = groups.iter().map(|((level, mark), members)| {
-            let verb = match level {
-                Level::Open => "got round",
-                Level::Unknown => "unknown",
-                Level::Closed => "holding",
-            };
-            format!("{verb}{mark}: {}", all_of(members.iter().map(|(rule, _)| command(&rule.text))))
-        });
-        match rules.len() {
-            0 => ("Deny rules: none".to_owned(), Vec::new()),
-            _ => (
-                format!("Deny rules, in the terminal: {held} holding, {open} got round, {unknown} unknown"),
-                lines.collect(),
-            ),
+        let mut heading = format!(
+            "Runs when you open this folder: {}.",
+            if on_open.is_empty() { "nothing".to_owned() } else { counts(&on_open) }
+        );
+        if !later.is_empty() {
+            heading += &format!(" Runs later by itself: {} (--matrix lists them).", counts(&later));
         }
+        (heading, on_open.into_iter().map(|item| (&item.span, startup_line(item))).collect())
     }
 
-    /// Those that fetch code come first.
-    fn startups(&self, most: usize) -> (String, Vec<String>) {
-        let all = &self.audit.runs_by_itself;
-        let counts =
-            grouped(all, |item| item.kind.to_string()).into_iter().map(|(kind, members)| count(members.len(), &kind));
-        let heading = format!("Runs by itself: {}", if all.is_empty() { "nothing".to_owned() } else { all_of(counts) });
-        let commands = all.iter().filter(|item| item.kind != AutorunKind::Plugin);
-        let mut alike = grouped(commands, |item| (item.kind.to_string(), item.command.clone()));
-        alike.sort_by_key(|(_, members)| members[0].remote_code.is_none());
-        let line = |members: &Vec<&Startup>| {
-            let item = members[0];
-            let names = if members.len() > 2 {
-                format!("{} and {} more", code(&item.name), members.len() - 1)
-            } else {
-                all_of(members.iter().map(|item| code(&item.name)))
-            };
-            let runs = if item.command.is_empty() {
-                String::new()
-            } else {
-                format!(": {}", code(&shortened(&item.command, 70)))
-            };
-            let remote = item.remote_code.as_ref().map(|remote| format!("; {}", remote.what())).unwrap_or_default();
-            format!("{} {names}{runs}{remote}", item.kind)
-        };
-        let mut lines: Vec<_> = alike.iter().take(most).map(|(_, members)| line(members)).collect();
-        lines.extend((alike.len() > most).then(|| format!("{} more: see --format markdown", alike.len() - most)));
-        (heading, lines)
+    fn remarks(&self) -> Vec<String> {
+        let (audit, mut remarks) = (&self.audited.audit, Vec::new());
+        if !audit.has_sandbox {
+            remarks.push(
+                "As in every project without the sandbox, shell commands can read any file, even a denied one."
+                    .to_owned(),
+            );
+        }
+        match audit.waived.len() {
+            0 => {}
+            number if !self.shows_waived => {
+                remarks.push(format!("Exceptions waive {} (--show-waived lists them).", count(number, "finding")))
+            }
+            _ => remarks.extend(audit.waived.iter().map(|waived| crate::report::waived_line(waived, self.places))),
+        }
+        let mut unjudged = Vec::from_iter((audit.prompts > 0).then(|| {
+            format!("what {} say{}", count(audit.prompts, "prompt"), if audit.prompts == 1 { "s" } else { "" })
+        }));
+        if audit.runs_by_itself.iter().any(|item| !item.command.is_empty()) {
+            unjudged.push("what the code that runs by itself really does".to_owned());
+        }
+        let plugins = all_of(audit.runs_by_itself.iter().filter(|item| item.is_unread).map(|item| code(&item.name)));
+        unjudged.extend((!plugins.is_empty()).then(|| format!("{plugins}: enabled, but not installed here")));
+        let unfollowed = all_of(
+            grouped(&audit.unfollowed, |name| &name.value).into_iter().map(|(name, _)| crate::text::verbatim(name)),
+        );
+        unjudged
+            .extend((!unfollowed.is_empty()).then(|| format!("{unfollowed}: used by a workflow, but not followed")));
+        unjudged.extend(
+            audit
+                .unread
+                .iter()
+                .take(MOST_STARTUPS)
+                .map(|(path, why)| format!("{}: {}", code(&self.places.raw(path)), why.what())),
+        );
+        unjudged.extend(
+            (audit.unread.len() > MOST_STARTUPS)
+                .then(|| format!("{} more files that cannot be read", audit.unread.len() - MOST_STARTUPS)),
+        );
+        remarks.extend((!unjudged.is_empty()).then(|| format!("Not judged: {}.", unjudged.join("; "))));
+        remarks
     }
 }
 
-fn headings() -> impl Iterator<Item = String> {
-    Outcome::ALL.iter().map(|outcome| outcome.to_string().replace('-', " "))
+/// "1 critical risk, 1 high. Checked the terminal, auto mode and 2 workflow sessions."
+fn conclusion(audit: &Audit) -> String {
+    let levels =
+        [RiskLevel::Critical, RiskLevel::High, RiskLevel::Medium].into_iter().filter(|level| audit.count(*level) > 0);
+    let counts = levels.enumerate().map(|(at, level)| {
+        if at == 0 {
+            count(audit.count(level), &format!("{level} risk"))
+        } else {
+            format!("{} {level}", audit.count(level))
+        }
+    });
+    let found = match counts.collect::<Vec<_>>().join(", ") {
+        counts if !counts.is_empty() => counts,
+        _ if audit.has_gaps() || !audit.unfollowed.is_empty() => {
+            "No risks found, but not everything could be read".to_owned()
+        }
+        _ => "No risks found".to_owned(),
+    };
+    let in_ci = audit.sessions.iter().filter(|id| matches!(id, SessionId::Ci(_))).count();
+    let mut checked = vec!["the terminal".to_owned()];
+    checked.extend(audit.sessions.contains(&SessionId::Auto).then(|| "auto mode".to_owned()));
+    checked.extend((in_ci > 0).then(|| count(in_ci, "workflow session")));
+    format!("{found}. Checked {}.", all_of(checked))
 }
 
-fn raised(number: usize) -> String {
-    let digits = number.to_string();
-    digits.bytes().filter_map(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(usize::from(digit - b'0'))).collect()
+pub(super) fn startup_line(item: &Startup) -> String {
+    let mut line = format!("{} {}", noun_of(item.kind), code(&item.name));
+    if !item.command.is_empty() {
+        line += &format!(": `{}`", shortened(&item.command.replace('`', "'"), 140));
+    }
+    let others: Vec<_> =
+        item.hosts.iter().filter(|host| !item.command.contains(*host)).map(|host| code(host)).collect();
+    if !others.is_empty() {
+        line += &format!(", whose code names {}", all_of(others));
+    }
+    line
+}
+
+fn noun_of(kind: AutorunKind) -> &'static str {
+    match kind {
+        AutorunKind::Hook => "hook",
+        AutorunKind::Server => "MCP server",
+        AutorunKind::Setting => "setting",
+        AutorunKind::Mod => "mod",
+        AutorunKind::Monitor => "monitor",
+        AutorunKind::LanguageServer => "language server",
+        AutorunKind::Unknown => "unknown component",
+        AutorunKind::Plugin => "plugin",
+    }
+}
+
+pub(super) fn style_of(level: RiskLevel, has_color: bool) -> Style {
+    match level {
+        _ if !has_color => Style::new(),
+        RiskLevel::Critical => AnsiColor::Red.on_default().bold(),
+        RiskLevel::High => AnsiColor::Yellow.on_default().bold(),
+        RiskLevel::Medium => AnsiColor::Cyan.on_default(),
+    }
 }
