@@ -90,7 +90,7 @@ struct Server {
     options: options::Options,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Passed = 0,
     Findings = 1,

@@ -58,6 +58,9 @@ pub struct Check {
     /// Show notes too
     #[arg(long, help_heading = "Output")]
     pub(super) show_notes: bool,
+    /// List the findings that an [[exception]] waives
+    #[arg(long, help_heading = "Output")]
+    pub(super) show_waived: bool,
     /// Show every finding in full, however often its rule repeats
     #[arg(long, short, help_heading = "Output")]
     pub(super) verbose: bool,

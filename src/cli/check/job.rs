@@ -11,8 +11,8 @@ use crate::config::Config;
 use crate::finding::Severity;
 use crate::host::Environment;
 use crate::project::{Request, Workspace};
-use crate::report::{Format, Places, Report};
-use crate::rules::{self, RuleFilter};
+use crate::report::{About, Format, Places, Report};
+use crate::rules::{self, Purpose, RuleFilter};
 use crate::source::{Failure, Result, Revision, Sources, git, paths};
 
 /// Everything but the files' contents, which fixes change.
@@ -22,6 +22,8 @@ pub(super) struct Job {
     pub request: Request,
     pub filter: RuleFilter,
     baseline: Option<Baseline>,
+    /// It only reports what the jobs of several repositories have found.
+    pub is_for_many: bool,
 }
 
 impl Check {
@@ -35,8 +37,10 @@ impl Check {
             Some(_) => request.tracked = git::tracked_files(git::root_of(&start)?)?,
             None => config.check_agent_dirs()?,
         }
-        let filter = RuleFilter { select: self.select.clone(), ignore: self.ignore.clone(), only_file: None };
-        let mut job = Job { environment, config, request, filter, baseline: None };
+        let purpose =
+            if self.show_notes || self.fail_on == Severity::Note { Purpose::CheckWithNotes } else { Purpose::Check };
+        let filter = RuleFilter { select: self.select.clone(), ignore: self.ignore.clone(), only_file: None, purpose };
+        let mut job = Job { environment, config, request, filter, baseline: None, is_for_many: false };
         if let Some(name) = &self.new_since {
             let revision = Revision::open(&start, name)?;
             let renames: HashMap<_, _> = git::renames(&revision.root, &revision.commit)?.into_iter().collect();
@@ -59,7 +63,7 @@ impl Check {
         Ok(status)
     }
 
-    pub(super) fn status(&self, job: &Job, Analysis { findings, summary }: &Analysis) -> Result<Status> {
+    pub(super) fn status(&self, job: &Job, Analysis { findings, summary, .. }: &Analysis) -> Result<Status> {
         if summary.files == 0 && findings.is_empty() && !self.allow_empty {
             let searched = job.request.paths.iter().chain(job.request.paths.is_empty().then_some(&job.environment.cwd));
             let help = "it looks for .claude/, .claude-plugin/, .lineup/ and workflows that run Claude Code; for agents kept elsewhere, name the files or set `agent-dirs`; `--allow-empty` lets this pass";
@@ -84,9 +88,14 @@ impl Check {
         let shows_notes = self.show_notes || self.fail_on == Severity::Note || selects_note;
         let mut summary = analysis.summary.clone();
         summary.hides_notes = !shows_notes && !self.statistics;
-        let root = paths::repository_root(job.request.paths.first().unwrap_or(cwd)).unwrap_or(cwd).to_owned();
+        let first = job.request.paths.first().filter(|_| !job.is_for_many).unwrap_or(cwd);
+        let root = paths::repository_root(first).unwrap_or(cwd).to_owned();
+        let is_evidence = matches!(self.format, Format::Json | Format::Sarif) && !job.is_for_many;
+        let about = if is_evidence { About::of(&root, &job.config) } else { About::program() };
         Report {
             findings: &analysis.findings,
+            waived: if self.show_waived { &analysis.waived } else { &[] },
+            about,
             summary,
             places: Places { cwd },
             root,
@@ -98,12 +107,24 @@ impl Check {
 }
 
 impl Job {
+    pub fn for_many(environment: Environment, request: Request) -> Self {
+        Self {
+            environment,
+            config: Config::default(),
+            request,
+            filter: RuleFilter::default(),
+            baseline: None,
+            is_for_many: true,
+        }
+    }
+
     pub fn load(&self, sources: &Sources) -> Workspace<'_> {
         analysis::load(sources, &self.environment, &self.config, &self.request)
     }
 
     pub fn fix_once(&self, workspace: &Workspace, allows_unsafe: bool) -> Vec<Fixed> {
-        let (findings, _) = analysis::new_findings(workspace, &self.filter, self.baseline.as_ref());
+        let mut findings = rules::check(workspace, &self.filter);
+        analysis::subtract(self.baseline.as_ref(), &mut findings);
         Fixer::new(workspace).apply(&findings, allows_unsafe)
     }
 
