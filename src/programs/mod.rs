@@ -9,9 +9,11 @@ mod code;
 mod mentions;
 mod remote;
 mod table;
+mod tasks;
 mod usage;
 
 pub use code::{Code, CodeSearch, has_code_name};
 pub use remote::RemoteCode;
 pub use table::{LoadedFile, PROGRAMS, Power, Program, unversioned};
+pub use tasks::task_lines;
 pub use usage::{Ending, Usage};

@@ -17,7 +17,13 @@ type Names = Vec<&'static str>;
 pub struct Programs {
     pub examples: Names,
     pub relocating: Names,
+    pub everyday: Names,
+    pub(super) everyday_tasks: Names,
+    drastic_words: Names,
+    fail_in_sandbox: Names,
+    pub lock_files: BTreeMap<&'static str, PackageManager>,
     pub(super) running_words: Names,
+    network_words: Names,
     pub(super) code_extensions: Names,
     pub(super) not_data: Names,
     pub(super) standard_modules: Names,
@@ -89,6 +95,15 @@ pub enum Installs {
     IfMissing,
 }
 
+/// What the package manager behind a lock file needs.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct PackageManager {
+    pub hosts: Names,
+    pub caches: Names,
+    pub runs_scripts: Option<&'static str>,
+}
+
 /// How to make a file run a command.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -135,6 +150,22 @@ impl Programs {
             fetching.map(|(name, _)| *name).collect()
         });
         names.iter().any(|name| text.contains(name))
+    }
+
+    /// Whether a line of code, in any language, calls something that talks to another machine.
+    pub fn reaches_network(&self, line: &str) -> bool {
+        let starts_word = |at: usize| !line[..at].ends_with(char::is_alphanumeric);
+        self.network_words.iter().any(|word| line.match_indices(word).any(|(at, _)| starts_word(at)))
+    }
+
+    /// Whether a command or a task has a word such as `deploy`, so that a person should approve each run.
+    pub fn is_drastic(&self, text: &str) -> bool {
+        text.split(|character: char| !character.is_ascii_alphanumeric()).any(|word| self.drastic_words.contains(&word))
+    }
+
+    /// Whether a program needs a socket, a key or a right that the sandbox withholds.
+    pub fn fails_in_sandbox(&self, command: &str) -> bool {
+        command.split(' ').next().is_some_and(|program| self.fail_in_sandbox.contains(&program))
     }
 
     /// The entry for the most words at the start of a command, and how many those are.

@@ -6,7 +6,7 @@ use crate::programs::{PROGRAMS, Program};
 const MOST_WORDS: usize = 5;
 
 /// The program with its subcommand or script. `None` where every prefix that is fit to show would run anything.
-pub(super) fn prefix_of(call: &Invocation) -> Option<String> {
+pub fn prefix_of(call: &Invocation) -> Option<String> {
     let mut words = call
         .words
         .iter()

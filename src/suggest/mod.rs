@@ -8,6 +8,7 @@ mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use command::prefix_of;
 pub use prompt::Hint;
 use rayon::prelude::*;
 pub use replay::Replay;

@@ -1,0 +1,122 @@
+//! The rules that stand for what a project really does with a wide rule.
+//!
+//! For `Bash(npm run *)` those are its everyday scripts, such as `Bash(npm run lint)`. For `Bash(python3 *)` they are the
+//! commands that `CLAUDE.md` shows, or the prompt of the skill or the workflow that has the rule.
+
+use std::collections::HashSet;
+
+use super::Trial;
+use crate::host::permissions::{self, CommandPattern, Invocation, PermissionRule, Target};
+use crate::host::{PERMISSIONS, layout};
+use crate::programs::{Ending, PROGRAMS, Power, Usage, task_lines};
+use crate::source::{Span, paths};
+use crate::suggest::prefix_of;
+use crate::syntax::shell::Line;
+use crate::text::masked;
+
+/// A longer list would hide the change from its reviewer.
+const MOST_RULES: usize = 14;
+const LONGEST_COMMAND: usize = 80;
+
+pub(super) fn is_whole_file_tool(rule: &PermissionRule) -> bool {
+    matches!(rule.tool.as_str(), "Read" | "Edit" | "Write")
+        && matches!(rule.target, Target::Tool(_) | Target::WorkingDirectory)
+}
+
+/// Whether the usual forms of its command run with no rule at all, as those of `git log` do.
+pub(super) fn is_read_only(rule: &PermissionRule) -> bool {
+    let is_listed = |usage: &Usage| {
+        PERMISSIONS.read_only.contains(&usage.name.as_str())
+            || PERMISSIONS.read_only_forms.contains_key(usage.name.as_str())
+    };
+    rule.usages().first().is_some_and(|usage| usage.start == 0 && is_listed(usage))
+}
+
+pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) -> Vec<String> {
+    if is_whole_file_tool(rule) {
+        let narrower = if rule.tool == "Read" { "Read(./**)" } else { "Edit(./**)" };
+        return Vec::from_iter(matches!(rule.target, Target::Tool(_)).then(|| narrower.to_owned()));
+    }
+    if rule.tool != "Bash" || rule.is_exact_command() {
+        return Vec::new();
+    }
+    let (sources, cwd, wide) = (now.sources.without_gaps(), &now.chosen.place.cwd, rule.command_pattern());
+    let is_in_settings = paths::extension(span.path()) == "json";
+    let mut patterns = Vec::new();
+    if is_in_settings {
+        let project = span
+            .path()
+            .parent()
+            .and_then(std::path::Path::parent)
+            .filter(|folder| folder.starts_with(cwd))
+            .unwrap_or(cwd);
+        patterns.extend(task_lines(&sources, project, wide.map(CommandPattern::prefix)));
+        let texts = layout::INSTRUCTION_FILES.iter().filter_map(|name| sources.read(&project.join(name)).ok());
+        patterns.extend(texts.flat_map(|file| patterns_in(&file.text)).filter(|pattern| !PROGRAMS.is_drastic(pattern)));
+    } else {
+        let runs = now.workflows.runs.iter().filter(|run| run.step.span.path() == span.path());
+        let prompts = runs.flat_map(|run| {
+            let command = run.session.prompt_command().map(|skill| skill.file.text.as_str());
+            run.step.prompt.iter().map(|prompt| prompt.text.as_str()).chain(command)
+        });
+        patterns.extend(
+            prompts
+                .chain((paths::extension(span.path()) == "md").then_some(span.file.text.as_str()))
+                .flat_map(patterns_in),
+        );
+    }
+    let is_for_project = |pattern: &&&str| wide.is_some() || pattern.starts_with("git ");
+    patterns.extend(PROGRAMS.everyday.iter().filter(is_for_project).map(|pattern| (*pattern).to_owned()));
+    let is_whole_command = |usage: &&Usage| {
+        !usage.is_open_runner() && (!usage.arguments.is_empty() || usage.program.is_none_or(|program| program.builds))
+    };
+    let stem =
+        rule.usages().first().filter(is_whole_command).map(Usage::stem).filter(|stem| !PROGRAMS.takes_subcommand(stem));
+    patterns.splice(0..0, stem);
+
+    let mut seen = HashSet::new();
+    patterns.retain(|text| {
+        let pattern = CommandPattern::new(text);
+        wide.is_none_or(|wide| *wide != pattern && wide.covers(&pattern)) && seen.insert(text.clone())
+    });
+    patterns.into_iter().take(MOST_RULES).map(|pattern| format!("Bash({pattern})")).collect()
+}
+
+/// A pattern for each command that a Markdown text shows as code.
+fn patterns_in(text: &str) -> Vec<String> {
+    let (mut shown, mut is_in_block) = (Vec::new(), false);
+    for line in text.lines().map(str::trim) {
+        if line.starts_with("```") {
+            is_in_block = !is_in_block;
+        } else if is_in_block {
+            shown.push(line.trim_start_matches("$ "));
+        } else {
+            shown.extend(line.split('`').skip(1).step_by(2));
+        }
+    }
+    let is_command = |text: &&str| {
+        text.contains(' ')
+            && text.split(' ').next().is_some_and(|word| word.starts_with("./") || PROGRAMS.find(&[word]).is_some())
+    };
+    let mut patterns = Vec::new();
+    for line in shown.into_iter().filter(is_command).map(Line::parse) {
+        let calls = line.commands.iter().map(|command| Invocation::new(&line, command).for_allowing());
+        patterns.extend(calls.filter(|call| !permissions::is_read_only(call)).filter_map(|call| pattern_for(&call)));
+    }
+    patterns
+}
+
+/// The command with any arguments where those give no power, and otherwise just as it is written.
+fn pattern_for(call: &Invocation) -> Option<String> {
+    let prefix = prefix_of(call)?;
+    let open = Usage::of_pattern(&prefix, Ending::Words).into_iter().next()?;
+    let has_arguments = call.words.len() > prefix.split(' ').count();
+    if has_arguments && (open.script().is_some() || !(open.gives(Power::Run) || open.gives(Power::Write))) {
+        return Some(format!("{prefix} *"));
+    }
+    let text = call.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+    let is_plain = call.words.iter().all(|word| {
+        word.is_literal() && word.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:=@".contains(&byte))
+    });
+    (is_plain && call.words.len() > 1 && text.len() <= LONGEST_COMMAND && masked(&text) == text).then_some(text)
+}

@@ -1,0 +1,48 @@
+//! The everyday tasks that a project defines, as command lines such as `npm run lint` and `make test`.
+
+use std::path::Path;
+
+use super::PROGRAMS;
+use crate::source::Sources;
+use crate::syntax::json;
+
+/// `start` is how the lines should begin. Without it, the project's lock file says which program runs its scripts.
+pub fn task_lines(sources: &Sources, project: &Path, start: Option<&str>) -> Vec<String> {
+    let text_of = |name: &str| sources.read(&project.join(name)).ok();
+    let by_lock_file = PROGRAMS.lock_files.iter().filter(|(name, _)| sources.kind(&project.join(name)).is_some());
+    let mut runners = by_lock_file.filter_map(|(_, manager)| manager.runs_scripts);
+    let mut named = PROGRAMS.lock_files.values().filter_map(|manager| manager.runs_scripts);
+    let runner = match start {
+        Some(start) => named.find(|runner| runner.split(' ').next() == start.split(' ').next()),
+        None => runners.next().or(Some("npm run")),
+    };
+
+    let mut lines = Vec::new();
+    if let Some(runner) = runner
+        && let Some(root) = text_of("package.json").and_then(|file| json::parse(&file.text).ok())
+    {
+        // Every runner but npm is usually given a script's name directly.
+        let short = runner.strip_suffix(" run").unwrap_or(runner);
+        let takes_name = matches!(short, "pnpm" | "yarn") && !start.is_some_and(|start| start.starts_with(runner));
+        let names =
+            root.get("scripts").into_iter().flat_map(|scripts| scripts.entries()).map(|script| script.key.as_str());
+        lines.extend(everyday(names).map(|name| format!("{} {name}", if takes_name { short } else { runner })));
+    }
+    for (program, name) in [("make", "Makefile"), ("just", "justfile")] {
+        let Some(file) = text_of(name) else { continue };
+        let targets =
+            file.text.lines().filter_map(|line| line.split_once(':')).filter(|(_, rest)| !rest.starts_with('='));
+        lines.extend(everyday(targets.map(|(name, _)| name)).map(|name| format!("{program} {name}")));
+    }
+    lines
+}
+
+/// The plainest names first, so that `test` comes before `test:e2e:debug`.
+fn everyday<'a>(names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    let is_name = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":_-".contains(&byte));
+    let is_everyday =
+        |name: &&str| PROGRAMS.everyday_tasks.iter().any(|word| name.starts_with(word)) && !PROGRAMS.is_drastic(name);
+    let mut names: Vec<_> = names.filter(is_name).filter(is_everyday).collect();
+    names.sort_by_key(|name| name.matches([':', '_', '-']).count());
+    names.into_iter()
+}
