@@ -24,15 +24,15 @@ mod lineup;
 
 mod project;
 
-mod audit;
-mod harden;
-
 mod compare;
 mod rules;
+
+mod audit;
 
 mod fix;
 
 mod guard;
+mod harden;
 mod suggest;
 
 mod report;

@@ -4,8 +4,8 @@ use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output::{self, PlainFormat};
 use crate::capability::Analyzer;
-use crate::host::permissions::{Actor, CallError};
-use crate::host::{CATALOG, SessionId};
+use crate::host::permissions::{Actor, Call, CallError};
+use crate::host::{CATALOG, Session, SessionId, mcp};
 use crate::report::Places;
 use crate::report::can::Answers;
 use crate::source::{Failure, Result, limits};
@@ -59,7 +59,7 @@ impl Can {
             None => Actor::all(session).collect(),
         };
         let read = |text: &String| {
-            let call = session.call(text).map_err(|error| explain(text, error))?;
+            let call = read_call(text, session)?;
             Ok(if self.unsandboxed { call.unsandboxed() } else { call })
         };
         let calls = texts.iter().map(|text| Ok((text.as_str(), read(text)?))).collect::<Result<_>>()?;
@@ -76,6 +76,21 @@ impl Can {
             (PlainFormat::Human, true) => answers.write_table(out),
             (PlainFormat::Json, is_for_all) => answers.write_json(is_for_all, out),
         })
+    }
+}
+
+/// A command line that is no tool's name counts as a call of Bash, so that it can be pasted as it is.
+pub(super) fn read_call(text: &str, session: &Session) -> Result<Call> {
+    let name = text.split(['(', ' ']).next().unwrap_or_default();
+    let looks_like_tool = name.starts_with(char::is_uppercase) && !name.contains('=') || name.starts_with(mcp::PREFIX);
+    let is_miscased_tool = text.ends_with(')') && text[name.len()..].starts_with('(');
+    match session.call(text) {
+        Err(CallError::UnknownTool(_) | CallError::Syntax)
+            if !looks_like_tool && !is_miscased_tool && !text.trim().is_empty() =>
+        {
+            session.call(&format!("Bash({text})")).map_err(|error| explain(text, error))
+        }
+        read => read.map_err(|error| explain(text, error)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The flags that choose a session, Claude Code's own among them.
 
 use crate::host::{CATALOG, Flag, GivenSettings, JsonFile, Launch, Layer, Session};
+use crate::project::Workflows;
 use crate::rules::wording::Worded;
 use crate::source::{Failure, Located, Result, Sources, paths};
 use crate::text::{code, one_of};
@@ -41,8 +42,21 @@ pub struct LaunchFlags {
 }
 
 impl LaunchFlags {
-    /// The session with these flags on top of its own.
-    pub fn apply(&self, session: Session) -> Result<Session> {
+    /// The session that `--session` names, with the other flags on top of its own.
+    pub fn choose(&self, terminal: &Session, workflows: &Workflows) -> Result<Session> {
+        let is_named = |session: &&Session| self.session.as_ref().is_none_or(|id| session.launch.id.to_string() == *id);
+        let Some(session) =
+            std::iter::once(terminal).find(is_named).or_else(|| workflows.sessions(terminal).find(is_named))
+        else {
+            let ids: Vec<_> =
+                workflows.sessions(terminal).map(|session| code(&session.launch.id.to_string())).collect();
+            let message = format!("no session here is called {}", code(self.session.as_deref().unwrap_or_default()));
+            return Err(Failure::new(message).help(format!("the sessions here are {}", ids.join(", "))));
+        };
+        self.apply(session.duplicate())
+    }
+
+    fn apply(&self, session: Session) -> Result<Session> {
         let mut launch = session.launch.clone();
         launch.is_trusted &= !self.untrusted;
         let bypass = self.dangerously_skip_permissions.then_some(CATALOG.permission_modes.bypass.as_str());

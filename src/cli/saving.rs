@@ -1,11 +1,10 @@
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::output;
 use crate::fix::{self, Fixed, Written};
 use crate::report::Places;
-use crate::source::File;
-use crate::source::{Failure, Result};
+use crate::source::{Failure, File, Result, Sources};
 
 /// Writes one edited file as a fix is written, or prints its patch.
 pub(super) fn save(fixed: &Fixed, read_only: &[PathBuf], is_dry_run: bool, places: Places) -> Result<()> {
@@ -30,4 +29,40 @@ pub(super) fn create(path: &Path, text: &str, is_dry_run: bool, places: Places) 
     }
     let written = std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fix::create(path, text));
     written.map_err(|error| Failure::new(format!("cannot write {name}: {error}")))
+}
+
+/// Writes several files, or prints their patch. If one cannot be written, the earlier ones get their old text back.
+pub(super) fn save_all<'a>(
+    files: impl Iterator<Item = &'a Arc<File>>,
+    sources: &Sources,
+    is_dry_run: bool,
+    places: Places,
+) -> Result<()> {
+    let mut written: Vec<(Option<Arc<File>>, &Arc<File>)> = Vec::new();
+    for after in files {
+        let before = sources.read(&after.path).ok();
+        let saved = match &before {
+            Some(before) => {
+                save(&Fixed { before: Arc::clone(before), after: Arc::clone(after), fixes: 1 }, &[], is_dry_run, places)
+            }
+            None => create(&after.path, &after.text, is_dry_run, places),
+        };
+        let Err(failure) = saved else {
+            written.extend((!is_dry_run).then_some((before, after)));
+            continue;
+        };
+        for (before, after) in written {
+            let is_restored = match before {
+                Some(before) => {
+                    save(&Fixed { before: Arc::clone(after), after: before, fixes: 1 }, &[], false, places).is_ok()
+                }
+                None => std::fs::remove_file(&after.path).is_ok(),
+            };
+            if !is_restored {
+                output::remark(format!("warning: {} was changed, and could not be restored", places.path(&after.path)));
+            }
+        }
+        return Err(failure.help(format!("{} could not be written, so no file was changed", places.path(&after.path))));
+    }
+    Ok(())
 }

@@ -61,8 +61,8 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
     let mut patch = format!("--- a/{name}\n+++ b/{name}\n");
     let [old, new] = [&fixed.before, &fixed.after].map(|file| (file, Secrets::within(file, 0..file.text.len())));
-    // In settings, a line nearby may well have to be hidden, after which the patch would not apply.
-    let context = if name.ends_with(".json") { 1 } else { 3 };
+    // In settings and workflows, a line nearby may well have to be hidden, after which the patch would not apply.
+    let context = if name.ends_with(".md") { 3 } else { 1 };
     for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
         patch += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
@@ -72,7 +72,7 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
             };
             let text = change.value().trim_end_matches(['\r', '\n']);
             let (bom, rest) = text.split_at(if index == 0 && file.has_bom { '\u{feff}'.len_utf8() } else { 0 });
-            let shown = match secrets.touch(&file.line_range(index + 1)) {
+            let shown = match secrets.touch(&file.line_range(index + 1)) && has_literal_value(rest) {
                 true => "(hidden: it may hold a secret)".to_owned(),
                 false => rest.split('\t').map(printable).collect::<Vec<_>>().join("\t"),
             };
@@ -103,4 +103,13 @@ mod tests {
         assert_eq!(fs::read_to_string(&path).unwrap(), "edited by someone");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
+}
+
+/// A key that only opens a block, or whose value is one of GitHub's expressions, holds no secret.
+fn has_literal_value(line: &str) -> bool {
+    let value = line.split_once(':').map_or(line, |(_, value)| value).trim().trim_matches(['"', '\'']);
+    let is_expression = value.starts_with("${{") && value.ends_with("}}") && !value.contains('\'');
+    !is_expression
+        && (value.contains(char::is_alphanumeric)
+            || line.split(':').next().is_some_and(|key| crate::text::masked(key) != key))
 }

@@ -1,95 +1,201 @@
-//! The least change to the project's settings after which some effects are closed.
+//! The smallest change after which some outcomes or calls are closed, or the grave risks are gone.
+//!
+//! Each cause in the bound is a [`Leak`]. The search tries the remedies for one leak after another, the least disruptive
+//! first. It proves each by loading the repository again with the edited files, and at the end takes back every remedy
+//! that the others make needless. With `Bash(npm run *)` allowed, for example, it first tries the scripts of
+//! `package.json` by name. If Claude may also edit that file, only the sandbox helps, and the narrowing is taken back.
 
+mod edit;
+mod leak;
+mod narrow;
 mod remedy;
+mod sandbox;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::capability::{Analyzer, Level, Reach};
-use crate::finding::Edit;
-use crate::host::permissions::{Actor, Call};
-use crate::host::{JsonFile, Layer, Session, SettingsFile};
-use crate::source::{File, Sources};
-use crate::syntax::json;
-
+pub use leak::{Aim, Leak};
 pub use remedy::Remedy;
+
+use crate::capability::Level;
+use crate::config::Config;
+use crate::host::permissions::{Actor, Call, List, Verdict, language};
+use crate::host::{Environment, Session, SessionId, layout};
+use crate::project::{Workflows, opened_session};
+use crate::source::{File, Result, Sources, paths};
 
 const MOST_REMEDIES: usize = 200;
 
-pub struct Proposal {
-    pub remedies: Vec<Remedy>,
-    pub after: Arc<File>,
-}
-
-/// An effect that some actor may still have.
-pub struct Leak<'a> {
-    pub call: &'a Call,
-    pub actor: String,
-    pub reach: Reach,
+/// The settings that `harden` may write.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum SettingsScope {
+    /// .claude/settings.json, with the project's agents, skills and workflows
+    Project,
+    /// .claude/settings.local.json
+    Local,
+    /// ~/.claude/settings.json, with your own agents and skills
+    User,
 }
 
 pub struct Hardener<'a> {
-    pub session: &'a Session,
     pub sources: &'a Sources,
-    /// The project's settings, which must be a JSON object.
-    pub file: Arc<File>,
-    pub calls: &'a [Call],
+    pub environment: &'a Environment,
+    pub config: &'a Config,
+    /// With none, the high and critical risks.
+    pub aims: &'a [Aim],
+    /// The calls that must stay unprompted.
+    pub kept: &'a [Call],
+    pub scope: SettingsScope,
+    /// The settings file of that scope.
+    pub settings: PathBuf,
+    pub may_use_sandbox: bool,
+    /// Gives the session that was asked about, from the terminal's and the workflows.
+    pub choose: &'a dyn Fn(&Session, &Workflows) -> Result<Session>,
+    /// The person named a session, so the risks of the others are left alone.
+    pub is_for_one_session: bool,
 }
 
-impl<'a> Hardener<'a> {
-    /// Mends one leak after another, and then takes back each remedy that the others make needless.
-    pub fn propose(&self) -> Result<Proposal, Leak<'a>> {
-        let (mut remedies, mut after) = (Vec::new(), Arc::clone(&self.file));
-        while let Some((leak, session)) = self.leak(&after) {
-            let untried = Remedy::candidates(&leak, &session, &self.file.path)
-                .into_iter()
-                .filter(|remedy| !remedies.contains(remedy));
-            let mut usable = untried.filter_map(|remedy| Some((applied(&after, &remedy)?, remedy)));
-            let (Some((file, remedy)), true) = (usable.next(), remedies.len() < MOST_REMEDIES) else {
-                return Err(leak);
-            };
-            remedies.push(remedy);
-            after = file;
-        }
-        for at in (0..remedies.len()).rev() {
-            let mut fewer = remedies.clone();
-            fewer.remove(at);
-            let file = fewer.iter().try_fold(Arc::clone(&self.file), |file, remedy| applied(&file, remedy));
-            if let Some(file) = file.filter(|file| self.leak(file).is_none()) {
-                (remedies, after) = (fewer, file);
+pub struct Proposal {
+    pub remedies: Vec<Remedy>,
+    pub before: Trial,
+    pub after: Trial,
+}
+
+/// The repository as it would be with some remedies.
+pub struct Trial {
+    /// The files that differ.
+    pub files: BTreeMap<PathBuf, Arc<File>>,
+    pub sources: Sources,
+    pub terminal: Session,
+    pub workflows: Workflows,
+    pub chosen: Session,
+    pub leaks: Vec<Leak>,
+}
+
+impl Hardener<'_> {
+    pub fn propose(&self) -> Result<Proposal> {
+        let before = self.load(BTreeMap::new())?;
+        let mut remedies = self.denials(&before);
+        let mut now = match self.attempt(&remedies, &before) {
+            Some(trial) => trial,
+            None => {
+                remedies.clear();
+                self.load(BTreeMap::new())?
+            }
+        };
+
+        let mut unmended = HashSet::new();
+        while remedies.len() < MOST_REMEDIES
+            && let Some(leak) = now.leaks.iter().find(|leak| !unmended.contains(&leak.key))
+        {
+            let mut untried =
+                self.remedies_for(leak, &now, &unmended).into_iter().filter(|remedy| !remedies.contains(remedy));
+            let mending = untried.find_map(|remedy| {
+                let more = [&remedies[..], &[remedy]].concat();
+                let trial = self.attempt(&more, &before).filter(|trial| !trial.has(leak))?;
+                Some((more, trial))
+            });
+            match mending {
+                Some(better) => (remedies, now) = better,
+                None => _ = unmended.insert(leak.key.clone()),
             }
         }
-        Ok(Proposal { remedies, after })
+
+        for at in (0..remedies.len()).rev() {
+            let fewer = [&remedies[..at], &remedies[at + 1..]].concat();
+            if let Some(trial) = self.attempt(&fewer, &before).filter(|trial| trial.leaks_no_more_than(&now)) {
+                (remedies, now) = (fewer, trial);
+            }
+        }
+        if now.terminal.sandbox().is_some() && before.terminal.sandbox().is_none() {
+            for extra in sandbox::needs_of_project(self.sources, &self.environment.cwd) {
+                let more = [&remedies[..], &[extra]].concat();
+                if let Some(trial) = self.attempt(&more, &before).filter(|trial| trial.leaks_no_more_than(&now)) {
+                    (remedies, now) = (more, trial);
+                }
+            }
+        }
+        Ok(Proposal { remedies: Remedy::merged(remedies), before, after: now })
     }
 
-    /// The first effect that is not closed for every actor, had the project these settings.
-    fn leak(&self, file: &Arc<File>) -> Option<(Leak<'a>, Session)> {
-        let root = json::parse(&file.text).unwrap_or_else(|_| crate::syntax::Node::of_text("", 0..0));
-        let settings = SettingsFile::of_json(
-            JsonFile { file: Arc::clone(file), root },
-            Layer::Project,
-            Some(&self.session.place.cwd),
-        );
-        let session = self.session.with_project_settings(&Arc::new(settings));
-        let leak = {
-            let (analyzer, mut seen) = (Analyzer::new(&session, self.sources), HashSet::new());
-            let mut actors = Actor::all(&session).filter(|actor| seen.insert(analyzer.key(actor)));
-            actors.find_map(|actor| {
-                let mut answers = self.calls.iter().map(|call| (call, analyzer.bound(&actor).reach_call(call)));
-                let (call, reach) = answers.find(|(_, reach)| reach.level() != Level::Closed)?;
-                Some(Leak { call, actor: actor.name.clone(), reach })
-            })?
+    /// `None` if a remedy has no place in its file, or the result breaks something that has to keep working.
+    fn attempt(&self, remedies: &[Remedy], before: &Trial) -> Option<Trial> {
+        let trial = self.load(edit::applied(remedies, self.sources, &self.settings)?).ok()?;
+        let is_still_allowed = |old: &Session, new: &Session, call: &Call| {
+            Actor::main(old).decide(call).verdict != Verdict::Allow
+                || Actor::main(new).decide(call).verdict == Verdict::Allow
         };
-        Some((leak, session))
+        let keeps_calls = self.kept.iter().all(|call| is_still_allowed(&before.chosen, &trial.chosen, call));
+
+        let is_asked_about = |id: &SessionId| before.leaks.iter().any(|leak| leak.sessions.contains(&id.to_string()));
+        let runs = before.workflows.runs.iter().zip(&trial.workflows.runs);
+        let keeps_workflows = runs.filter(|(old, _)| !is_asked_about(&old.session.launch.id)).all(|(old, new)| {
+            let rules = old.session.settings.rules(List::Allow).iter().filter(|rule| rule.tool == "Bash");
+            let calls = rules.filter_map(|rule| language::samples(rule, &old.session.place).into_iter().next());
+            let is_wanted = |call: &Call| !self.aims.iter().any(|aim| aim.is_call(call, &old.session.place));
+            calls.filter(is_wanted).all(|call| is_still_allowed(&old.session, &new.session, &call))
+        });
+        (keeps_calls && keeps_workflows && trial.loads_all_of(before)).then_some(trial)
+    }
+
+    fn load(&self, files: BTreeMap<PathBuf, Arc<File>>) -> Result<Trial> {
+        let mut sources = self.sources.without_gaps();
+        files.values().for_each(|file| sources.set_buffer(Arc::clone(file)));
+        let loader = self.config.loader(&sources, self.environment);
+        let terminal = opened_session(&loader, self.config);
+        let workflows = Workflows::around(&loader, &terminal);
+        let chosen = (self.choose)(&terminal, &workflows)?;
+        let leaks = if self.aims.is_empty() {
+            leak::of_risks(&loader, self.config, self.is_for_one_session.then_some(&chosen.launch.id))
+        } else {
+            leak::of_aims(self.aims, &chosen, workflows.step_of(&chosen), &sources)
+        };
+        drop(loader);
+        Ok(Trial { files, sources, terminal, workflows, chosen, leaks })
+    }
+
+    /// The scope that may change a file. `None` for a managed file, an installed plugin or a flag.
+    pub fn scope_of(&self, path: &Path) -> Option<SettingsScope> {
+        let cwd = &self.environment.cwd;
+        if let Some(own) =
+            self.environment.user_dir().and_then(|folder| Some(path.strip_prefix(folder).ok()?.to_owned()))
+        {
+            return (!own.starts_with(layout::PLUGINS)).then_some(SettingsScope::User);
+        }
+        let is_managed = self.environment.managed_folder().is_some_and(|folder| path.starts_with(folder));
+        if is_managed || !path.starts_with(paths::repository_root(cwd).unwrap_or(cwd)) {
+            return None;
+        }
+        Some(if path.ends_with(layout::LOCAL_SETTINGS) { SettingsScope::Local } else { SettingsScope::Project })
     }
 }
 
-/// `None` if the remedy changes nothing, or the file has no place for it.
-fn applied(before: &Arc<File>, remedy: &Remedy) -> Option<Arc<File>> {
-    let mut file = Arc::clone(before);
-    for change in remedy.changes() {
-        let edit = change.edit(&file, &json::parse(&file.text).ok()?)?;
-        file = file.with_text(Edit::apply(&file.text, &edit));
+impl Trial {
+    pub fn has(&self, leak: &Leak) -> bool {
+        self.leaks.iter().any(|own| own.key == leak.key)
     }
-    (file.text != before.text).then_some(file)
+
+    fn leaks_no_more_than(&self, other: &Self) -> bool {
+        let known: HashSet<_> = other.leaks.iter().map(|leak| &leak.key).collect();
+        self.leaks.iter().all(|leak| known.contains(&leak.key))
+    }
+
+    /// An edit that makes a file unreadable would also end its leaks, and must not pass for a remedy.
+    fn loads_all_of(&self, other: &Self) -> bool {
+        let counts = |trial: &Self| {
+            let whole_skills = trial.terminal.skills().filter(|skill| skill.is_read_whole()).count();
+            let void_files = trial.terminal.settings.files.iter().filter(|file| file.is_void).count();
+            (trial.workflows.runs.len(), trial.workflows.problems.len(), whole_skills, void_files)
+        };
+        counts(self) == counts(other)
+    }
+
+    /// Each session with how far an aim is within the reach of any actor there. The chosen one is first.
+    pub fn levels(&self, aim: &Aim) -> Vec<(SessionId, Level)> {
+        let others = self.workflows.sessions(&self.terminal).filter(|other| other.launch.id != self.chosen.launch.id);
+        let sessions = std::iter::once(&self.chosen).chain(others);
+        sessions.map(|session| (session.launch.id.clone(), aim.level(session, &self.sources))).collect()
+    }
 }

@@ -1,141 +1,168 @@
 //! The changes that `harden` can make, and which of them suit a leak.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::Leak;
-use crate::capability::{Doubt, Reach, Uncertainty};
-use crate::finding::Edit;
-use crate::host::Session;
-use crate::host::permissions::{Access, Call, List, Place, Reason, host_of};
-use crate::source::{File, paths};
-use crate::syntax::Node;
+use super::edit::occurrences;
+use super::{Aim, Hardener, Leak, SettingsScope, Trial, narrow};
+use crate::capability::Outcome;
+use crate::host::permissions::{Access, Call, List, PermissionRule, Place, Reason, host_of};
+use crate::host::{CATALOG, PERMISSIONS};
+use crate::programs::PROGRAMS;
+use crate::source::{Span, paths};
 
 #[derive(Clone, PartialEq)]
 pub enum Remedy {
     Deny(String),
-    /// A sandbox that fails closed, and that no call can ask to leave.
-    Sandbox,
-    /// An item of a list under `sandbox` that leads out of it.
+    /// An allow rule gives way to narrower ones, or to none.
+    Replace {
+        path: PathBuf,
+        rule: String,
+        occurrence: usize,
+        with: Vec<String>,
+        is_read_only: bool,
+    },
+    /// One of the two `block…OutsideWorkingDirectories` keys.
+    Block(Access),
+    /// A sandbox that no call can ask to leave. If it is required, Claude Code does not start without it.
+    Sandbox {
+        is_required: bool,
+    },
+    /// An item of a list in the settings that leads out of the sandbox or the project.
     Confine {
         key: &'static str,
         item: String,
     },
-    /// A bare allow rule for a file tool, kept for the project's own files.
-    Narrow(String),
-    Disallow(String),
-    Ask(String),
-    DefaultMode,
-    NoAutoMode,
+    /// The hosts that the project's package managers and git need from inside the sandbox.
+    Hosts(Vec<String>),
+    /// The folders that its package managers write.
+    Caches(Vec<String>),
+    AcceptEditsMode,
     NoSandboxApproval,
 }
 
-/// One edit of a settings file.
-pub(super) enum Change<'a> {
-    Set(&'static str, Value),
-    SetIfAbsent(&'static str, Value),
-    Add(&'static str, &'a str),
-    Remove(&'static str, &'a str),
-}
-
-impl Remedy {
-    /// Those that keep people working come first. `file` is the project's settings.
-    pub(super) fn candidates(leak: &Leak, session: &Session, file: &Path) -> Vec<Self> {
-        let place = &session.place;
-        let mut remedies = vec![Self::Deny(rule_for(leak.call, place))];
-        let steps = leak.reach.steps();
-        let is_by_tool_alone = !steps.is_empty() && steps.iter().all(|step| step.input.get("command").is_none());
-        if !is_by_tool_alone && !matches!(leak.call, Call::Command { is_unsandboxed: false, .. }) {
-            remedies.push(Self::Sandbox);
+impl Hardener<'_> {
+    /// The deny rules that the aims call for. Those that change nothing are taken back at the end.
+    pub(super) fn denials(&self, now: &Trial) -> Vec<Remedy> {
+        let (place, mut rules) = (&now.chosen.place, Vec::new());
+        for aim in self.aims {
+            match aim {
+                Aim::Call(call) => rules.push(rule_for(call, place)),
+                Aim::Outcome(Outcome::Credentials) if !now.chosen.launch.is_remote() => {
+                    rules.extend(PERMISSIONS.credentials.iter().map(|name| format!("Read(~/{name})")));
+                }
+                Aim::Outcome(_) => {}
+            }
         }
-        let written = match &leak.reach {
-            Reach::Unknown(Uncertainty { doubt: Doubt::Writes(path), .. }) => Some(path),
-            _ => steps.iter().find_map(|step| step.plants.as_ref()),
-        };
-        // Nobody's work needs a hook's script changed unasked, but it does need the Makefile.
-        let is_script =
-            |path: &&std::path::PathBuf| crate::programs::PROGRAMS.language(paths::extension(path)).is_some();
-        remedies.extend(written.filter(is_script).map(|path| Self::Deny(path_rule(Access::Edit, path, place))));
-        let mut grounds: Vec<_> = leak.reach.grounds().collect();
-        grounds.sort_by_key(|ground| !matches!(&ground.reason, Reason::Rule(rule) if rule.tool == "Bash"));
-        for ground in grounds {
-            match &ground.reason {
-                Reason::Rule(rule) if rule.list == List::Allow => {
-                    remedies.extend(Self::confining(session, "sandbox.excludedCommands"));
-                    let is_own = rule.span.path() == file;
-                    remedies.extend(
-                        (is_own && matches!(rule.text.as_str(), "Read" | "Edit" | "Write"))
-                            .then(|| Self::Narrow(rule.text.clone())),
-                    );
-                    remedies.push(if is_own {
-                        Self::Disallow(rule.text.clone())
-                    } else {
-                        Self::Ask(rule.text.clone())
-                    });
+        rules.into_iter().map(Remedy::Deny).collect()
+    }
+
+    /// Those that disturb people least come first.
+    pub(super) fn remedies_for(&self, leak: &Leak, now: &Trial, unmended: &HashSet<String>) -> Vec<Remedy> {
+        // One person's own rule is no reason to change the team's files.
+        let scope = leak.span.as_ref().and_then(|span| self.scope_of(span.path()));
+        if self.scope == SettingsScope::Project && scope.is_some_and(|scope| scope != self.scope) {
+            return Vec::new();
+        }
+        let place = &now.chosen.place;
+        let is_script = |path: &&PathBuf| PROGRAMS.language(paths::extension(path)).is_some();
+        let mut remedies = Vec::from_iter(
+            leak.script.iter().filter(is_script).map(|path| Remedy::Deny(path_rule(Access::Edit, path, place))),
+        );
+        let stays_anyway = |other: &Leak| unmended.contains(&other.key) && other.autorun() == leak.autorun();
+        if leak.autorun().is_some() && now.leaks.iter().any(stays_anyway) {
+            return remedies;
+        }
+
+        let own_rules = leak.lines.iter().rev().filter_map(|(span, reason)| match reason {
+            Reason::Rule(rule) if rule.list == List::Allow && self.scope_of(span.path()) == Some(self.scope) => {
+                Some((span, rule))
+            }
+            _ => None,
+        });
+        let (mut narrowed, mut last_resorts) = (Vec::new(), Vec::new());
+        for (span, rule) in own_rules {
+            let (with, is_read_only) = (narrow::narrower_rules(rule, span, now), narrow::is_read_only(rule));
+            let is_project_edit =
+                rule.path_pattern(Access::Edit).is_some_and(|pattern| pattern.folder(place).starts_with(&place.cwd));
+            if !with.is_empty() || is_read_only {
+                // Most commands would newly ask without a bare `Bash`, so the sandbox is tried before that.
+                let list = if rule.names_tool("Bash") { &mut last_resorts } else { &mut narrowed };
+                list.push(replacing(rule, span, with, is_read_only));
+            }
+            if !is_project_edit && !narrow::is_whole_file_tool(rule) {
+                last_resorts.push(replacing(rule, span, Vec::new(), is_read_only));
+            }
+        }
+        remedies.extend(narrowed);
+        if leak.sessions.iter().all(|id| id.starts_with("ci:")) && !leak.lines.is_empty() {
+            return [remedies, last_resorts].concat();
+        }
+
+        if !leak.is_by_command() && !leak.lines.is_empty() {
+            remedies.extend([Remedy::Block(Access::Edit), Remedy::Block(Access::Read)]);
+        }
+        // Project settings apply in workflows too, and a runner has no sandbox unless the job installs one.
+        let affects_workflows = self.scope == SettingsScope::Project && !now.workflows.runs.is_empty();
+        if self.may_use_sandbox {
+            let list = if affects_workflows { &mut last_resorts } else { &mut remedies };
+            list.push(Remedy::Sandbox { is_required: !affects_workflows });
+        }
+        remedies.extend(self.confinements(now));
+        for (_, reason) in &leak.lines {
+            let modes = &CATALOG.permission_modes;
+            match reason {
+                Reason::Mode(mode) | Reason::Classifier(mode) if **mode == modes.bypass || **mode == modes.auto => {
+                    last_resorts.push(Remedy::AcceptEditsMode)
                 }
-                Reason::Classifier(_) | Reason::Mode("auto") => remedies.push(Self::NoAutoMode),
-                Reason::Mode(_) => remedies.push(Self::DefaultMode),
-                Reason::Sandbox => {
-                    for key in ["sandbox.filesystem.allowWrite", "sandbox.filesystem.allowRead"] {
-                        remedies.extend(Self::confining(session, key));
-                    }
-                    remedies.push(Self::NoSandboxApproval);
-                }
+                Reason::Sandbox => last_resorts.push(Remedy::NoSandboxApproval),
                 _ => {}
             }
         }
-        remedies.extend(Self::confining(session, "sandbox.excludedCommands"));
-        remedies.extend(["Edit", "Write", "Bash"].map(|tool| Self::Ask(tool.to_owned())));
-        remedies
+        [remedies, last_resorts].concat()
     }
 
-    fn confining(session: &Session, key: &'static str) -> Vec<Self> {
-        let items = session.settings.each(key).flat_map(|list| list.items());
-        items.map(|item| Self::Confine { key, item: item.value.to_owned() }).collect()
-    }
-
-    pub(super) fn changes(&self) -> Vec<Change<'_>> {
-        match self {
-            Self::Deny(rule) => vec![Change::Add("permissions.deny", rule)],
-            Self::Ask(rule) => vec![Change::Add("permissions.ask", rule)],
-            Self::Narrow(tool) => {
-                let narrower = if tool == "Read" { "Read(/**)" } else { "Edit(/**)" };
-                vec![Change::Remove("permissions.allow", tool), Change::Add("permissions.allow", narrower)]
-            }
-            Self::Disallow(rule) => vec![Change::Remove("permissions.allow", rule)],
-            Self::Confine { key, item } => vec![Change::Remove(key, item)],
-            Self::DefaultMode => vec![Change::Set("permissions.defaultMode", "default".into())],
-            Self::NoAutoMode => vec![Change::Set("permissions.disableAutoMode", "disable".into())],
-            Self::NoSandboxApproval => vec![Change::Set("sandbox.autoAllowBashIfSandboxed", false.into())],
-            Self::Sandbox => vec![
-                Change::Set("sandbox.enabled", true.into()),
-                Change::Set("sandbox.failIfUnavailable", true.into()),
-                Change::Set("sandbox.allowUnsandboxedCommands", false.into()),
-                // Left unset, it would approve commands that ask today.
-                Change::SetIfAbsent("sandbox.autoAllowBashIfSandboxed", false.into()),
-            ],
+    fn confinements(&self, now: &Trial) -> Vec<Remedy> {
+        let keys = [
+            "sandbox.excludedCommands",
+            "sandbox.filesystem.allowWrite",
+            "sandbox.filesystem.allow",
+            "sandbox.filesystem.allowRead",
+            "sandbox.network.allowUnixSockets",
+            "sandbox.network.allowedDomains",
+            "permissions.additionalDirectories",
+        ];
+        let own = now.chosen.settings.files.iter().find(|file| file.path == self.settings);
+        let mut remedies = Vec::new();
+        for key in keys {
+            let items = own.and_then(|file| file.get(key)).into_iter().flat_map(|list| list.items());
+            remedies.extend(items.map(|item| Remedy::Confine { key, item: item.value.to_owned() }));
         }
+        remedies
     }
 }
 
-impl Change<'_> {
-    /// No edit where the file already says so, and `None` where it has no place for one.
-    pub(super) fn edit(self, file: &File, root: &Node) -> Option<Vec<Edit>> {
-        let item = |key: &str, text: &str| {
-            let list = &root.find(key)?.node;
-            Some((list, list.items().iter().find(|item| item.text() == Some(text))?))
-        };
-        let edit = match self {
-            Self::SetIfAbsent(key, _) if root.find(key).is_some() => return Some(Vec::new()),
-            Self::Add(key, text) if item(key, text).is_some() => return Some(Vec::new()),
-            Self::Set(key, value) | Self::SetIfAbsent(key, value) => Edit::json_setting(file, root, key, value),
-            Self::Add(key, text) => Edit::json_appending(file, root, key, text.into()),
-            Self::Remove(key, text) => {
-                item(key, text).and_then(|(list, item)| Edit::json_removal(list, item.range.start))
+fn replacing(rule: &PermissionRule, span: &Span, with: Vec<String>, is_read_only: bool) -> Remedy {
+    let occurrence = occurrences(&span.file.text, &rule.text).take_while(|start| *start < span.range.start).count();
+    Remedy::Replace { path: span.path().to_owned(), rule: rule.text.clone(), occurrence, with, is_read_only }
+}
+
+impl Remedy {
+    /// A rule that one remedy adds and a later one replaces is never seen, so the two are told as one.
+    pub(super) fn merged(remedies: Vec<Self>) -> Vec<Self> {
+        let mut merged: Vec<Self> = Vec::new();
+        for remedy in remedies {
+            if let Self::Replace { path, rule, with: later, .. } = &remedy
+                && let Some(Self::Replace { with, .. }) =
+                    merged.iter_mut().find(|earlier| matches!(earlier, Self::Replace { path: own, with, .. } if own == path && with.contains(rule)))
+            {
+                with.retain(|added| added != rule);
+                with.extend(later.iter().filter(|added| !with.contains(added)).cloned().collect::<Vec<_>>());
+                continue;
             }
-        };
-        Some(vec![edit?])
+            merged.push(remedy);
+        }
+        merged
     }
 }
 

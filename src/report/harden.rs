@@ -1,29 +1,223 @@
-//! What `harden`'s remedies mean for the people who work in the project.
+//! What `harden`'s patch means for the people who work in the project: what closes, what changes, and what is left.
 
-use crate::harden::Remedy;
-use crate::rules::wording::Worded;
-use crate::text::{code, command};
+use std::collections::HashSet;
+use std::io::{self, Write};
 
-impl Worded for Remedy {
-    fn what(&self) -> String {
-        match self {
-            Self::Deny(rule) => format!("{} is denied.", command(rule)),
-            Self::Sandbox => "Commands run in the sandbox, and none can ask to leave it. One that needs another host \
-                newly asks, and one that writes outside the project fails.\n    Where the sandbox is not available, \
-                Claude Code refuses to start. On Linux and WSL, install bubblewrap and socat. Native Windows has none."
-                .to_owned(),
-            Self::Confine { key, item } => {
-                format!("{} leaves {}, so the sandbox applies to it.", command(item), code(key))
+use super::{Places, write_wrapped};
+use crate::capability::Level;
+use crate::groups::grouped;
+use crate::harden::{Aim, Hardener, Leak, Proposal, Remedy};
+use crate::host::permissions::{Access, List};
+use crate::programs::PROGRAMS;
+use crate::text::{all_of, code, command, count};
+
+const MOST_LEFT: usize = 8;
+
+pub struct HardenReport<'a> {
+    pub hardener: &'a Hardener<'a>,
+    pub proposal: &'a Proposal,
+    pub places: Places<'a>,
+    pub is_written: bool,
+}
+
+impl HardenReport<'_> {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_wrapped("", "", &self.conclusion(), out)?;
+        let changes = self.proposal.remedies.iter().flat_map(|remedy| self.consequences(remedy)).collect();
+        for (heading, items) in
+            [("What changes:", changes), ("What stays open:", self.left()), ("In each session:", self.sessions())]
+        {
+            if !items.is_empty() {
+                writeln!(out, "\n{heading}")?;
             }
-            Self::Disallow(rule) => format!(
-                "What {} allowed newly asks, unless it is read-only. Allow the exact commands that you need.",
-                command(rule)
-            ),
-            Self::Narrow(tool) => format!("{tool} newly asks outside the project."),
-            Self::Ask(rule) => format!("Every call that {} matches newly asks.", command(rule)),
-            Self::DefaultMode => "Sessions start in the mode that asks, so edits newly ask.".to_owned(),
-            Self::NoAutoMode => "Auto mode is off, so what its classifier decided newly asks.".to_owned(),
-            Self::NoSandboxApproval => "A command that no rule allows newly asks, even inside the sandbox.".to_owned(),
+            items.iter().try_for_each(|item| write_wrapped("  - ", "    ", item, out))?;
         }
+        if !self.is_written && !self.proposal.remedies.is_empty() {
+            writeln!(out, "\nNothing was written. Add --write to apply the patch.")?;
+        }
+        Ok(())
+    }
+
+    fn name_of(&self, aim: &Aim) -> String {
+        match aim {
+            Aim::Outcome(outcome) => code(&outcome.to_string()),
+            Aim::Call(call) => command(&call.written(&self.proposal.before.chosen.place)),
+        }
+    }
+
+    fn conclusion(&self) -> String {
+        let (Proposal { before, after, remedies }, aims) = (self.proposal, self.hardener.aims);
+        let files = all_of(after.files.keys().map(|path| self.places.path(path)));
+        let change = if self.is_written { format!("Changed {files}, which") } else { format!("This patch to {files}") };
+        let (names, session) =
+            (all_of(aims.iter().map(|aim| self.name_of(aim))), code(&before.chosen.launch.id.to_string()));
+        let risks = |leaks: &[Leak]| {
+            leaks.iter().filter_map(|leak| leak.risk.as_ref()).map(|(title, _)| title).collect::<HashSet<_>>().len()
+        };
+        let (had, has) = (risks(&before.leaks), risks(&after.leaks));
+        match (aims.is_empty(), remedies.is_empty(), after.leaks.is_empty()) {
+            (true, true, true) => {
+                "Nothing to change: there is no high or critical risk. `lineup-lint audit` lists the lesser ones."
+                    .to_owned()
+            }
+            (true, true, false) => {
+                format!("No change that `harden` can make ends the {}.", count(had, "high or critical risk"))
+            }
+            (true, false, true) => format!("{change} ends every high and critical risk."),
+            (true, false, false) => {
+                format!("{change} helps, but leaves {} of {had}.", count(has, "high or critical risk"))
+            }
+            (false, true, true) => format!("Nothing to change: {names} is closed for every actor in {session}."),
+            (false, true, false) => format!("No change that `harden` can make closes {names} in {session}."),
+            (false, false, true) => format!("{change} leaves {names} closed for every actor in {session}."),
+            (false, false, false) => format!("{change} closes only some of the ways to {names} in {session}."),
+        }
+    }
+
+    fn consequences(&self, remedy: &Remedy) -> Vec<String> {
+        let names = |items: &[String]| all_of(items.iter().map(|item| command(item)));
+        vec![match remedy {
+            Remedy::Deny(rule) => format!("{} is denied.", command(rule)),
+            Remedy::Replace { path, rule, with, is_read_only, .. } => {
+                let is_workflow = crate::source::paths::extension(path).starts_with('y');
+                let rest =
+                    if is_workflow { "is refused, so check that the job does not need it" } else { "newly asks" };
+                match (&with[..], is_read_only) {
+                    ([], true) => format!(
+                        "{} goes. The read-only forms of that command need no rule, and still run.",
+                        command(rule)
+                    ),
+                    ([], false) => format!("{} goes. What it allowed {rest}.", command(rule)),
+                    _ => format!("{} becomes {}. The rest of what it allowed {rest}.", command(rule), names(with)),
+                }
+            }
+            Remedy::Block(Access::Read) => {
+                "Reading outside the project is no longer allowed without asking.".to_owned()
+            }
+            Remedy::Block(Access::Edit) => {
+                "Writing outside the project is no longer allowed without asking.".to_owned()
+            }
+            Remedy::Sandbox { is_required } => return self.sandbox_consequences(*is_required),
+            Remedy::Confine { key, item } => format!("{} is taken out of {}.", command(item), code(key)),
+            Remedy::Hosts(hosts) => {
+                format!("Commands in the sandbox may reach {}, which lock files or git remotes name.", names(hosts))
+            }
+            Remedy::Caches(folders) => {
+                format!("Commands in the sandbox may write the package caches {}.", names(folders))
+            }
+            Remedy::AcceptEditsMode => {
+                "Sessions start in the `acceptEdits` mode, so a command that no rule allows newly asks.".to_owned()
+            }
+            Remedy::NoSandboxApproval => {
+                "A command that no rule allows newly asks, even inside the sandbox.".to_owned()
+            }
+        }]
+    }
+
+    fn sandbox_consequences(&self, is_required: bool) -> Vec<String> {
+        let mut all = vec!["Commands run in the sandbox, and none can ask to leave it. One that needs another host newly asks, and one that writes outside the project fails.".to_owned()];
+        let rules = self.proposal.after.terminal.settings.rules(List::Allow).iter();
+        let failing = all_of(
+            rules
+                .filter(|rule| rule.usages().iter().any(|usage| PROGRAMS.fails_in_sandbox(&usage.name)))
+                .map(|rule| command(&rule.text)),
+        );
+        if !failing.is_empty() {
+            all.push(format!(
+                "The commands of {failing} will fail there, because they need a socket or a key. So will git over SSH."
+            ));
+        }
+        let without = if is_required {
+            "Claude Code refuses to start"
+        } else {
+            "commands run outside it, which keeps the workflows working"
+        };
+        all.push(format!("Where the sandbox is not available, {without}. Linux and WSL need bubblewrap and socat. For native Windows, use --no-sandbox."));
+        all
+    }
+
+    /// Each line that still gives an aim or a risk, with the way to change it.
+    fn left(&self) -> Vec<String> {
+        let (hardener, mut seen, mut lines) = (self.hardener, HashSet::new(), Vec::new());
+        for (risk, leaks) in grouped(&self.proposal.after.leaks, |leak| &leak.risk) {
+            let mut causes = Vec::new();
+            for leak in leaks.into_iter().filter(|leak| {
+                seen.insert((leak.span.as_ref().map(|span| (span.path(), span.range.start)), &leak.message))
+            }) {
+                let Some(span) = &leak.span else {
+                    causes.push(leak.message.clone());
+                    continue;
+                };
+                let rules =
+                    leak.lines.iter().filter(|(_, reason)| matches!(reason, crate::host::permissions::Reason::Rule(_)));
+                let mut elsewhere = rules.filter_map(|(span, reason)| {
+                    Some((span, reason, hardener.scope_of(span.path()).filter(|scope| *scope != hardener.scope)?))
+                });
+                causes.push(match elsewhere.next() {
+                    Some((span, reason, scope)) => format!(
+                        "{}  {} is outside this scope: add `--scope {scope}` to change it",
+                        self.places.line(span),
+                        crate::rules::wording::exposures::name_of(reason)
+                    ),
+                    None => format!("{}  {}", self.places.line(span), leak.message),
+                });
+            }
+            causes.dedup();
+            match risk {
+                Some((title, remedy)) => {
+                    let by_hand = if remedy.starts_with("lineup-lint harden") {
+                        String::new()
+                    } else {
+                        format!(" By hand: {remedy}.")
+                    };
+                    lines.push(format!(
+                        "{title}: {}.{by_hand}",
+                        causes.into_iter().take(MOST_LEFT / 2).collect::<Vec<_>>().join("; ")
+                    ));
+                }
+                None => lines.extend(causes),
+            }
+        }
+        if lines.len() > MOST_LEFT + 1 {
+            let rest = lines.split_off(MOST_LEFT).len();
+            lines.push(format!("and {rest} more, which `lineup-lint audit --matrix` shows"));
+        }
+        lines
+    }
+
+    fn sessions(&self) -> Vec<String> {
+        let (Proposal { before, after, remedies }, mut rows) = (self.proposal, Vec::new());
+        let word = |level| match level {
+            Level::Closed => "closed",
+            Level::Unknown => "not ruled out",
+            Level::Open => "open",
+        };
+        for aim in self.hardener.aims {
+            for ((id, was), (_, is)) in before.levels(aim).into_iter().zip(after.levels(aim)) {
+                let change = if was == is {
+                    format!("stays {}", word(is))
+                } else {
+                    format!("was {}, and is now {}", word(was), word(is))
+                };
+                rows.push((format!("{} {change}", self.name_of(aim)), id.to_string()));
+            }
+        }
+        if self.hardener.aims.is_empty() && !remedies.is_empty() {
+            for session in after.workflows.sessions(&after.terminal) {
+                let id = session.launch.id.to_string();
+                let has_risk = |leaks: &[Leak]| leaks.iter().any(|leak| leak.sessions.contains(&id));
+                let state = match (has_risk(&before.leaks), has_risk(&after.leaks)) {
+                    (_, true) => "a high or critical risk is left",
+                    (true, false) => "no high or critical risk is left",
+                    (false, false) => "there was no high or critical risk",
+                };
+                rows.push((state.to_owned(), id));
+            }
+        }
+        let alike = grouped(rows, |(state, _)| state.clone());
+        alike
+            .into_iter()
+            .map(|(state, rows)| format!("{}: {state}.", all_of(rows.iter().map(|(_, id)| code(id)))))
+            .collect()
     }
 }
