@@ -115,9 +115,10 @@ fn gathered(findings: &[Finding]) -> Vec<(&'static Rule, Risk)> {
             );
         }
         // With no argument, `harden` mends every session.
+        let by_harden: HashSet<_> =
+            members.iter().map(|(_, member)| &member.remedy).filter(|remedy| remedy.contains("harden")).collect();
         if risk.level >= RiskLevel::High
-            && risk.remedy.contains("--session")
-            && members.iter().any(|(_, member)| member.remedy != risk.remedy)
+            && (by_harden.len() > 1 || by_harden.len() == 1 && !by_harden.contains(&risk.remedy))
         {
             "lineup-lint harden".clone_into(&mut risk.remedy);
         }

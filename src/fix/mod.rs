@@ -1,6 +1,7 @@
 //! Proves fixes, applies them, and writes the results.
 
 mod proof;
+pub mod settings;
 mod write;
 
 use crate::groups::grouped;

@@ -5,34 +5,23 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::Remedy;
 use crate::finding::Edit;
+use crate::fix::settings::{adding, changed, replacing_item, setting};
+use crate::groups::grouped;
 use crate::host::Settings;
-use crate::source::{File, ReadError, Sources, paths};
-use crate::syntax::{Node, json};
+use crate::source::{File, Sources, paths};
 
 const ALLOW: &str = "permissions.allow";
 
 /// The files that the remedies change. `None` if one of them has no place in its file.
 pub(super) fn applied(remedies: &[Remedy], sources: &Sources, settings: &Path) -> Option<BTreeMap<PathBuf, Arc<File>>> {
-    let (mut files, mut is_new) = (BTreeMap::<PathBuf, Arc<File>>::new(), false);
-    for remedy in remedies {
-        let path = if let Remedy::Replace { path, .. } = remedy { path } else { settings };
-        let file = match files.get(path).cloned().map_or_else(|| sources.read(path), Ok) {
-            Ok(file) if !file.is_utf8 => return None,
-            Ok(file) if !file.text.trim().is_empty() => file,
-            Ok(_) | Err(ReadError::Missing) => {
-                is_new = true;
-                File::new(path, "{}")
-            }
-            Err(_) => return None,
-        };
-        files.insert(path.to_owned(), edited(file, remedy)?);
-    }
-    if is_new && let Some(file) = files.get_mut(settings) {
-        *file = file.with_text(format!("{:#}\n", serde_json::from_str::<Value>(&file.text).ok()?));
+    let mut files = BTreeMap::new();
+    let path_of =
+        |remedy: &&Remedy| if let Remedy::Replace { path, .. } = remedy { path.clone() } else { settings.to_owned() };
+    for (path, own) in grouped(remedies, path_of) {
+        let file = changed(sources, &path, |file| own.into_iter().try_fold(file, edited))?;
+        files.insert(path, file);
     }
     files.retain(|path, file| !sources.read(path).is_ok_and(|before| before.text == file.text));
     Some(files)
@@ -64,53 +53,6 @@ fn edited(file: Arc<File>, remedy: &Remedy) -> Option<Arc<File>> {
         Remedy::AcceptEditsMode => setting(file, "permissions.defaultMode", "acceptEdits".into()),
         Remedy::NoSandboxApproval => setting(file, "sandbox.autoAllowBashIfSandboxed", false.into()),
     }
-}
-
-fn with_edit(file: &File, edit: impl FnOnce(&Node) -> Option<Edit>) -> Option<Arc<File>> {
-    let edit = edit(&json::parse(&file.text).ok()?)?;
-    Some(file.with_text(Edit::apply(&file.text, [&edit])))
-}
-
-fn setting(file: Arc<File>, key: &str, value: Value) -> Option<Arc<File>> {
-    with_edit(&file, |root| Edit::json_setting(&file, root, key, value))
-}
-
-fn item<'a>(root: &'a Node, key: &str, text: &str) -> Option<(&'a Node, &'a Node)> {
-    let list = &root.find(key)?.node;
-    Some((list, list.items().iter().find(|item| item.text() == Some(text))?))
-}
-
-fn has_item(file: &File, key: &str, text: &str) -> bool {
-    json::parse(&file.text).is_ok_and(|root| item(&root, key, text).is_some())
-}
-
-fn adding(file: Arc<File>, key: &str, text: &str) -> Option<Arc<File>> {
-    if has_item(&file, key, text) {
-        return Some(file);
-    }
-    with_edit(&file, |root| Edit::json_appending(&file, root, key, text.into()))
-}
-
-/// The new items take the place of the first copy of the old one, and its other copies go.
-fn replacing_item(mut file: Arc<File>, key: &str, old: &str, with: &[String]) -> Option<Arc<File>> {
-    let new: Vec<_> = with
-        .iter()
-        .filter(|text| !has_item(&file, key, text))
-        .map(|text| Value::from(text.as_str()).to_string())
-        .collect();
-    if !new.is_empty() {
-        file = with_edit(&file, |root| {
-            let (list, old) = item(root, key, old)?;
-            let lead = file.slice(list.range.start + 1..list.items().first()?.range.start);
-            Some(Edit::new(old.range.clone(), new.join(&format!(",{}", if lead.is_empty() { " " } else { lead }))))
-        })?;
-    }
-    while has_item(&file, key, old) {
-        file = with_edit(&file, |root| {
-            item(root, key, old).and_then(|(list, old)| Edit::json_removal(list, old.range.start))
-        })?;
-    }
-    Some(file)
 }
 
 /// Where a rule stands as a whole entry of a list, in frontmatter or in a workflow.

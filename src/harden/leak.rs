@@ -126,7 +126,8 @@ pub(super) fn of_aims(aims: &[Aim], session: &Session, step: Option<&Step>, sour
                     // A deny rule mends one file at a time, so each credential file is a leak of its own.
                     let file = if matches!(goal, Goal::Effect(Effect::Read(_))) { index } else { 0 };
                     let key = format!("{number} {file} {files:?} {}", cause.identity());
-                    if !seen.insert(key.clone()) {
+                    let places: Vec<_> = lines.iter().map(|(span, _)| span.range.start).collect();
+                    if !seen.insert(format!("{key} {places:?}")) {
                         continue;
                     }
                     let message = match &lines[..] {

@@ -11,7 +11,7 @@ mod narrow;
 mod remedy;
 mod sandbox;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,9 +21,9 @@ pub use remedy::Remedy;
 use crate::capability::Level;
 use crate::config::Config;
 use crate::host::permissions::{Actor, Call, List, Verdict, language};
-use crate::host::{Environment, Session, SessionId, layout};
+use crate::host::{ACTION, Environment, Session, SessionId, layout};
 use crate::project::{Workflows, opened_session};
-use crate::source::{File, Result, Sources, paths};
+use crate::source::{File, Result, Sources, git, paths};
 
 const MOST_REMEDIES: usize = 200;
 
@@ -94,7 +94,7 @@ impl Hardener<'_> {
                 self.remedies_for(leak, &now, &unmended).into_iter().filter(|remedy| !remedies.contains(remedy));
             let mending = untried.find_map(|remedy| {
                 let more = [&remedies[..], &[remedy]].concat();
-                let trial = self.attempt(&more, &before).filter(|trial| !trial.has(leak))?;
+                let trial = self.attempt(&more, &before).filter(|trial| trial.count(leak) < now.count(leak))?;
                 Some((more, trial))
             });
             match mending {
@@ -156,7 +156,7 @@ impl Hardener<'_> {
         Ok(Trial { files, sources, terminal, workflows, chosen, leaks })
     }
 
-    /// The scope that may change a file. `None` for a managed file, an installed plugin or a flag.
+    /// The scope that may change a file. `None` for a managed file, an installed plugin, a compiled workflow or a flag.
     pub fn scope_of(&self, path: &Path) -> Option<SettingsScope> {
         let cwd = &self.environment.cwd;
         if let Some(own) =
@@ -165,21 +165,30 @@ impl Hardener<'_> {
             return (!own.starts_with(layout::PLUGINS)).then_some(SettingsScope::User);
         }
         let is_managed = self.environment.managed_folder().is_some_and(|folder| path.starts_with(folder));
-        if is_managed || !path.starts_with(paths::repository_root(cwd).unwrap_or(cwd)) {
+        if is_managed
+            || paths::name(path).ends_with(ACTION.compiled_ending)
+            || !path.starts_with(paths::repository_root(cwd).unwrap_or(cwd))
+        {
             return None;
         }
-        Some(if path.ends_with(layout::LOCAL_SETTINGS) { SettingsScope::Local } else { SettingsScope::Project })
+        // Local settings that git tracks are the whole team's.
+        let is_personal =
+            path.ends_with(layout::LOCAL_SETTINGS) && (self.scope == SettingsScope::Local || !git::tracks(path));
+        Some(if is_personal { SettingsScope::Local } else { SettingsScope::Project })
     }
 }
 
 impl Trial {
-    pub fn has(&self, leak: &Leak) -> bool {
-        self.leaks.iter().any(|own| own.key == leak.key)
+    /// A file may hold the same rule twice.
+    fn count(&self, leak: &Leak) -> usize {
+        self.leaks.iter().filter(|own| own.key == leak.key).count()
     }
 
     fn leaks_no_more_than(&self, other: &Self) -> bool {
-        let known: HashSet<_> = other.leaks.iter().map(|leak| &leak.key).collect();
-        self.leaks.iter().all(|leak| known.contains(&leak.key))
+        let mut allowed = HashMap::<_, isize>::new();
+        other.leaks.iter().for_each(|leak| *allowed.entry(&leak.key).or_default() += 1);
+        self.leaks.iter().for_each(|leak| *allowed.entry(&leak.key).or_default() -= 1);
+        allowed.values().all(|left| *left >= 0)
     }
 
     /// An edit that makes a file unreadable would also end its leaks, and must not pass for a remedy.

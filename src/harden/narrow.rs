@@ -4,6 +4,7 @@
 //! commands that `CLAUDE.md` shows, or the prompt of the skill or the workflow that has the rule.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::Trial;
 use crate::host::permissions::{self, CommandPattern, Invocation, PermissionRule, Target};
@@ -29,7 +30,7 @@ pub(super) fn is_read_only(rule: &PermissionRule) -> bool {
         PERMISSIONS.read_only.contains(&usage.name.as_str())
             || PERMISSIONS.read_only_forms.contains_key(usage.name.as_str())
     };
-    rule.usages().first().is_some_and(|usage| usage.start == 0 && is_listed(usage))
+    rule.usages().first().is_some_and(|usage| usage.start == 0 && !usage.is_open_runner() && is_listed(usage))
 }
 
 pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) -> Vec<String> {
@@ -42,28 +43,17 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
     }
     let (sources, cwd, wide) = (now.sources.without_gaps(), &now.chosen.place.cwd, rule.command_pattern());
     let is_in_settings = paths::extension(span.path()) == "json";
-    let mut patterns = Vec::new();
-    if is_in_settings {
-        let project = span
-            .path()
-            .parent()
-            .and_then(std::path::Path::parent)
-            .filter(|folder| folder.starts_with(cwd))
-            .unwrap_or(cwd);
+    let project = span
+        .path()
+        .parent()
+        .and_then(Path::parent)
+        .filter(|folder| is_in_settings && folder.starts_with(cwd))
+        .unwrap_or(cwd);
+    let mut patterns: Vec<_> = prompts_beside(span, now).into_iter().flat_map(patterns_in).collect();
+    if paths::extension(span.path()) != "md" {
         patterns.extend(task_lines(&sources, project, wide.map(CommandPattern::prefix)));
         let texts = layout::INSTRUCTION_FILES.iter().filter_map(|name| sources.read(&project.join(name)).ok());
         patterns.extend(texts.flat_map(|file| patterns_in(&file.text)).filter(|pattern| !PROGRAMS.is_drastic(pattern)));
-    } else {
-        let runs = now.workflows.runs.iter().filter(|run| run.step.span.path() == span.path());
-        let prompts = runs.flat_map(|run| {
-            let command = run.session.prompt_command().map(|skill| skill.file.text.as_str());
-            run.step.prompt.iter().map(|prompt| prompt.text.as_str()).chain(command)
-        });
-        patterns.extend(
-            prompts
-                .chain((paths::extension(span.path()) == "md").then_some(span.file.text.as_str()))
-                .flat_map(patterns_in),
-        );
     }
     let is_for_project = |pattern: &&&str| wide.is_some() || pattern.starts_with("git ");
     patterns.extend(PROGRAMS.everyday.iter().filter(is_for_project).map(|pattern| (*pattern).to_owned()));
@@ -80,6 +70,26 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
         wide.is_none_or(|wide| *wide != pattern && wide.covers(&pattern)) && seen.insert(text.clone())
     });
     patterns.into_iter().take(MOST_RULES).map(|pattern| format!("Bash({pattern})")).collect()
+}
+
+/// Whether the prompt of the workflow or the skill that has a rule names its command or its tool.
+pub(super) fn is_asked_for(rule: &PermissionRule, span: &Span, now: &Trial) -> bool {
+    let name = rule.command_pattern().map_or(rule.tool.as_str(), CommandPattern::prefix).trim();
+    let is_specific = name.contains([' ', '_']);
+    is_specific && prompts_beside(span, now).iter().any(|prompt| prompt.contains(name))
+}
+
+/// The prompts of the sessions and the skill whose rules are in this file.
+fn prompts_beside<'a>(span: &Span, now: &'a Trial) -> Vec<&'a str> {
+    let runs = now.workflows.runs.iter().filter(|run| run.step.span.path() == span.path());
+    let mut skills: Vec<_> = now.terminal.skills().filter(|skill| skill.file.path == span.path()).collect();
+    let mut prompts = Vec::new();
+    for run in runs {
+        prompts.extend(run.step.prompt.as_ref().map(|prompt| prompt.text.as_str()));
+        skills.extend(run.session.prompt_command());
+    }
+    prompts.extend(skills.into_iter().map(|skill| skill.file.slice(skill.prompt().range)));
+    prompts
 }
 
 /// A pattern for each command that a Markdown text shows as code.

@@ -1,7 +1,7 @@
 //! The changes that `harden` can make, and which of them suit a leak.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::edit::occurrences;
 use super::{Aim, Hardener, Leak, SettingsScope, Trial, narrow};
@@ -67,7 +67,7 @@ impl Hardener<'_> {
         let place = &now.chosen.place;
         let is_script = |path: &&PathBuf| PROGRAMS.language(paths::extension(path)).is_some();
         let mut remedies = Vec::from_iter(
-            leak.script.iter().filter(is_script).map(|path| Remedy::Deny(path_rule(Access::Edit, path, place))),
+            leak.script.iter().filter(is_script).map(|path| Remedy::Deny(place.rule_for(Access::Edit, path))),
         );
         let stays_anyway = |other: &Leak| unmended.contains(&other.key) && other.autorun() == leak.autorun();
         if leak.autorun().is_some() && now.leaks.iter().any(stays_anyway) {
@@ -90,19 +90,22 @@ impl Hardener<'_> {
                 let list = if rule.names_tool("Bash") { &mut last_resorts } else { &mut narrowed };
                 list.push(replacing(rule, span, with, is_read_only));
             }
-            if !is_project_edit && !narrow::is_whole_file_tool(rule) {
+            // A job that loses the tool which its prompt asks for is broken, so that takes an explicit aim.
+            let is_needed = self.aims.is_empty() && narrow::is_asked_for(rule, span, now);
+            if !is_project_edit && !is_needed && !narrow::is_whole_file_tool(rule) {
                 last_resorts.push(replacing(rule, span, Vec::new(), is_read_only));
             }
         }
         remedies.extend(narrowed);
-        if leak.sessions.iter().all(|id| id.starts_with("ci:")) && !leak.lines.is_empty() {
+        // A runner has no sandbox, so turning it on would close nothing there.
+        if leak.sessions.iter().all(|id| id.starts_with("ci:")) {
             return [remedies, last_resorts].concat();
         }
 
         if !leak.is_by_command() && !leak.lines.is_empty() {
             remedies.extend([Remedy::Block(Access::Edit), Remedy::Block(Access::Read)]);
         }
-        // Project settings apply in workflows too, and a runner has no sandbox unless the job installs one.
+        // Project settings apply in workflows too, where a required sandbox would keep Claude Code from starting.
         let affects_workflows = self.scope == SettingsScope::Project && !now.workflows.runs.is_empty();
         if self.may_use_sandbox {
             let list = if affects_workflows { &mut last_resorts } else { &mut remedies };
@@ -169,17 +172,9 @@ impl Remedy {
 /// The deny rule for a call.
 fn rule_for(call: &Call, place: &Place) -> String {
     match call {
-        Call::File { access, path, .. } => path_rule(*access, path, place),
+        Call::File { access, path, .. } => place.rule_for(*access, path),
         Call::Fetch(url) => format!("WebFetch(domain:{})", host_of(url)),
         Call::Command { tool, line, .. } => format!("{tool}({} *)", line.text.trim()),
         Call::Agent(_) | Call::Skill(_) | Call::Plain(_) => call.written(place),
-    }
-}
-
-fn path_rule(access: Access, path: &Path, place: &Place) -> String {
-    match place.write(path) {
-        written if written.starts_with('~') => format!("{access}({written})"),
-        written if path.starts_with(&place.cwd) => format!("{access}(./{written})"),
-        written => format!("{access}(/{written})"),
     }
 }

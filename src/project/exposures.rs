@@ -10,7 +10,7 @@ use super::Context;
 use crate::capability::{Analyzer, Outcome, Reach};
 use crate::host::permissions::{Actor, Ground, Reason};
 use crate::host::workflows::StartedBy;
-use crate::host::{Session, SessionId};
+use crate::host::{Doubt, Session, SessionId};
 use crate::source::Span;
 
 /// One cause of an outcome, for a main session or for an agent that it can launch.
@@ -70,7 +70,11 @@ impl Context<'_> {
                 lines.dedup_by(|one, other| one.0 == other.0);
                 // What the action adds by itself is the same in every repository.
                 let is_stock = step.is_some_and(|step| lines.iter().all(|(span, _)| step.is_from_action(span)));
-                if is_stock || grounds.iter().any(|ground| matches!(ground.reason, Reason::Unmodelled)) {
+                if is_stock
+                    || grounds
+                        .iter()
+                        .any(|ground| matches!(ground.reason, Reason::Unmodelled | Reason::InDoubt(Doubt::Unfollowed)))
+                {
                     continue;
                 }
                 let evidence = bound.evidence(&exposure);
@@ -78,7 +82,7 @@ impl Context<'_> {
                 let is_certain = !has(|reason| matches!(reason, Reason::InDoubt(_) | Reason::SandboxLeaks));
                 let certainty = if has(|reason| matches!(reason, Reason::HookApproves | Reason::ModApproves)) {
                     Certainty::Approved
-                } else if !matches!(evidence, Reach::Open(_)) && !(is_certain && cause.is_meant_to_run_anything()) {
+                } else if !is_certain || !(matches!(evidence, Reach::Open(_)) || cause.is_meant_to_run_anything()) {
                     Certainty::Possible
                 } else if cause.is_through_file()
                     && lines.len() > 1
@@ -102,6 +106,11 @@ impl Exposed {
         let is_for_command =
             |(_, reason): &&(Span, Reason)| matches!(reason, Reason::Rule(rule) if rule.tool == "Bash");
         self.lines.iter().rfind(is_for_command).or(self.lines.last())
+    }
+
+    /// The checkout of a pull request's code, if that is what runs.
+    pub fn fork_checkout(&self) -> Option<&Span> {
+        self.lines.iter().find(|(_, reason)| matches!(reason, Reason::ForkCode)).map(|(span, _)| span)
     }
 
     pub fn is_proven(&self) -> bool {

@@ -7,8 +7,11 @@ use super::{Places, write_wrapped};
 use crate::capability::Level;
 use crate::groups::grouped;
 use crate::harden::{Aim, Hardener, Leak, Proposal, Remedy};
-use crate::host::permissions::{Access, List};
+use crate::host::permissions::{Access, List, Reason};
 use crate::programs::PROGRAMS;
+use crate::project::CiSession;
+use crate::rules::wording::exposures::name_of;
+use crate::source::paths;
 use crate::text::{all_of, code, command, count};
 
 const MOST_LEFT: usize = 8;
@@ -54,18 +57,18 @@ impl HardenReport<'_> {
         let risks = |leaks: &[Leak]| {
             leaks.iter().filter_map(|leak| leak.risk.as_ref()).map(|(title, _)| title).collect::<HashSet<_>>().len()
         };
-        let (had, has) = (risks(&before.leaks), risks(&after.leaks));
+        let has = risks(&after.leaks);
         match (aims.is_empty(), remedies.is_empty(), after.leaks.is_empty()) {
             (true, true, true) => {
                 "Nothing to change: there is no high or critical risk. `lineup-lint audit` lists the lesser ones."
                     .to_owned()
             }
             (true, true, false) => {
-                format!("No change that `harden` can make ends the {}.", count(had, "high or critical risk"))
+                format!("`harden` has no change to propose, and leaves {}.", count(has, "high or critical risk"))
             }
             (true, false, true) => format!("{change} ends every high and critical risk."),
             (true, false, false) => {
-                format!("{change} helps, but leaves {} of {had}.", count(has, "high or critical risk"))
+                format!("{change} removes some causes, and leaves {}.", count(has, "high or critical risk"))
             }
             (false, true, true) => format!("Nothing to change: {names} is closed for every actor in {session}."),
             (false, true, false) => format!("No change that `harden` can make closes {names} in {session}."),
@@ -79,7 +82,10 @@ impl HardenReport<'_> {
         vec![match remedy {
             Remedy::Deny(rule) => format!("{} is denied.", command(rule)),
             Remedy::Replace { path, rule, with, is_read_only, .. } => {
-                let is_workflow = crate::source::paths::extension(path).starts_with('y');
+                let runs = &self.proposal.before.workflows.runs;
+                let is_prompt =
+                    |run: &CiSession| run.session.prompt_command().is_some_and(|skill| skill.file.path == *path);
+                let is_workflow = paths::extension(path).starts_with('y') || runs.iter().any(is_prompt);
                 let rest =
                     if is_workflow { "is refused, so check that the job does not need it" } else { "newly asks" };
                 match (&with[..], is_read_only) {
@@ -138,46 +144,29 @@ impl HardenReport<'_> {
 
     /// Each line that still gives an aim or a risk, with the way to change it.
     fn left(&self) -> Vec<String> {
-        let (hardener, mut seen, mut lines) = (self.hardener, HashSet::new(), Vec::new());
-        for (risk, leaks) in grouped(&self.proposal.after.leaks, |leak| &leak.risk) {
-            let mut causes = Vec::new();
-            for leak in leaks.into_iter().filter(|leak| {
-                seen.insert((leak.span.as_ref().map(|span| (span.path(), span.range.start)), &leak.message))
-            }) {
-                let Some(span) = &leak.span else {
-                    causes.push(leak.message.clone());
-                    continue;
-                };
-                let rules =
-                    leak.lines.iter().filter(|(_, reason)| matches!(reason, crate::host::permissions::Reason::Rule(_)));
-                let mut elsewhere = rules.filter_map(|(span, reason)| {
-                    Some((span, reason, hardener.scope_of(span.path()).filter(|scope| *scope != hardener.scope)?))
-                });
-                causes.push(match elsewhere.next() {
-                    Some((span, reason, scope)) => format!(
-                        "{}  {} is outside this scope: add `--scope {scope}` to change it",
-                        self.places.line(span),
-                        crate::rules::wording::exposures::name_of(reason)
-                    ),
-                    None => format!("{}  {}", self.places.line(span), leak.message),
-                });
-            }
-            causes.dedup();
-            match risk {
-                Some((title, remedy)) => {
-                    let by_hand = if remedy.starts_with("lineup-lint harden") {
-                        String::new()
-                    } else {
-                        format!(" By hand: {remedy}.")
-                    };
-                    lines.push(format!(
-                        "{title}: {}.{by_hand}",
-                        causes.into_iter().take(MOST_LEFT / 2).collect::<Vec<_>>().join("; ")
-                    ));
+        let (mut lines, mut elsewhere) = (Vec::new(), Vec::new());
+        for leak in &self.proposal.after.leaks {
+            let rules = leak.lines.iter().filter(|(_, reason)| matches!(reason, Reason::Rule(_)));
+            let mut scopes =
+                rules.filter_map(|(span, reason)| Some((self.hardener.scope_of(span.path())?, span, reason)));
+            let place = leak.span.as_ref().map(|span| format!("{}  ", self.places.line(span))).unwrap_or_default();
+            match (scopes.find(|(scope, ..)| *scope != self.hardener.scope), &leak.risk) {
+                (Some(found), _) => elsewhere.push(found),
+                (None, Some((title, remedy))) if !remedy.starts_with("lineup-lint ") => {
+                    lines.push((title.as_str(), format!("{place}{title}. By hand: {remedy}.")))
                 }
-                None => lines.extend(causes),
+                (None, _) => lines.push(("", format!("{place}{}.", leak.message))),
             }
         }
+        let mut seen = HashSet::new();
+        lines.retain(|(title, line)| seen.insert(if title.is_empty() { line.clone() } else { (*title).to_owned() }));
+        let by_file = grouped(elsewhere, |(_, span, _)| span.path()).into_iter().map(|(_, rules)| {
+            let ((scope, first, _), mut seen) = (rules[0], HashSet::new());
+            let names =
+                all_of(rules.iter().map(|(.., reason)| name_of(reason)).filter(|name| seen.insert(name.clone())));
+            format!("{}  {names}: add `--scope {scope}` to change that file.", self.places.line(first))
+        });
+        let mut lines: Vec<_> = by_file.chain(lines.into_iter().map(|(_, line)| line)).collect();
         if lines.len() > MOST_LEFT + 1 {
             let rest = lines.split_off(MOST_LEFT).len();
             lines.push(format!("and {rest} more, which `lineup-lint audit --matrix` shows"));

@@ -32,6 +32,8 @@ pub struct Action {
     pub package: &'static str,
     pub harness: &'static str,
     pub environment_file: &'static str,
+    pub role_check: &'static str,
+    pub compiled_ending: &'static str,
     pub token_file: &'static str,
     pub other_commands: Names,
     pub switches: Names,

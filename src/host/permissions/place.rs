@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use super::Access;
 use crate::host::layout;
 use crate::source::{git, paths};
 
@@ -46,6 +47,15 @@ impl Place {
 
     pub fn expand_tilde(&self, written: &str) -> PathBuf {
         Path::new(written).strip_prefix("~").map_or_else(|_| paths::native(written), |rest| self.home.join(rest))
+    }
+
+    /// The text of a rule about one file.
+    pub fn rule_for(&self, access: Access, path: &Path) -> String {
+        match self.write(path) {
+            written if written.starts_with('~') => format!("{access}({written})"),
+            _ if path.starts_with(&self.cwd) => format!("{access}(./{})", paths::display(&self.cwd, path)),
+            _ => format!("{access}(/{})", paths::posix_text(path)),
+        }
     }
 
     /// The shortest way to write a path in a call.

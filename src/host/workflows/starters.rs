@@ -37,7 +37,13 @@ impl Starters {
         };
         let events = site.events().into_iter().filter(|(_, filter)| !is_for_writers(*filter));
         let public: Vec<_> = events.filter_map(|(name, _)| ACTION.public_events.get_key_value(name)).collect();
-        let deed = public.iter().find(|(name, _)| admits_stranger(&conditions, name)).map(|(_, event)| event.deed);
+        // A compiled agentic workflow checks the starter's role in a job of its own.
+        let checks_role = site.blocks.first().is_some_and(|workflow| workflow.file.text.contains(ACTION.role_check));
+        // Whether strangers reach a reusable workflow depends on its callers, unless its own inputs invite them.
+        let is_invited = |name: &str| name != "workflow_call" || lists.is_some();
+        let open =
+            public.iter().find(|(name, _)| !checks_role && is_invited(name) && admits_stranger(&conditions, name));
+        let deed = open.map(|(_, event)| event.deed);
         let mut names = Vec::new();
         let mut add = |name: &str, span: Span| match name {
             "" => {}

@@ -160,7 +160,16 @@ impl Fleet<'_> {
                     .map(|subject| verbatim(subject));
                 let rules: Vec<_> = rules.map(|rule| format!("{rule} ({})", finding.rule.id)).collect();
                 if rules.is_empty() {
-                    vec![format!("{} ({})", finding.rule.summary().trim_end_matches('.'), finding.rule.id)]
+                    let title = finding
+                        .risk
+                        .as_ref()
+                        .filter(|risk| risk.sessions.iter().all(|id| !id.starts_with("ci:")))
+                        .map(|risk| risk.title.as_str());
+                    vec![format!(
+                        "{} ({})",
+                        title.unwrap_or(finding.rule.summary().trim_end_matches('.')),
+                        finding.rule.id
+                    )]
                 } else {
                     rules
                 }

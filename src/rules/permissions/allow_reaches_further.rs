@@ -5,7 +5,7 @@ use crate::groups::grouped;
 use crate::host::permissions::Reason;
 use crate::project::{Certainty, Exposed};
 use crate::rules::prelude::*;
-use crate::rules::wording::exposures::{hardening, how, name_of, subject_of};
+use crate::rules::wording::exposures::{as_help, how, name_of, remedy_for, subject_of};
 use crate::rules::wording::routes;
 
 declare_rule! {
@@ -50,11 +50,9 @@ fn finding(outcome: Outcome, causes: &[&Exposed], context: &Context) -> Option<F
         ),
         (true, Outcome::AnyCode) => (
             "Claude can run any program by first changing a file that is run without asking".to_owned(),
-            hardening("any-code", &first.session),
+            remedy_for(outcome, first, context),
         ),
-        (true, _) => {
-            (format!("Claude can {} without asking", outcome.what()), hardening(&outcome.to_string(), &first.session))
-        }
+        (true, _) => (format!("Claude can {} without asking", outcome.what()), remedy_for(outcome, first, context)),
     };
     let mut risk = Risk::new(RiskLevel::Medium, &title, &remedy);
     for exposed in causes {
@@ -76,6 +74,6 @@ fn finding(outcome: Outcome, causes: &[&Exposed], context: &Context) -> Option<F
     let finding = Finding::new(&RULE, &first.main_line()?.0, title)
         .label(routes::explain(&first.evidence, &context.session.place));
     let finding = finding.related(lines().skip(1).take(4).map(|(span, _)| span), "and so may this");
-    let help = if first.is_proven() { format!("`{remedy}` proposes a patch") } else { remedy };
+    let help = as_help(&remedy);
     Some(finding.help(help).subjects(lines().map(|(_, reason)| subject_of(reason))).risk(risk))
 }

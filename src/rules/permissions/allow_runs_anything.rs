@@ -7,7 +7,7 @@ use crate::host::SessionId;
 use crate::host::permissions::{Call, List, PermissionRule, Reason, Target, Verdict};
 use crate::project::{Certainty, Exposed};
 use crate::rules::prelude::*;
-use crate::rules::wording::exposures::{hardening, how, name_of, subject_of};
+use crate::rules::wording::exposures::{as_help, how, name_of, remedy_for, subject_of};
 use crate::text::{masked, verbatim};
 
 declare_rule! {
@@ -25,7 +25,7 @@ fn check_sessions(context: &Context) -> Vec<Finding> {
         .iter()
         .filter(|exposed| exposed.certainty == Certainty::Direct && !exposed.is_public);
     let causes = direct.filter_map(|exposed| Some((exposed.main_line()?, exposed)));
-    let by_file = grouped(causes, |((span, _), _)| span.path().to_owned());
+    let by_file = grouped(causes, |((span, _), exposed)| (span.path().to_owned(), exposed.fork_checkout().is_some()));
     by_file.into_iter().filter_map(|(_, causes)| of_file(causes, context)).collect()
 }
 
@@ -36,32 +36,24 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
     if !causes.iter().all(|(line, _)| is_waived(line)) {
         causes.retain(|(line, _)| !is_waived(line));
     }
-    let session = &causes.first()?.1.session;
-    let (title, help) = match session {
-        SessionId::Ci(_) => (
-            "Claude can run any program in a workflow that nobody watches",
-            "allow only the exact commands that the job needs",
-        ),
-        _ => (
-            "Claude can run any program without asking",
-            "allow the exact commands that you need, or turn on the sandbox",
-        ),
+    let (_, first) = causes.first()?;
+    let (fork, remedy) = (first.fork_checkout(), remedy_for(Outcome::AnyCode, first, context));
+    let title = match first.session {
+        _ if fork.is_some() => "A pull request's own code runs in a workflow that holds secrets",
+        SessionId::Ci(_) => "Claude can run any program in a workflow that nobody watches",
+        _ => "Claude can run any program without asking",
     };
-    let mut risk =
-        causes.iter().fold(Risk::new(RiskLevel::High, title, hardening("any-code", session)), |risk, (_, exposed)| {
-            risk.in_session(&exposed.session)
-        });
+    // With no argument, `harden` changes only what makes a high risk. `any-code` would also close the lesser ways.
+    let mut risk = Risk::new(RiskLevel::High, title, remedy.replace("harden any-code", "harden"));
+    risk = causes.iter().fold(risk, |risk, (_, exposed)| risk.in_session(&exposed.session));
+    risk = fork.into_iter().fold(risk, |risk, checkout| risk.caused_by(checkout, "this checks out that code"));
     let mut seen = HashSet::new();
     causes.retain(|((span, _), _)| seen.insert(span.range.start));
     causes.sort_by_key(|((span, _), _)| span.range.start);
     for ((span, reason), exposed) in &causes {
         risk = risk.caused_by(span, format!("{} {}", name_of(reason), how(exposed)));
-        for (checkout, reason) in
-            exposed.lines.iter().filter(|(own, reason)| own != span && matches!(reason, Reason::ForkCode))
-        {
-            risk = risk.caused_by(checkout, name_of(reason));
-        }
     }
+
     let ((span, _), first) = causes.first()?;
     let names = all_of(causes.iter().map(|((_, reason), _)| name_of(reason)));
     let mut finding = Finding::new(&RULE, span, format!("any command can run without a prompt, through {names}"))
@@ -69,7 +61,10 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
     for ((span, _), exposed) in causes.iter().skip(1).take(4) {
         finding = finding.related([span], &format!("this {}", how(exposed)));
     }
-    let help = format!("{help}; `{}` proposes a patch", risk.remedy);
+    let help = match as_help(&risk.remedy) {
+        help if help.starts_with('`') => format!("allow only the exact commands that you need; {help}"),
+        help => help,
+    };
     let subjects = causes.iter().map(|((_, reason), _)| subject_of(reason));
     Some(finding.help(help).subjects(subjects).noted_if(context.is_personal(span.path())).risk(risk))
 }

@@ -6,7 +6,7 @@ use crate::host::permissions::{Actor, Ground, Reason};
 use crate::host::workflows::{Holdings, StartedBy, Token};
 use crate::project::{CiSession, Exposed};
 use crate::rules::prelude::*;
-use crate::rules::wording::exposures::{hardening, how, name_of};
+use crate::rules::wording::exposures::{how, name_of, remedy_for};
 
 declare_rule! {
     id: "workflow-open-to-anyone",
@@ -35,11 +35,12 @@ fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
     harm.causes.retain(|cause| seen.insert((cause.span.path().to_owned(), cause.span.range.start)));
 
     let help = "take away the tools that the job does not need, or let only people with write access start it";
-    let is_by_rule =
-        harm.causes.iter().any(|cause| cause.message.starts_with('`') && !step.is_from_action(&cause.span));
-    let remedy = match harm.outcome {
-        Some(outcome) if is_by_rule => hardening(&outcome.to_string(), id),
-        _ => help.to_owned(),
+    let is_written = |exposed: &&Exposed| {
+        exposed.is_proven() && exposed.main_line().is_some_and(|(span, _)| !step.is_from_action(span))
+    };
+    let remedy = match own(run, context, Outcome::AnyCode).find(is_written) {
+        Some(exposed) => remedy_for(Outcome::AnyCode, exposed, context),
+        None => help.to_owned(),
     };
     let deed = step.starters.deed.unwrap_or("can start it");
     let mut risk = Risk::new(
