@@ -50,3 +50,23 @@
   always_run: true
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"
+
+- id: lineup-lint-audit
+  name: lineup-lint audit
+  description: Stop a commit while there is a high or critical risk. Builds lineup-lint from source.
+  entry: lineup-lint audit --isolated --fail-on high
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: lineup-lint-audit-system
+  name: lineup-lint audit
+  description: Stop a commit while there is a high or critical risk. Uses the lineup-lint on the PATH.
+  entry: lineup-lint audit --isolated --fail-on high
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -37,6 +37,9 @@ inputs:
   audit:
     description: Add the page of `lineup-lint audit` to the job summary.
     default: "false"
+  audit-fail-on:
+    description: Fail the step on a risk of at least this level, which is critical, high or medium. It implies `audit`.
+    default: ""
   working-directory:
     description: The folder to run in. The other inputs' paths are relative to it.
     default: .
@@ -79,6 +82,7 @@ runs:
         INPUT_FAIL_ON_RISK: ${{ inputs.fail-on-risk }}
         INPUT_ACCEPTED: ${{ inputs.accepted }}
         INPUT_AUDIT: ${{ inputs.audit }}
+        INPUT_AUDIT_FAIL_ON: ${{ inputs.audit-fail-on }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_CONFIG: ${{ inputs.config }}

@@ -2,8 +2,8 @@
 # Annotates the findings, and writes the job summary, the SARIF file and the outputs.
 set -euo pipefail
 
-# GitHub drops a summary of more than 1 MiB.
-readonly SUMMARY_PART_BYTES=500000
+# GitHub drops a summary of more than 1 MiB, and this one has up to three parts.
+readonly SUMMARY_PART_BYTES=330000
 
 # In a container the workspace belongs to another user, so git refuses it. Checkout's own exception is in a
 # temporary home folder that is gone by now. This one lasts for this script, and includes the user's configuration.
@@ -105,8 +105,17 @@ check() {
 
 check --format=github
 check --format=markdown --show-notes | summarise
-if [[ ${INPUT_AUDIT:-false} == true ]]; then
-  "$LINEUP_LINT" audit --isolated --format=markdown ${config[@]+"${config[@]}"} | summarise
+# The policy comes from the same revision as for the findings, so that a pull request cannot waive its own risks.
+audit() {
+  "$LINEUP_LINT" audit --isolated "$@" ${config[@]+"${config[@]}"} ${config_from:+"--config-from=$config_from"}
+}
+if [[ ${INPUT_AUDIT:-false} == true || -n ${INPUT_AUDIT_FAIL_ON:-} ]]; then
+  audit --format=markdown | summarise
+fi
+has_risk=0
+if [[ -n ${INPUT_AUDIT_FAIL_ON:-} ]]; then
+  audit --format=github "--fail-on=$INPUT_AUDIT_FAIL_ON" || has_risk=$?
+  ((has_risk < 2)) || exit "$has_risk"
 fi
 if [[ -n $INPUT_SARIF_FILE ]]; then
   mkdir -p -- "$(dirname -- "$INPUT_SARIF_FILE")"
@@ -116,6 +125,8 @@ totals=$(check --format=json | tail -n 1)
 for count in errors warnings notes; do
   [[ $totals =~ \"$count\":([0-9]+) ]] && echo "$count=${BASH_REMATCH[1]}" >>"$GITHUB_OUTPUT"
 done
+
+((has_risk == 0)) || status=$has_risk
 
 base=$(revision base)
 if [[ -z $base ]]; then

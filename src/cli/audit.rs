@@ -12,7 +12,7 @@ use crate::host::Environment;
 use crate::project::{Workflows, by_repository, opened_session};
 use crate::report::audit::{AuditReport, Audited, Fleet};
 use crate::report::{self, About, Places, Report, Summary};
-use crate::source::{Failure, Result, Sources, paths};
+use crate::source::{Failure, Result, Revision, Sources, paths};
 
 /// With fewer repositories than this, a run is over before a progress bar could be read.
 const MANY_REPOSITORIES: usize = 20;
@@ -31,6 +31,9 @@ pub struct Audit {
     /// The managed settings of today. The report then says what moving to those of --managed-dir would do
     #[arg(long, value_name = "DIR")]
     managed_before: Option<PathBuf>,
+    /// Read the configuration from this git revision
+    #[arg(long, value_name = "REV")]
+    config_from: Option<String>,
     /// List the risks that an [[exception]] waives
     #[arg(long)]
     show_waived: bool,
@@ -126,7 +129,9 @@ impl Audit {
         sources
             .entries(&cwd)
             .map_err(|error| Failure::new(format!("cannot read {}: {error}", paths::display(&started.cwd, folder))))?;
-        let config = self.options.config(&sources, &started.cwd, &cwd)?;
+        let at_revision =
+            self.config_from.as_ref().map(|name| Revision::open(&cwd, name).map(Sources::at)).transpose()?;
+        let config = self.options.config(at_revision.as_ref().unwrap_or(&sources), &started.cwd, &cwd)?;
         let environment = Environment { cwd, ..started.clone() };
         let loader = config.loader(&sources, &environment);
         super::here::check_agents_flag(&loader)?;

@@ -124,6 +124,14 @@ class Action(ProjectTest):
         self.play([0, 2], base=self.base, head="1" * 40)
         self.assertIn("nothing was compared", self.log)
 
+    def test_a_risk_fails_the_step_and_a_pull_request_cannot_waive_it(self):
+        self.write(".claude/settings.json", '{"permissions": {"allow": ["Bash(node *)"]}}')
+        self.write("lineup-lint.toml", '[[exception]]\nrule = "allow-runs-anything"\nfiles = ["*"]\nreason = "mine"\n')
+        head = commit(self.project)
+        self.play([0, 0], base=self.base, head=head, inputs={"audit-fail-on": "critical"})
+        self.play([0, 1], base=self.base, head=head, inputs={"audit-fail-on": "high"})
+        self.assertIn("Claude can run any program without asking", self.summary)
+
     def test_low_risks_and_accepted_ones_pass_a_gate_on_high(self):
         self.write(".claude/settings.json", '{"permissions": {"allow": ["Bash(make test)"]}}')
         head = commit(self.project)

@@ -46,3 +46,15 @@ class PreCommit(ProjectTest):
             self.assertIn(f"allow rule `{rule}` added", output)
             self.assertNotIn("unstaged`", output)
             (self.project / ".mcp.json").unlink()
+
+    def test_the_audit_hook_stops_a_high_risk(self):
+        revision = run("git", "rev-parse", "HEAD", cwd=source()).strip()
+        run("git", "init", "--quiet", cwd=self.project)
+        run("pre-commit", "install", cwd=self.project)
+        repository = {"repo": source().as_uri(), "rev": revision, "hooks": [{"id": "lineup-lint-audit-system"}]}
+        self.write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
+        for rule, status in [("Bash(make test)", 0), ("Bash(node *)", 1)]:
+            self.write(SETTINGS, json.dumps({"permissions": {"allow": [rule]}}))
+            run("git", "add", "--all", cwd=self.project)
+            output = run("git", "commit", "--message=change", cwd=self.project, status=status, PATH=path_with_binary())
+        self.assertIn("Claude can run any program without asking", output)
