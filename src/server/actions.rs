@@ -1,16 +1,19 @@
 //! Quick fixes, ways to silence a finding, and its explanation.
 
-use lsp_types::Command;
-use lsp_types::{CodeAction, CodeActionKind, WorkspaceEdit};
+use std::path::{Path, PathBuf};
+
+use lsp_types::{CodeAction, CodeActionKind, Command, Range, TextEdit, WorkspaceEdit};
+use serde_json::json;
 
 use super::commands;
 use super::convert;
 use super::state::State;
+use crate::config::FILE_NAME;
 use crate::finding::{Edit, Finding};
 use crate::host::frontmatter::Frontmatter;
-use crate::source::{Span, paths};
+use crate::source::{Sources, Span, paths};
 
-pub fn answer(state: &State, span: &Span) -> Vec<CodeAction> {
+pub fn answer(state: &State, span: &Span, can_create_files: bool) -> Vec<CodeAction> {
     let file = &span.file;
     let lines = file.line_around(span.range.start).start..file.line_around(span.range.end).end;
     let is_here = |finding: &&Finding| finding.span.range.start <= lines.end && lines.start <= finding.span.range.end;
@@ -51,7 +54,16 @@ pub fn answer(state: &State, span: &Span) -> Vec<CodeAction> {
             Some((extent, edit)) => {
                 editing(finding, format!("Suppress {} for this {extent}", finding.rule.id), &[edit])
             }
-            None => running(finding, commands::silencing(finding.rule, &name_in_configuration(state, span))),
+            None => {
+                let (path, text) = exception_for(finding, state);
+                match appending(&path, &text, state, can_create_files) {
+                    Some(edit) => CodeAction {
+                        edit: Some(edit),
+                        ..action(finding, format!("Add an exception for {} to {FILE_NAME}", finding.rule.id))
+                    },
+                    None => running(finding, commands::silencing(finding.rule, &text)),
+                }
+            }
         }
     }));
     all.extend(findings.iter().map(|finding| running(finding, commands::explaining(finding.rule))));
@@ -75,11 +87,45 @@ fn kind_of(state: &State, span: &Span) -> String {
     kind.unwrap_or_else(|| "configuration".to_owned())
 }
 
-/// Patterns hang from the folder of the configuration, which a new one would have at the repository's root.
-fn name_in_configuration(state: &State, span: &Span) -> String {
-    let configured = state.in_contexts(span.path(), |context| context.config().root().map(ToOwned::to_owned));
-    let root = configured.as_deref().or_else(|| paths::repository_root(span.path())).unwrap_or(state.cwd());
-    glob::Pattern::escape(&paths::display(root, span.path()))
+/// The configuration's path, and the `[[exception]]` that waives a finding there. A new configuration goes at the
+/// repository's root.
+fn exception_for(finding: &Finding, state: &State) -> (PathBuf, String) {
+    let configured = state.in_contexts(finding.path(), |context| context.config().root().map(ToOwned::to_owned));
+    let root = configured.as_deref().or_else(|| paths::repository_root(finding.path())).unwrap_or(state.cwd());
+    let file = toml::Value::from(glob::Pattern::escape(&paths::display(root, finding.path())));
+    let subject = match &finding.subjects[..] {
+        [only] => format!("subject = {}\n", toml::Value::from(only.as_str())),
+        _ => String::new(),
+    };
+    let text = format!(
+        "[[exception]]\nrule = \"{}\"\nfiles = [{file}]\n{subject}reason = \"TODO: say why\"\n",
+        finding.rule.id
+    );
+    (state.named_config().map_or_else(|| root.join(FILE_NAME), ToOwned::to_owned), text)
+}
+
+/// `None` if the file has to be created, and the client cannot do that.
+fn appending(path: &Path, text: &str, state: &State, can_create_files: bool) -> Option<WorkspaceEdit> {
+    let uri = state.uri_of(path)?;
+    if let Some(file) = state.document(&uri).or_else(|| Sources::default().read(path).ok()) {
+        let (end, gap) = (
+            file.text.len(),
+            if file.text.is_empty() {
+                ""
+            } else if file.text.ends_with('\n') {
+                "\n"
+            } else {
+                "\n\n"
+            },
+        );
+        let edit = Edit::new(end..end, format!("{gap}{text}").replace('\n', file.line_end()));
+        return Some(WorkspaceEdit::new([(uri, vec![convert::text_edit(&file, &edit)])].into()));
+    }
+    if !can_create_files {
+        return None;
+    }
+    let edit = json!({"textDocument": {"uri": uri, "version": null}, "edits": [TextEdit::new(Range::default(), text.to_owned())]});
+    serde_json::from_value(json!({"documentChanges": [{"kind": "create", "uri": uri}, edit]})).ok()
 }
 
 /// Always a line of its own: Claude Code's repair can turn a trailing comment into part of a value.

@@ -27,10 +27,10 @@ pub fn explaining(rule: &Rule) -> Command {
     Command::new(format!("Explain {}", rule.id), EXPLAIN.to_owned(), Some(vec![json!(rule.id)]))
 }
 
-/// `file` is written from the folder of the configuration.
-pub fn silencing(rule: &Rule, file: &str) -> Command {
+/// For a client that cannot create the configuration. `text` is what to put in it.
+pub fn silencing(rule: &Rule, text: &str) -> Command {
     let title = format!("How to silence {} in {}", rule.id, config::FILE_NAME);
-    Command::new(title, SILENCE.to_owned(), Some(vec![json!(rule.id), json!(file)]))
+    Command::new(title, SILENCE.to_owned(), Some(vec![json!(rule.id), json!(text)]))
 }
 
 impl Commands {
@@ -40,7 +40,14 @@ impl Commands {
         let rule = argument(0).and_then(rules::named).ok_or("the first argument must be a rule's id")?;
         let (extension, text) = match params.command.as_str() {
             EXPLAIN => ("md", rule.page.to_owned()),
-            SILENCE => ("toml", override_for(rule, argument(1).ok_or("the second argument must be a path")?)),
+            SILENCE => (
+                "toml",
+                format!(
+                    "# Add this to {}:\n{}",
+                    config::FILE_NAME,
+                    argument(1).ok_or("the second argument must be a text")?
+                ),
+            ),
             other => return Err(format!("there is no command {other}")),
         };
         match can_show_documents.then(|| self.write_page(&format!("{}.{extension}", rule.id), &text)).flatten() {
@@ -62,11 +69,4 @@ impl Commands {
         std::fs::write(&path, text).ok()?;
         uri::of_path(&path)
     }
-}
-
-fn override_for(rule: &Rule, file: &str) -> String {
-    let (name, file, rule) = (config::FILE_NAME, toml::Value::from(file), rule.id);
-    format!(
-        "# To silence it in this file, add this to {name}:\n[[overrides]]\nfiles = [{file}]\nrules = {{ {rule} = \"off\" }}\n"
-    )
 }

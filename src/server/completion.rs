@@ -8,7 +8,7 @@ use super::convert;
 use super::state::State;
 use crate::finding::Edit;
 use crate::host::frontmatter::{DELIMITER, closing_line, key_of};
-use crate::host::{CATALOG, Document, Shape, model_name, tool_name};
+use crate::host::{CATALOG, Document, DocumentKind, Shape, model_name, tool_name};
 use crate::project::Context;
 use crate::rules::wording::Worded;
 use crate::source::Span;
@@ -18,6 +18,9 @@ pub type Values = BTreeSet<(String, String)>;
 
 pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     let (file, cursor) = (&span.file, span.range.start);
+    if file.text.trim().len() < DELIMITER.len() {
+        return frontmatter(state, span);
+    }
     let (start, _) = file
         .lines(0..file.text.len())
         .nth(1)
@@ -69,6 +72,30 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
             .filter(|_| !word.ends_with(':') || word.len() < typed.len());
         Some(values.map(|(value, detail)| item(&value, value.clone(), CompletionItemKind::VALUE, detail)).collect())
     })
+}
+
+/// For an agent or a skill that has no text yet, the fields that it should start with.
+fn frontmatter(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
+    let kind = state.in_contexts(span.path(), |context| {
+        Some(context.documents().find(|document| document.file.path == span.path())?.kind)
+    })?;
+    let name = span.path().file_stem()?.to_str()?;
+    let fields = match kind {
+        DocumentKind::Agent => {
+            format!("name: {name}\ndescription: Say when Claude should use this agent.\ntools: Read, Grep, Glob")
+        }
+        DocumentKind::Skill | DocumentKind::Command => {
+            "description: Say what this does, and when to use it.".to_owned()
+        }
+    };
+    let edit = Edit::new(0..span.range.start, format!("{DELIMITER}\n{fields}\n{DELIMITER}\n"));
+    Some(vec![CompletionItem {
+        label: format!("{DELIMITER} frontmatter"),
+        kind: Some(CompletionItemKind::SNIPPET),
+        detail: Some(format!("the fields of a new {kind}")),
+        text_edit: Some(convert::text_edit(&span.file, &edit).into()),
+        ..CompletionItem::default()
+    }])
 }
 
 fn values(key: &str, typed: &str, document: &Document, context: &Context) -> Values {

@@ -107,7 +107,14 @@ impl Server {
             }
             (_, CodeActionRequest::METHOD) => {
                 let Selection { text_document, range } = parse(params)?;
-                json!(self.span(&text_document.uri, range).map(|span| actions::answer(&self.state, &span)))
+                let operations =
+                    self.abilities.pointer("/workspace/workspaceEdit/resourceOperations").and_then(Value::as_array);
+                let can_create_files = operations.is_some_and(|operations| operations.contains(&json!("create")));
+                json!(self.span(&text_document.uri, range).map(|span| actions::answer(
+                    &self.state,
+                    &span,
+                    can_create_files
+                )))
             }
             (_, Completion::METHOD) => {
                 let has_snippets = self.can("/textDocument/completion/completionItem/snippetSupport");

@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::finding::Finding;
 use crate::host::{Environment, Loader, Parsed};
 use crate::project::{Context, Places, Request, Workspace};
-use crate::rules::{RULES, RuleFilter};
+use crate::rules::{Purpose, RULES, RuleFilter};
 use crate::source::{Failure, File, Sources, paths, uri};
 
 /// All that the server knows between messages.
@@ -84,6 +84,10 @@ impl State {
         self.roots.first().unwrap_or(&self.environment.cwd)
     }
 
+    pub fn named_config(&self) -> Option<&Path> {
+        self.named_config.as_deref()
+    }
+
     pub fn document(&self, uri: &Uri) -> Option<Arc<File>> {
         self.documents.get(&uri::to_path(uri.as_str())?).map(|document| Arc::clone(&document.file))
     }
@@ -125,7 +129,7 @@ impl State {
             return self.publish_all();
         }
         for path in std::mem::take(&mut self.edited) {
-            let filter = RuleFilter { only_file: Some(path.clone()), ..RuleFilter::default() };
+            let filter = RuleFilter { only_file: Some(path.clone()), ..with_notes() };
             let findings =
                 self.with_workspace(&path, |workspace| Some(Analysis::new(workspace, &filter, None).findings));
             self.findings.insert(path.clone(), findings.unwrap_or_default());
@@ -159,7 +163,7 @@ impl State {
                 snapshot.sources.set_buffer(Arc::clone(&document.file));
                 snapshot.parsed.keep(document);
             }
-            let findings = Analysis::new(&workspace, &RuleFilter::default(), None).findings;
+            let findings = Analysis::new(&workspace, &with_notes(), None).findings;
             for file in findings.chunk_by(|a, b| a.path() == b.path()) {
                 self.findings.extend(
                     file.first()
@@ -266,4 +270,9 @@ impl State {
             self.published.insert(path.to_owned(), diagnostics)
         };
     }
+}
+
+/// An editor shows notes too.
+fn with_notes() -> RuleFilter {
+    RuleFilter { purpose: Purpose::CheckWithNotes, ..RuleFilter::default() }
 }

@@ -30,6 +30,9 @@ class VsCode(ProjectTest):
     def editor(self, path, *flags, opened=REVIEWER):
         data = self.folder / "data"
         command = ["code-server", "--user-data-dir", data, "--extensions-dir", data / "extensions"]
+        # Without the GPU, a terminal's text is in the page.
+        (data / "User").mkdir(parents=True)
+        (data / "User/settings.json").write_text(json.dumps({"terminal.integrated.gpuAcceleration": "off"}))
         run(*command, "--install-extension", package(), cwd=self.folder)
         server = subprocess.Popen(
             [*command, "--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", *flags],
@@ -128,6 +131,7 @@ class VsCode(ProjectTest):
             self.write(SETTINGS, json.dumps({"lineup-lint.path": "${workspaceFolder}/tool",
                                              "lineup-lint.flags": ["--config", "team.toml"]}))
             expect(status).not_to_contain_text("is off")
+            expect(page.get_by_text("no program was found")).to_have_count(0)
             # VS Code's own check would add a warning about `context`.
             expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"^\s*0\s+1\s*$"))
 
@@ -136,10 +140,67 @@ class VsCode(ProjectTest):
             page.keyboard.press("ArrowDown")
             page.keyboard.press("ArrowDown")
             page.keyboard.press("Enter")
-            preview = page.frame_locator("iframe.webview:visible").frame_locator("#active-frame").locator("body")
-            expect(preview.locator("h1")).to_have_text("model-invalid")
+            expect(self.panel(page).locator("h1")).to_have_text("model-invalid")
+
+    def panel(self, page):
+        return page.frame_locator("iframe.webview:visible").frame_locator("#active-frame").locator("body")
+
+    def test_the_audit_page_is_current_links_to_its_lines_and_stays_open(self):
+        self.write(REVIEWER, agent("tools: Read"))
+        self.write(".claude/settings.json", "{}")
+        with self.editor(self.path_with_shim(), "--disable-workspace-trust") as page:
+            status, audit = page.locator("#lineup-lint\\.lineup-lint\\.status"), self.panel(page)
             status.click()
-            expect(preview.locator("table").first).to_contain_text("terminal")
+            expect(audit).to_contain_text("No risks found")
+            self.write(".claude/settings.json", '{"permissions":\n{"allow": ["Bash"]}}')
+            expect(audit).to_contain_text("1 high risk")
+            audit.get_by_role("link", name=".claude/settings.json:2").click()
+            expect(page.locator(".view-lines").first).to_contain_text("permissions")
+            page.locator(".tab", has_text="reviewer.md").first.click()
+            expect(audit).to_contain_text("1 high risk")
+
+            # A page that is opened anew holds nothing of the earlier one.
+            page.locator(".tab", has_text="Audit of").click(button="middle")
+            expect(page.locator("iframe.webview:visible")).to_have_count(0)
+            self.write(".claude/settings.json", "{}")
+            status.click()
+            expect(audit).to_contain_text("No risks found")
+            self.write(SETTINGS, json.dumps({"lineup-lint.path": "~/gone"}))
+            expect(audit).to_contain_text("no program was found there")
+
+    def test_tasks_keep_the_findings_and_an_empty_agent_is_completed(self):
+        self.write(REVIEWER, agent("tools: Read\nmodel: sonet"))
+        self.write(OTHER, agent("tools: Read, Bash(ls *)").replace("reviewer", "other"))
+        self.write(".vscode/tasks.json", json.dumps({"version": "2.0.0", "tasks": [
+            {"label": "own", "type": "process", "command": "lineup-lint", "args": ["--format=concise", REVIEWER],
+             "problemMatcher": "$lineup-lint"}]}))
+        with self.editor(self.path_with_shim(), "--disable-workspace-trust") as page:
+            counts, terminal = page.locator("#status\\.problems"), page.locator(".terminal-wrapper.active")
+            expect(counts).to_have_text(re.compile(r"^\s*1\s+1\s*$"))
+            for picks in (["lineup-lint", "lineup-lint: check"], ["own"]):
+                self.repeat(lambda: self.command(page, "Tasks: Run Task"), page.get_by_placeholder("Select the task to run"))
+                for label in picks:
+                    self.pick(page, label)
+                expect(terminal).to_contain_text("exit code")
+                if len(picks) > 1:
+                    expect(terminal).not_to_contain_text("failed to launch")
+                page.wait_for_timeout(3000)
+                expect(counts).to_have_text(re.compile(r"^\s*1\s+1\s*$"))
+
+            page.locator(".view-lines").first.click()
+            page.keyboard.press("Control+A")
+            page.keyboard.press("Delete")
+            choices = page.locator(".suggest-widget.visible")
+            self.repeat(lambda: page.keyboard.press("Control+Space"), choices.get_by_text("frontmatter").first)
+            page.keyboard.press("Enter")
+            expect(page.locator(".view-lines").first).to_contain_text("name: reviewer")
+            page.keyboard.press("ArrowUp")
+            page.keyboard.press("Enter")
+            page.keyboard.press("ArrowUp")
+            page.keyboard.type("mode")
+            self.repeat(lambda: page.keyboard.press("Control+Space"), choices.get_by_text("mode").first)
+            page.keyboard.press("Enter")
+            expect(choices).to_contain_text("claude-")
 
     def test_an_untrusted_workspace_names_no_program_and_a_missing_one_is_explained(self):
         self.write("planted", f"#!/bin/sh\ntouch {self.folder}/ran\n")

@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 
-import { Pages } from "./pages";
-import { findProgram, NAME } from "./program";
+import { OPEN_LINE, Pages } from "./pages";
+import { NAME } from "./program";
 import { SELECTOR, Server } from "./server";
+import { checkTask } from "./task";
 
 let running: Server | undefined;
 
@@ -18,12 +19,15 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     server.log,
     vscode.commands.registerCommand(`${NAME}.restart`, () => server.restart()),
     vscode.commands.registerCommand(`${NAME}.audit`, () => pages.showAudit()),
-    vscode.workspace.registerTextDocumentContentProvider(NAME, pages),
+    vscode.commands.registerCommand(OPEN_LINE, (path: string, line: number) => pages.openLine(path, line)),
+    pages,
     vscode.tasks.registerTaskProvider(NAME, {
-      provideTasks: () => (vscode.workspace.workspaceFolders ?? []).flatMap((folder) => task({ type: NAME }, folder) ?? []),
-      resolveTask: (written) => task(written.definition, written.scope ?? vscode.TaskScope.Workspace),
+      provideTasks: () => (vscode.workspace.workspaceFolders ?? []).map((folder) => checkTask({ type: NAME }, folder)),
+      resolveTask: (written) => checkTask(written.definition, written.scope ?? vscode.TaskScope.Workspace),
     }),
     vscode.tasks.onDidStartTask(({ execution }) => startIf(execution.task.definition.type === NAME)),
+    vscode.tasks.onDidEndTask(server.restoreFindings.bind(server)),
+    vscode.workspace.onDidChangeConfiguration(pages.refreshSoon.bind(pages)),
     vscode.workspace.onDidOpenTextDocument((document) => startIf(isOurs(document))),
     vscode.workspace.onDidChangeWorkspaceFolders(startIfConfigured),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.isWanted && server.restart()),
@@ -39,18 +43,4 @@ export async function deactivate(): Promise<void> {
 
 function isOurs(document: vscode.TextDocument): boolean {
   return vscode.languages.match(SELECTOR, document) > 0;
-}
-
-/** It has no problem matcher: the server reports the same findings, and takes them back when they are mended. */
-function task(definition: vscode.TaskDefinition, scope: vscode.WorkspaceFolder | vscode.TaskScope): vscode.Task | undefined {
-  try {
-    const { path, flags } = findProgram();
-    const execution = new vscode.ProcessExecution(path, ["check", "--format=concise", "--show-notes", ...flags]);
-    const check = new vscode.Task(definition, scope, "check", NAME, execution, []);
-    check.group = vscode.TaskGroup.Test;
-    return check;
-  } catch {
-    // The status item says what is wrong with the settings.
-    return undefined;
-  }
 }

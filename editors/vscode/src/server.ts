@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
 
-import { Pages } from "./pages";
+import type { Pages } from "./pages";
 import { NAME, provenProgram, SettingError } from "./program";
 
 /** Where agents, skills and settings are kept, in a project or in a plugin. */
@@ -12,10 +12,13 @@ export const SELECTOR = [
   "**/{SKILL.md,hooks.json,.mcp.json,lineup-lint.toml}",
 ].map((pattern) => ({ scheme: "file", pattern }));
 
+const MATCHER_MS = 1000;
+
 /** The language server, and the status item that says whether it runs. */
 export class Server {
   private client: LanguageClient | undefined;
   private lastStep: Promise<void> | undefined;
+  private closeNotice: (() => void) | undefined;
   readonly status = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right);
   readonly log = vscode.window.createOutputChannel(NAME);
 
@@ -32,8 +35,21 @@ export class Server {
   restart(): Promise<void> {
     this.lastStep = (this.lastStep ?? Promise.resolve())
       .then(() => this.start())
-      .catch((error: unknown) => void this.report(error));
+      .catch(this.report.bind(this));
     return this.lastStep;
+  }
+
+  /** A task with the problem matcher clears the findings that it does not print, notes for example. */
+  restoreFindings(): void {
+    const restore = (): void => {
+      const collection = this.client?.diagnostics;
+      const all: [vscode.Uri, readonly vscode.Diagnostic[]][] = [];
+      collection?.forEach((file, findings) => all.push([file, findings]));
+      all.forEach(([file, findings]) => collection?.set(file, findings));
+    };
+    restore();
+    // The matcher may finish after the task has.
+    setTimeout(restore, MATCHER_MS);
   }
 
   async stop(): Promise<void> {
@@ -44,6 +60,7 @@ export class Server {
   }
 
   private async start(): Promise<void> {
+    this.closeNotice?.();
     await this.stop();
     const { path, flags, cwd } = await provenProgram();
     const client = new LanguageClient(NAME, NAME, { command: path, args: ["server", ...flags], options: { cwd } }, this.options());
@@ -64,7 +81,17 @@ export class Server {
       diagnosticCollectionName: NAME,
       middleware: {
         executeCommand: (command, words, next): unknown =>
-          command === `${NAME}.explain` ? this.pages.show(Pages.ofRule(String(words[0]))) : next(command, words),
+          command === `${NAME}.explain` ? this.pages.showRule(String(words[0])) : next(command, words),
+        // A key such as `tools:` is followed by its values.
+        provideCompletionItem: async (document, position, context, token, next): Promise<Awaited<ReturnType<typeof next>>> => {
+          const answer = await next(document, position, context, token);
+          for (const item of (Array.isArray(answer) ? answer : answer?.items) ?? []) {
+            if (item.kind === vscode.CompletionItemKind.Property) {
+              item.command = { title: "Show the values", command: "editor.action.triggerSuggest" };
+            }
+          }
+          return answer;
+        },
       },
     };
   }
@@ -77,14 +104,16 @@ export class Server {
     this.status.show();
   }
 
-  private async report(error: unknown): Promise<void> {
+  private report(error: unknown): void {
     // A notification makes a link of `[text](target)`, even one that runs a command.
     const reason = (error instanceof Error ? error.message : String(error)).replace(/\]\(/g, "] (");
     this.log.appendLine(reason);
     this.show(reason);
-    if (await vscode.window.showErrorMessage(reason, "Open Setting")) {
-      const setting = error instanceof SettingError ? `${NAME}.${error.setting}` : NAME;
-      await vscode.commands.executeCommand("workbench.action.openSettings", setting);
-    }
+    // An error message cannot be taken back once the setting is mended, but a progress notice can.
+    const setting = error instanceof SettingError ? `${NAME}.${error.setting}` : NAME;
+    const link = `[Open Setting](command:workbench.action.openSettings?${encodeURIComponent(JSON.stringify(setting))})`;
+    const notice = { location: vscode.ProgressLocation.Notification, title: `${reason} ${link}`, cancellable: true };
+    const mended = new Promise<void>((close) => (this.closeNotice = close));
+    void vscode.window.withProgress(notice, () => mended);
   }
 }

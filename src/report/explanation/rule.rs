@@ -68,12 +68,19 @@ pub fn of_rule(rule: &PermissionRule, place: &Place) -> Vec<Reason> {
 
 fn commands(list: List, pattern: &CommandPattern) -> Vec<(bool, String, &'static str)> {
     let command = pattern.stem().map_or_else(|| pattern.sample(), str::to_owned);
-    let mut rows =
-        vec![(true, command.clone(), if pattern.is_exact() { "exactly" } else { "and any text in place of `*`" })];
+    let extent = match pattern.stem() {
+        _ if pattern.is_exact() => "exactly",
+        Some(_) => "alone, or followed by a blank and any arguments",
+        None => "and any text in place of `*`",
+    };
+    let mut rows = vec![(true, command.clone(), extent)];
     let tried = |text: String, why| (pattern.matches(&text), text, why);
     match pattern.stem() {
         _ if pattern.is_exact() => rows.push(tried(format!("{command} -v"), "without a `*`, no argument may follow")),
-        Some(stem) => rows.push(tried(format!("{stem}:x"), "the last word has to end there")),
+        Some(stem) => {
+            rows.push(tried(format!("{stem} -v x"), "a final `:*` means the same as ` *`, and matches no colon"));
+            rows.push(tried(format!("{stem}x"), "the last word has to end there"));
+        }
         None => {}
     }
     if list == List::Allow {
