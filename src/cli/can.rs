@@ -17,7 +17,7 @@ const EXAMPLES: &str =
 #[derive(clap::Args)]
 #[command(override_usage = "lineup-lint can [OPTIONS] ACTOR CALL...\n       lineup-lint can [OPTIONS] --all CALL...")]
 pub struct Can {
-    /// `main`, an agent's id or `/skill`, and then calls such as `Bash(git push)`
+    /// `main`, an agent's id or `/skill`, and then command lines, or calls such as `Read(.env)`
     #[arg(required = true, value_name = "ACTOR|CALL")]
     words: Vec<String>,
     /// Answer for every actor
@@ -67,6 +67,7 @@ impl Can {
             auto,
             analyzer: self.any_route.then(|| Analyzer::new(session, &here.sources)),
             actors,
+            sources: &here.sources,
             calls,
             places: Places { cwd: &here.environment.cwd },
             has_color: output::has_color(),

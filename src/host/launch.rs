@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{JsonFile, Layer, SettingsFile, tool_list};
-use crate::source::{Located, Span, Spanned};
+use crate::source::{File, Located, Span, Spanned};
 use crate::syntax::{Node, SyntaxError, Value, json};
 
 /// Tells apart the sessions of one folder.
@@ -106,6 +106,8 @@ impl Launch {
     /// The key under which `--tools` is kept. No settings file has it.
     pub const TOOLS: &str = "--tools";
 
+    pub const ADDED_RULES: &str = "the proposed rules";
+
     pub fn in_mode(mut self, mode: &str) -> Self {
         self.add_flag(Flag::Mode, &Located::labelled("--permission-mode", mode));
         self
@@ -131,6 +133,13 @@ impl Launch {
             }
         };
         self.add_layer(JsonFile { file: Arc::clone(&value.file), root }, Layer::Flags, None);
+    }
+
+    /// They are in no file, and [`Self::ADDED_RULES`] stands for its path.
+    pub fn add_allow_rules(&mut self, rules: &[String], source: &Path) {
+        let items = rules.iter().map(|rule| Node::of_text(rule, 0..0)).collect();
+        let root = Node { value: Value::List(items), range: 0..0 }.under("permissions.allow");
+        self.add_layer(JsonFile { file: File::new(Self::ADDED_RULES, ""), root }, Layer::Given, Some(source));
     }
 
     /// `source` is the folder that a rule's `/x` hangs from, if not the working directory.

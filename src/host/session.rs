@@ -122,6 +122,13 @@ impl Session {
         self.relaunched(self.launch.clone())
     }
 
+    /// The same session with more allow rules.
+    pub fn allowing(&self, rules: &[String]) -> Self {
+        let mut launch = self.launch.clone();
+        launch.add_allow_rules(rules, &self.place.cwd);
+        self.relaunched(launch)
+    }
+
     /// The same in auto mode, unless the settings fix another mode or disable that one.
     pub fn in_auto_mode(&self) -> Option<&Self> {
         let launch = || Launch { id: SessionId::Auto, ..self.launch.clone() }.in_mode(&CATALOG.permission_modes.auto);

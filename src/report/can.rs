@@ -1,5 +1,6 @@
 //! The output of `can`.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -13,8 +14,9 @@ use crate::host::permissions::{Actor, Call, Decision, Ground, Verdict};
 use crate::host::{Session, SessionId};
 use crate::rules::wording::Worded;
 use crate::rules::wording::routes;
-use crate::source::Span;
-use crate::text::{masked, printable, shortened};
+use crate::source::{Sources, Span};
+use crate::suggest::{ToAllow, to_allow};
+use crate::text::{all_of, credential_in, masked, printable, shortened};
 
 /// The verdicts of some actors on some calls.
 pub struct Answers<'a> {
@@ -25,6 +27,7 @@ pub struct Answers<'a> {
     pub auto: Option<&'a Session>,
     /// Each as it was given.
     pub calls: Vec<(&'a str, Call)>,
+    pub sources: &'a Sources,
     pub places: Places<'a>,
     pub has_color: bool,
 }
@@ -85,6 +88,9 @@ impl<'a> Answers<'a> {
             if let Some(analyzer) = &self.analyzer {
                 route::write(&analyzer.bound(actor).reach_call(call), &actor.session.place, self.places, out)?;
             }
+            if decision.would_ask() {
+                self.write_way_out(actor, call, out)?;
+            }
             let labels: Vec<_> = labels.iter().map(|(span, reason)| (*span, reason.as_str())).collect();
             if labels.is_empty() {
                 writeln!(out)?
@@ -93,6 +99,21 @@ impl<'a> Answers<'a> {
             }
         }
         Ok(())
+    }
+
+    fn write_way_out(&self, actor: &Actor, call: &Call, out: &mut dyn Write) -> io::Result<()> {
+        let Some(ToAllow { rules, opens }) = to_allow(actor, call, self.sources) else {
+            return writeln!(out, "  no allow rule can end this prompt");
+        };
+        let list = if actor.session.launch.is_remote() { "--allowedTools" } else { "`permissions.allow`" };
+        writeln!(out, "  to allow it, add to {list}:")?;
+        rules
+            .iter()
+            .try_for_each(|rule| writeln!(out, "    {}", printable(&json!(without_credentials(rule)).to_string())))?;
+        match all_of(opens.iter().map(Worded::what)) {
+            powers if powers.is_empty() => Ok(()),
+            powers => writeln!(out, "  take care: that could also let Claude {powers} without asking"),
+        }
     }
 
     /// Those who can do most come first.
@@ -179,6 +200,10 @@ impl<'a> Answers<'a> {
         if let Some(analyzer) = &self.analyzer {
             route::add_json(&mut answer, &analyzer.bound(actor).reach_call(call), &actor.session.place, self.places);
         }
+        if decision.would_ask() {
+            let shown = |ToAllow { rules, opens }| json!({"rules": rules.iter().map(|rule| without_credentials(rule)).collect::<Vec<_>>(), "opens": opens});
+            answer["to_allow"] = to_allow(actor, call, self.sources).map_or(Value::Null, shown);
+        }
         if actor.is_sandboxed(call) {
             answer["sandboxed"] = true.into();
         }
@@ -192,8 +217,14 @@ impl<'a> Answers<'a> {
 /// The decision, and after its own grounds what was written for the call in vain.
 fn explained(actor: &Actor, call: &Call) -> Decision {
     let mut decision = actor.decide(call);
-    decision.grounds.extend(actor.dropped_for(call));
+    let near_misses = actor.near_misses(call, &decision);
+    decision.grounds.extend(actor.dropped_for(call).into_iter().chain(near_misses));
     decision
+}
+
+/// The rule repeats what the person typed, and is of no use in part. So it is masked only for a sure credential.
+fn without_credentials(rule: &str) -> Cow<'_, str> {
+    if credential_in(rule).is_some() { masked(rule) } else { rule.into() }
 }
 
 fn reasons(decision: &Decision) -> String {

@@ -42,3 +42,6 @@ pub const WORKFLOW_CALLS: usize = 1_000;
 
 /// A path whose links are resolved. Linux takes none that is longer.
 pub const PATH_BYTES: usize = 4_096;
+
+/// The most commands of one line for which `can` explains a prompt and proposes a rule.
+pub const EXPLAINED_COMMANDS: usize = 32;

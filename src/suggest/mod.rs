@@ -1,14 +1,18 @@
-//! The least `tools` line for an agent, from its transcripts or else from its prompt.
+//! Proposals from what is really used: the least `tools` line for an agent, and the allow rules that end prompts.
 
+mod allowing;
 mod command;
 mod edit;
+mod main_session;
 mod prompt;
 mod replay;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use allowing::{ToAllow, to_allow};
 pub use command::prefix_of;
+pub use main_session::{Candidate, MainSuggestion};
 pub use prompt::Hint;
 use rayon::prelude::*;
 pub use replay::Replay;

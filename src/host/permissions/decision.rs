@@ -98,6 +98,8 @@ pub enum Reason {
     RunsByItself(String),
     /// This rule matches, but a policy or the folder's lack of trust drops it.
     Dropped(Arc<PermissionRule>),
+    /// This allow rule seems meant for the call, and does not approve it.
+    NearMiss(Arc<PermissionRule>, super::Miss),
     /// This setting drops rules, or stops hooks that would see the call.
     DropsRules,
     StopsHooks(String),

@@ -1,7 +1,7 @@
 use super::Worded;
 use crate::host::Doubt;
 use crate::host::permissions::Access;
-use crate::host::permissions::{Flaw, List, Obstacle, Reason, Refusal};
+use crate::host::permissions::{Flaw, List, Miss, Obstacle, PermissionRule, Reason, Refusal};
 use crate::syntax::shell::Construct;
 use crate::text::{all_of, code, command};
 
@@ -76,12 +76,33 @@ impl Worded for Reason {
                     command(&rule.text)
                 );
             }
+            Self::NearMiss(rule, miss) => return format!("{} {}", command(&rule.text), why_it_misses(rule, *miss)),
             Self::DropsRules => "the managed `allowManagedPermissionRulesOnly` drops the rules of every other file",
             Self::StopsHooks(key) => return format!("{} stops a hook that would see the call", code(key)),
             Self::Unmodelled => "files do not tell what Claude Code does with it",
         };
         reason.to_owned()
     }
+}
+
+fn why_it_misses(rule: &PermissionRule, miss: Miss) -> String {
+    let why = match miss {
+        Miss::Overruled => "matches, but that is not enough here",
+        Miss::DroppedInAutoMode => "matches, but auto mode drops a rule that is this wide",
+        Miss::Void => {
+            return format!("approves nothing, because {}", rule.flaw().map(|flaw| flaw.what()).unwrap_or_default());
+        }
+        Miss::WordGoesOn => "does not match: its `*` stands for further words after a blank, not for a longer word",
+        Miss::HasNoWildcard => "does not match: without a `*`, no argument may follow",
+        Miss::VariableInFront => "does not match, because a variable is set in front of the command",
+        Miss::ProgramInFront => "does not match, because another program stands in front of the command",
+        Miss::OtherSpelling => "does not match: a rule compares text, and the program is written another way",
+        Miss::WordsBetween => "does not match: its words must come first, with nothing between them",
+        Miss::OneSlash => "does not match: one slash is the project's root, and the file system's is `//`",
+        Miss::Subdomain => "does not match a host below that domain, which needs `*.` in front",
+        Miss::OtherArguments => "is for the same command with other arguments",
+    };
+    why.to_owned()
 }
 
 impl Worded for Refusal {
