@@ -60,6 +60,18 @@ impl Edit {
         };
         Some(Self::new(range, ""))
     }
+
+    /// The same for any number of members, by their positions.
+    pub fn json_removals(parent: &Node, is_removed: impl Fn(usize) -> bool) -> Vec<Self> {
+        let (members, mut edits) = (members(parent), Vec::new());
+        let first_kept = (0..members.len()).find(|at| !is_removed(*at));
+        if let Some((first, last)) = members.first().zip(members.last()).filter(|_| first_kept != Some(0)) {
+            edits.push(Self::new(first.start..first_kept.map_or(last.end, |at| members[at].start), ""));
+        }
+        let later = (first_kept.unwrap_or(members.len())..members.len()).filter(|at| is_removed(*at));
+        edits.extend(later.map(|at| Self::new(members[at - 1].end..members[at].end, "")));
+        edits
+    }
 }
 
 fn members(parent: &Node) -> Vec<Range<usize>> {

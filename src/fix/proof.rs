@@ -37,10 +37,19 @@ pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
             is_no_worse(fix.promise, before, &after)
                 && (!fix.is_safe() || Document::says_the_same(before, &after, None))
         }
-        // No fix to settings is safe, and none may leave a key that hides another.
-        Reading::Json => !fix.is_safe() && json::parse(&file.text).is_ok_and(|root| !has_repeated_key(&root)),
+        // No fix may leave a key that hides another.
+        Reading::Json => json::parse(&file.text)
+            .is_ok_and(|root| !has_repeated_key(&root) && (!fix.is_safe() || only_allow_list_differs(original, &root))),
     };
     fits && file.text != original.text && readings.iter().all(keeps_promise)
+}
+
+/// The one safe fix to settings drops allow rules, and `redundant_rules` has proven that no verdict needs those.
+fn only_allow_list_differs(original: &File, after: &Node) -> bool {
+    let rest = |root: &Node| {
+        (root.identity(&["permissions"]), root.get("permissions").map(|lists| lists.identity(&["allow"])))
+    };
+    json::parse(&original.text).is_ok_and(|before| rest(&before) == rest(after))
 }
 
 fn has_repeated_key(node: &Node) -> bool {

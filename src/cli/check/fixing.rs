@@ -15,7 +15,7 @@ use crate::text::count;
 /// `buffer` is the path that standard input stands for.
 pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option<&Path>) -> Result<Status> {
     let places = Places { cwd: &job.environment.cwd };
-    let files = settle(job, sources.clone(), check.unsafe_fixes);
+    let (files, tidied) = settle(job, sources.clone(), check.unsafe_fixes);
     if check.dry_run {
         let status = check.status(job, &job.analyse(&job.load(&sources)))?;
         output::print(|out| {
@@ -44,6 +44,10 @@ pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option
         match written {
             Ok(Written::Done) => {
                 fixes += fixed.fixes;
+                tidied
+                    .get(path)
+                    .into_iter()
+                    .for_each(|counts| output::remark(format!("Tidied {}, which had {counts}.", places.path(path))));
                 sources.set_buffer(fixed.after.clone());
             }
             Ok(Written::Skipped(reason)) => output::remark(format!("Did not fix {}: {reason}.", places.path(path))),
@@ -71,10 +75,18 @@ pub(super) fn run(check: &Check, job: &Job, mut sources: Sources, buffer: Option
 }
 
 /// Applies fixes in memory until none is left.
-fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<PathBuf, Fixed> {
+fn settle(
+    job: &Job,
+    mut sources: Sources,
+    allows_unsafe: bool,
+) -> (BTreeMap<PathBuf, Fixed>, BTreeMap<PathBuf, String>) {
+    let mut tidied = BTreeMap::new();
     let mut files: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
     for _ in 0..FIX_ROUNDS {
-        let round = job.fix_once(&job.load(&sources), allows_unsafe);
+        let (round, lists) = job.fix_once(&job.load(&sources), allows_unsafe);
+        for finding in lists {
+            tidied.entry(finding.path().to_owned()).or_insert(finding.message);
+        }
         if round.is_empty() {
             break;
         }
@@ -89,5 +101,5 @@ fn settle(job: &Job, mut sources: Sources, allows_unsafe: bool) -> BTreeMap<Path
     // A file that links lead to is fixed once.
     let mut seen = HashSet::new();
     files.retain(|path, _| seen.insert(Sources::default().canonical(path)));
-    files
+    (files, tidied)
 }

@@ -8,7 +8,7 @@ use crate::analysis::{self, Analysis};
 use crate::cli::{Status, output};
 use crate::compare::Baseline;
 use crate::config::Config;
-use crate::finding::Severity;
+use crate::finding::{Finding, Fix, Severity};
 use crate::host::Environment;
 use crate::project::{Request, Workspace};
 use crate::report::{About, Format, Places, Report};
@@ -122,10 +122,16 @@ impl Job {
         analysis::load(sources, &self.environment, &self.config, &self.request)
     }
 
-    pub fn fix_once(&self, workspace: &Workspace, allows_unsafe: bool) -> Vec<Fixed> {
+    /// The fixed files, and the findings about allow lists that were tidied.
+    pub fn fix_once(&self, workspace: &Workspace, allows_unsafe: bool) -> (Vec<Fixed>, Vec<Finding>) {
         let mut findings = rules::check(workspace, &self.filter);
         analysis::subtract(self.baseline.as_ref(), &mut findings);
-        Fixer::new(workspace).apply(&findings, allows_unsafe)
+        let fixed = Fixer::new(workspace).apply(&findings, allows_unsafe);
+        // The other fixes are small. One that removes many rules at once is worth a line of its own.
+        findings.retain(|finding| {
+            paths::extension(finding.path()) == "json" && finding.fix.as_ref().is_some_and(Fix::is_safe)
+        });
+        (fixed, findings)
     }
 
     pub fn analyse(&self, workspace: &Workspace) -> Analysis {

@@ -147,7 +147,12 @@ impl SettingsFile {
         self.json = Some(json);
     }
 
-    pub(super) fn list(&self, list: List) -> &RuleSet {
+    /// The same file with these rules, and no other key.
+    pub fn with_only(&self, rules: Vec<Arc<PermissionRule>>) -> Self {
+        Self { rules, ..Self::empty(&self.path, self.layer) }
+    }
+
+    pub fn list(&self, list: List) -> &RuleSet {
         self.lists[list as usize].get_or_init(|| self.rules.iter().filter(|rule| rule.list == list).cloned().collect())
     }
 

@@ -52,11 +52,17 @@ fn shadowed(file: &RuleFile) -> Vec<Finding> {
 
 fn repeated(file: &RuleFile) -> Vec<Finding> {
     let mut seen = HashMap::new();
-    let findings = file.rules.iter().filter(|rule| rule.flaw().is_none() && !rule.is_negation()).filter_map(|rule| {
-        let spelling = rule.text.strip_suffix(":*)").map_or_else(|| rule.text.clone(), |stem| format!("{stem} *)"));
-        let first = seen.insert((rule.list, spelling), rule)?;
-        let finding = Finding::new(&RULE, &rule.span, format!("{} is in `{}` twice", command(&rule.text), rule.list));
-        Some(finding.related([&first.span], "first here").help("remove one").subject(subject(rule)).noted_if(true))
-    });
+    // `permission-rule-redundant` tidies the allow list.
+    let findings = file
+        .rules
+        .iter()
+        .filter(|rule| rule.list != List::Allow && rule.flaw().is_none() && !rule.is_negation())
+        .filter_map(|rule| {
+            let spelling = rule.text.strip_suffix(":*)").map_or_else(|| rule.text.clone(), |stem| format!("{stem} *)"));
+            let first = seen.insert((rule.list, spelling), rule)?;
+            let finding =
+                Finding::new(&RULE, &rule.span, format!("{} is in `{}` twice", command(&rule.text), rule.list));
+            Some(finding.related([&first.span], "first here").help("remove one").subject(subject(rule)).noted_if(true))
+        });
     findings.collect()
 }
