@@ -45,6 +45,13 @@ pub fn head(root: &Path) -> Option<String> {
         .map(|id| String::from_utf8_lossy(&id).trim().to_owned())
 }
 
+/// Whether git leaves a file out of commits. A file that it tracks is not ignored, whatever the patterns say.
+pub fn ignores(file: &Path) -> bool {
+    let name = format!("./{}", paths::name(file));
+    file.parent()
+        .is_some_and(|folder| run(folder, &["--no-literal-pathspecs", "check-ignore", "--quiet", "--", &name]).is_ok())
+}
+
 /// Any of them may hold a password.
 pub fn remote_urls(folder: &Path) -> Vec<String> {
     let listed = run(folder, &["config", "--local", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();

@@ -10,6 +10,8 @@ mod judged;
 mod mcp_config_invalid;
 mod permission_mode_ignored;
 mod permission_rule_misses;
+mod permission_rule_redundant;
 mod permission_rule_shadowed;
 mod permission_rule_void;
 mod sandbox_ineffective;
+mod secret_in_config;
