@@ -7,17 +7,19 @@ use super::Status;
 use super::here::Here;
 use super::options::Options;
 use super::output::{self, PlainFormat};
-use super::saving::save;
+use super::saving::{save, save_all};
+use crate::fix::settings;
 use crate::host::{Definition, Scope, layout, transcripts};
 use crate::report::Places;
 use crate::report::suggest::Suggestions;
 use crate::source::{Failure, Result, paths};
-use crate::suggest::Suggestion;
+use crate::suggest::{MainSuggestion, Suggestion};
 use crate::text::{code, count, did_you_mean, nearest};
 
 #[derive(clap::Args)]
 pub struct Suggest {
-    /// The agents to propose for [default: those of this repository]
+    /// `main` for the allow rules that would end the most prompts, or the agents to propose a `tools` line for
+    /// [default: the agents of this repository]
     ids: Vec<String>,
     /// Put each proposal in its file
     #[arg(long)]
@@ -36,6 +38,9 @@ impl Suggest {
     pub fn run(self) -> Result<Status> {
         let here = Here::load(&self.options)?.with_local_plugins();
         let (session, cwd) = (&here.session, &here.environment.cwd);
+        if self.ids.iter().any(|id| id == "main") && session.winner("main").is_none() {
+            return self.for_main_session(&here);
+        }
         let user_dir = here.environment.user_dir();
         let runs = user_dir.as_ref().map(|user_dir| transcripts::runs(user_dir, cwd)).unwrap_or_default();
         let mut by_agent = HashMap::<_, Vec<_>>::new();
@@ -88,6 +93,46 @@ impl Suggest {
         }
         output::remark(format!("{} {}.", if self.dry_run { "Would write" } else { "Wrote" }, count(written, "file")));
         Ok(status)
+    }
+
+    fn for_main_session(&self, here: &Here) -> Result<Status> {
+        let (cwd, sources) = (&here.environment.cwd, &here.sources);
+        if self.ids.len() > 1 {
+            return Err(
+                Failure::new("`main` gets allow rules, and agents get `tools` lines").help("ask for `main` alone")
+            );
+        }
+        let user_dir = here.environment.user_dir();
+        let user_dir =
+            user_dir.ok_or_else(|| Failure::new("the transcripts are personal files").help("leave out --isolated"))?;
+        let suggestion = MainSuggestion::new(&here.session, &transcripts::main_sessions(&user_dir, cwd), sources);
+        if !self.dry_run {
+            output::print(|out| match self.format {
+                PlainFormat::Human => suggestion.write_human(self.write, out),
+                PlainFormat::Json => suggestion.write_json(out),
+            })?;
+        }
+        if (self.write || self.dry_run) && !suggestion.proposed.is_empty() {
+            let (path, places) = (layout::config_folder(cwd).join(layout::LOCAL_SETTINGS), Places { cwd });
+            let add_all = |file| {
+                suggestion
+                    .proposed
+                    .iter()
+                    .try_fold(file, |file, one| settings::adding(file, "permissions.allow", &one.rule))
+            };
+            let file = settings::changed(sources, &path, add_all).ok_or_else(|| {
+                Failure::new(format!("{} has no place for allow rules as it is", places.path(&path)))
+                    .help("`lineup-lint check` says how to mend it")
+            })?;
+            save_all([&file].into_iter(), sources, self.dry_run, places)?;
+            output::remark(format!(
+                "{} {} to {}.",
+                if self.dry_run { "Would add" } else { "Added" },
+                count(suggestion.proposed.len(), "rule"),
+                places.path(&path)
+            ));
+        }
+        Ok(Status::Passed)
     }
 
     fn definitions<'a>(&self, here: &'a Here) -> Result<Vec<&'a Definition>> {

@@ -20,6 +20,7 @@ mod route;
 mod sarif;
 pub mod skills;
 pub mod suggest;
+mod suggest_main;
 mod summary;
 mod table;
 pub mod teams;

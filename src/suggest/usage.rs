@@ -62,9 +62,7 @@ impl Usage {
         let rows = transcripts::read(&run.path, |call| {
             let place = place.get_or_insert_with(|| {
                 let (project, cwd) = (&session.place, Path::new(call.cwd.as_deref().unwrap_or_default()));
-                // `a/b` and `a-b` share a folder of transcripts.
-                is_foreign = !cwd.starts_with(&project.cwd)
-                    && transcripts::folder_name(cwd) == transcripts::folder_name(&project.cwd);
+                is_foreign = transcripts::is_of_other_project(&call, &project.cwd);
                 project.in_worktree(cwd).unwrap_or_else(|| project.clone())
             });
             let key = call.input["command"].as_str().map(|command| (call.tool.clone(), command.to_owned()));

@@ -10,7 +10,7 @@ pub use rows::{ToolUse, read};
 use serde::Deserialize;
 
 use super::layout;
-use crate::source::{Kind, Listing, Sources, paths};
+use crate::source::{Entry, Kind, Listing, Sources, paths};
 
 /// A main session says within so many bytes which agent it runs as.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -39,8 +39,21 @@ pub fn folder_name(project: &Path) -> String {
     units.map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)).collect()
 }
 
-/// The runs in a project and in its worktrees, as a subagent, a teammate or the main agent.
-pub fn runs(user_dir: &Path, project: &Path) -> Vec<Run> {
+/// `a/b` and `a-b` share a folder of transcripts.
+pub fn is_of_other_project(call: &ToolUse, project: &Path) -> bool {
+    let cwd = Path::new(call.cwd.as_deref().unwrap_or_default());
+    !cwd.starts_with(project) && folder_name(cwd) == folder_name(project)
+}
+
+/// The transcripts of a project's main sessions that ran as no agent.
+pub fn main_sessions(user_dir: &Path, project: &Path) -> Vec<PathBuf> {
+    let files =
+        entries(user_dir, project).into_iter().filter(|entry| entry.kind == Some(Kind::File)).map(|entry| entry.path);
+    files.filter(|path| paths::extension(path) == "jsonl" && main_agent_of(path).is_none()).collect()
+}
+
+/// What is in the folders of a project and of its worktrees.
+fn entries(user_dir: &Path, project: &Path) -> Vec<Entry> {
     let sources = Sources::default();
     let (name, of_worktree) =
         (folder_name(project), folder_name(&layout::config_folder(project).join(layout::WORKTREES).join("")));
@@ -50,11 +63,16 @@ pub fn runs(user_dir: &Path, project: &Path) -> Vec<Run> {
             || (name.len() > NAME_CHARS && folder.starts_with(&name[..NAME_CHARS]))
     };
     let folders = sources.entries(&user_dir.join(layout::PROJECTS)).unwrap_or_default().into_iter();
-    let mut runs = Vec::new();
-    for entry in folders
+    folders
         .filter(|folder| is_ours(&paths::name(&folder.path)))
         .flat_map(|folder| sources.entries(&folder.path).unwrap_or_default())
-    {
+        .collect()
+}
+
+/// The runs in a project and in its worktrees, as a subagent, a teammate or the main agent.
+pub fn runs(user_dir: &Path, project: &Path) -> Vec<Run> {
+    let (sources, mut runs) = (Sources::default(), Vec::new());
+    for entry in entries(user_dir, project) {
         let (files, agent_of): (_, fn(&Path) -> Option<String>) = match entry.kind {
             Some(Kind::Folder) => (Listing::of(&sources, &entry.path.join(layout::SUBAGENTS), &[]).files, subagent_of),
             Some(Kind::File) => (vec![entry.path], main_agent_of),
