@@ -8,8 +8,7 @@ use super::Context;
 use crate::host::Scope;
 use crate::host::hooks::Handler;
 use crate::host::hooks::script::{self, Roots, Script};
-use crate::source::case;
-use crate::source::{File, Kind, Sources};
+use crate::source::{File, Kind, Sources, case, git, paths};
 
 /// A script that is larger than this is a bundle, and not read as text.
 const SCRIPT_BYTES: u64 = 256 << 10;
@@ -29,6 +28,10 @@ pub struct HookScript {
 pub enum ScriptState {
     Missing,
     NotExecutable,
+    /// It is a folder, a pipe or a device.
+    NotAFile,
+    /// Its lines end in CR, which becomes part of the interpreter's name or of each command.
+    HasCarriageReturns,
     Text(Arc<File>),
     Opaque,
 }
@@ -79,12 +82,22 @@ fn state_of(sources: &Sources, script: &Script) -> ScriptState {
         Some(Kind::File) if script.needs_execute_bit && !sources.is_executable(&script.path) => {
             ScriptState::NotExecutable
         }
-        Some(_) => sources
-            .read_up_to(&script.path, SCRIPT_BYTES)
-            .ok()
-            .filter(|file| file.is_utf8)
-            .map_or(ScriptState::Opaque, ScriptState::Text),
+        Some(Kind::Special) => ScriptState::NotAFile,
+        Some(Kind::Folder) if script.needs_execute_bit => ScriptState::NotAFile,
+        Some(_) => match sources.read_up_to(&script.path, SCRIPT_BYTES) {
+            Ok(file) if is_broken_by_line_ends(&file, script) => ScriptState::HasCarriageReturns,
+            Ok(file) if file.is_utf8 => ScriptState::Text(file),
+            _ => ScriptState::Opaque,
+        },
     }
+}
+
+/// Where git gives only this checkout its CRs, the committed script is fine.
+fn is_broken_by_line_ends(file: &File, script: &Script) -> bool {
+    let is_converted =
+        || paths::repository_root(&file.path).is_some_and(|root| git::converts_line_ends(root, &file.path));
+    let minds = script::is_shell(file) || (script.needs_execute_bit && file.text.starts_with("#!"));
+    file.line_end() == "\r\n" && minds && !is_converted()
 }
 
 fn respelled(sources: &Sources, script: &Script, roots: Roots) -> Option<PathBuf> {

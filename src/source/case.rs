@@ -10,7 +10,7 @@ pub fn is_ignored_at(folder: &Path) -> bool {
         |name: &str| if name.contains(char::is_lowercase) { name.to_uppercase() } else { name.to_lowercase() };
     let name = super::paths::name(folder);
     let twin = folder.with_file_name(flipped(&name));
-    twin != folder && same_file::is_same_file(folder, twin).unwrap_or(false)
+    twin != folder && Sources::default().is_one_file(folder, &twin)
 }
 
 /// `base` and then `written`, as the files there are really spelt, if that is in another case.

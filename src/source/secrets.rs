@@ -32,8 +32,9 @@ pub fn hidden_in_line(file: &File, line: Range<usize>, labelled: &[Range<usize>]
         match labelled.iter().find(within) {
             Some(label) => {
                 let shown = label.start.max(value.start)..label.end.min(value.end);
-                let is_name =
-                    !file.slice(shown.clone()).contains(['(', ' ', '=']) && !file.slice(shown.clone()).contains("://");
+                // The id of a model has a date in it, and is no secret.
+                let is_name = file.slice(shown.clone()).contains("claude-")
+                    && !file.slice(shown.clone()).contains(['(', ' ', '=']);
                 hidden.push(value.start..label.start);
                 hidden.extend(if is_name { Vec::new() } else { by_looks(file, shown) });
                 hidden.push(label.end..value.end);

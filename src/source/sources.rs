@@ -199,6 +199,10 @@ impl Sources {
     pub fn is_one_file(&self, path: &Path, other: &Path) -> bool {
         match self.revision_of(path) {
             Some(revision) => revision.resolve(path) == revision.resolve(other),
+            // The comparison opens both, and opening a pipe would wait for ever.
+            None if [path, other].iter().any(|path| !matches!(self.kind(path), Some(Kind::File | Kind::Folder))) => {
+                false
+            }
             None => same_file::is_same_file(path, other).unwrap_or(false),
         }
     }

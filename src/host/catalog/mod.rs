@@ -46,6 +46,7 @@ pub struct Catalog {
     pub built_ins: BTreeMap<String, BuiltIn>,
     pub transcripts: Transcripts,
     pub hooks: Hooks,
+    pub plugin_sources: BTreeMap<String, Vec<String>>,
     pub mcp_transports: BTreeMap<String, String>,
     pub mcp_options: BTreeMap<String, Shape>,
 
@@ -71,6 +72,8 @@ pub struct Variables {
     pub config_dir: String,
     pub process: String,
     pub scrub: String,
+    pub main_model: String,
+    pub effort: String,
     pub subagent_model: String,
     pub force_subagent_model: String,
     pub disable_memory: String,
@@ -206,7 +209,7 @@ pub struct BuiltIn {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Hooks {
-    pub events: Vec<String>,
+    pub events: BTreeMap<String, HookEvent>,
     pub guards: Vec<String>,
     pub match_tools: Vec<String>,
     pub at_start: Vec<String>,
@@ -221,6 +224,14 @@ pub struct Hooks {
     pub hide_output: Vec<String>,
     pub block_without_script: Vec<String>,
     pub options: BTreeMap<String, Shape>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HookEvent {
+    pub refuses: Vec<String>,
+    pub matches: Vec<String>,
+    pub prints: Vec<String>,
 }
 
 #[derive(Deserialize)]

@@ -14,6 +14,9 @@ pub struct HookGroup {
 
 #[derive(Clone)]
 pub struct Handler {
+    /// `type`
+    pub kind: Spanned<&'static str>,
+    pub is_for_powershell: bool,
     pub command: Option<Spanned<String>>,
     /// The origin of the URL, or the MCP tool, that a handler without a command calls.
     pub callee: Option<String>,

@@ -92,7 +92,7 @@ impl Reader<'_> {
         for event in events.entries().iter().filter(|event| !event.node.is_null()) {
             let is_fatal = CATALOG.hooks.guards.contains(&event.key) || hides_guard(&event.node);
             let effect = if is_fatal { Effect::Fatal } else { Effect::Partial };
-            if !CATALOG.hooks.events.contains(&event.key) {
+            if !CATALOG.hooks.events.contains_key(&event.key) {
                 self.unknown_event(event, effect);
             } else if !event.node.is_list() {
                 self.fault(
@@ -112,7 +112,7 @@ impl Reader<'_> {
     }
 
     fn unknown_event(&mut self, event: &Entry, effect: Effect) {
-        let meant = near_miss(&event.key, CATALOG.hooks.events.iter().map(String::as_str));
+        let meant = near_miss(&event.key, CATALOG.hooks.events.keys().map(String::as_str));
         let may_be_new = meant.is_none() && event.node.is_list() && event.key.starts_with(char::is_uppercase);
         if may_be_new && !event.node.items().is_empty() {
             self.hooks.unknown.push(Unmodelled::new(self.file, event));
@@ -159,6 +159,11 @@ impl Reader<'_> {
             text("server").zip(text("tool")).map(|(server, tool)| format!("{}{server}__{tool}", super::mcp::PREFIX));
         let blocks_on_failure = text("onFailure") == Some("block");
         Ok(Handler {
+            kind: Spanned {
+                value: kind,
+                span: self.span(&handler.get("type").map_or_else(|| head(handler), |kind| kind.range.clone())),
+            },
+            is_for_powershell: text("shell") == Some("powershell"),
             blocks_on_failure,
             command,
             callee: text("url").map(super::mcp::origin).or(tool),

@@ -79,14 +79,14 @@ fn script(words: &[&str], roots: Roots) -> Option<Script> {
         None => (*words.get(usage.start)?).to_owned(),
     };
     let word = named.as_str();
+    // Behind a runner such as `npx`, a word may be a package with its scope or its version.
+    let is_path = !word.contains('@') && (word.contains('/') || (!is_direct && word.contains('.')));
     let after =
         |name: &str| word.strip_prefix(&format!("${name}/")).or_else(|| word.strip_prefix(&format!("${{{name}}}/")));
     let (root, relative) = match (after(&CATALOG.hooks.project_variable), after(&CATALOG.hooks.plugin_variable)) {
         (Some(relative), _) => (roots.project?, relative),
         (_, Some(relative)) => (roots.plugin?, relative),
-        _ if (word.contains('/') || !is_direct && word.contains('.')) && !word.starts_with(['/', '~', '-']) => {
-            (roots.project?, word)
-        }
+        _ if is_path && !word.starts_with(['/', '~', '-']) => (roots.project?, word),
         _ => return None,
     };
     let is_literal = !relative.contains(['$', '*', '?', '{', '%', ':', '\\']);

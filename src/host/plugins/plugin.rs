@@ -222,9 +222,8 @@ impl Plugin {
         if let Some(json) = self.read_json(sources, path, Effect::Partial) {
             self.hooks.extend(Hooks::of(&json.file, &json.root, Effect::Partial));
             self.read_mods(&json, &json.root);
-            let is_known = |key: &str| {
-                SETTING_KEYS.hooks_file_keys.contains(&key) || CATALOG.hooks.events.iter().any(|event| event == key)
-            };
+            let is_known =
+                |key: &str| SETTING_KEYS.hooks_file_keys.contains(&key) || CATALOG.hooks.events.contains_key(key);
             self.note_unknown_keys(&json, &json.root, is_known);
         }
     }

@@ -29,6 +29,8 @@ const NOT_YET: [&str; 14] = [
     "tests fail",
     "failing",
 ];
+/// Words of a message that reports the hook's own trouble.
+const FAILURES: [&str; 5] = ["not found", "not installed", "is missing", "is required", "cannot find"];
 const RIGHT_JSON: &str = "print `{\"hookSpecificOutput\": {\"hookEventName\": \"PreToolUse\", \"permissionDecision\": \"deny\"}}`, or exit 2";
 
 fn check(context: &Context) -> Vec<Finding> {
@@ -39,7 +41,7 @@ fn check_stops(context: &Context) -> Vec<Finding> {
     let codes = Code::all(context, |event| CATALOG.hooks.hold_back_stop.iter().any(|known| known == event));
     let message = "this hook is meant to keep the model at work, but the model stops";
     codes
-        .filter(|code| code.is_complete && !code.blocks())
+        .filter(|code| code.is_complete && code.handler.background.is_none() && !code.blocks())
         .filter_map(|code| wrong_status(&code, &NOT_YET, message))
         .collect()
 }
@@ -92,8 +94,10 @@ fn finding(code: &Code) -> Option<Finding> {
 fn wrong_status(code: &Code, words: &[&str], message: &str) -> Option<Finding> {
     let is_refusal = |at: usize| {
         let has_word = |text: &str| !text.contains("non-block") && words.iter().any(|word| text.contains(word));
-        // A command of one line has no other reason to choose its status.
-        code.lines[at].script.is_none() || code.leading_up_to(at).any(|text| has_word(&text.to_lowercase()))
+        // A command of one line has no other reason to choose its status, unless it says that something is missing.
+        let is_failure = FAILURES.iter().any(|words| code.lines[at].text.to_lowercase().contains(words));
+        (code.lines[at].script.is_none() && !is_failure)
+            || code.leading_up_to(at).any(|text| has_word(&text.to_lowercase()))
     };
     let (at, exit) = code.exits('1').into_iter().find(|(at, exit)| !exit.starts_with("return") && is_refusal(*at))?;
     Some(

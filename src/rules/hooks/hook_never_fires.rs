@@ -8,8 +8,10 @@ declare_rule! {
     id: "hook-never-fires",
     group: Hooks,
     severity: Warning,
-    checks: [Context(check)],
+    checks: [Context(check), Context(check_plugins)],
 }
+
+const USER_CONFIG: &str = "${user_config.";
 
 fn check(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -36,10 +38,90 @@ fn check(context: &Context) -> Vec<Finding> {
             } else if CATALOG.hooks.match_agents.contains(&group.event.value) {
                 findings.extend(agent_matcher(group, context));
             }
-            findings.extend(group.handlers.iter().filter_map(|handler| condition(group, handler)));
+            findings.extend(fixed_matcher(group));
+            findings.extend(
+                group
+                    .handlers
+                    .iter()
+                    .filter_map(|handler| refused_type(group, handler).or_else(|| condition(group, handler))),
+            );
         }
     }
     findings
+}
+
+fn refused_type(group: &HookGroup, handler: &Handler) -> Option<Finding> {
+    let (event, kind) = (&group.event.value, handler.kind.value);
+    CATALOG.hooks.events.get(event)?.refuses.iter().find(|refused| *refused == kind)?;
+    let finding =
+        Finding::new(&RULE, &handler.kind.span, format!("this hook never runs: `{event}` takes no `{kind}` handler"));
+    let help = if kind == "http" {
+        "use a `command` handler that makes the request"
+    } else {
+        "use a `command` handler; at the start of a session, what it prints is given to the model"
+    };
+    Some(finding.help(help).subject(event))
+}
+
+/// Some events match a word from a short list, such as `startup`, and not a tool.
+fn fixed_matcher(group: &HookGroup) -> Option<Finding> {
+    let (event, matcher) = (&group.event.value, group.filter()?);
+    let words = &CATALOG.hooks.events.get(event)?.matches;
+    if words.is_empty()
+        || group.may_fire_for_any(words.iter().map(String::as_str))
+        || regress::Regex::new(&matcher.value).is_err()
+    {
+        return None;
+    }
+    let finding = Finding::new(
+        &RULE,
+        &matcher.span,
+        format!("this hook never runs: `{event}` has nothing that this matcher matches"),
+    );
+    Some(finding.help(format!("remove the matcher, or {}", suggest_choice(&matcher.value, words))).subject(event))
+}
+
+fn check_plugins(context: &Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for plugin in &context.plugins {
+        for group in plugin.hooks.groups.iter().filter(|group| CATALOG.hooks.match_tools.contains(&group.event.value)) {
+            findings
+                .extend(plugin.servers.iter().find_map(|server| unprefixed_server(group, &server.name, &plugin.name)));
+        }
+        for (_, handler) in plugin.hooks.handlers().filter(|(_, handler)| handler.arguments.is_none()) {
+            let Some(command) = handler.command.as_ref().filter(|command| command.value.contains(USER_CONFIG)) else {
+                continue;
+            };
+            let finding = Finding::new(
+                &RULE,
+                &only(&command.span, USER_CONFIG),
+                "this hook never runs: Claude Code puts no user setting into a shell's command line",
+            );
+            findings.push(
+                finding
+                    .help("give the program in `command`, and its arguments as a list in `args`")
+                    .subject(USER_CONFIG),
+            );
+        }
+    }
+    findings
+}
+
+/// The tools of a plugin's own server have the plugin's name in theirs.
+fn unprefixed_server(group: &HookGroup, server: &str, plugin: &str) -> Option<Finding> {
+    let [bare, real] =
+        [None, Some(plugin)].map(|plugin| format!("{}{}__", mcp::PREFIX, mcp::spelled_in_tools(server, plugin)));
+    let matcher =
+        group.filter().filter(|matcher| matcher.value.contains(&bare) && !matcher.value.contains("plugin_"))?;
+    let span = matcher.span.narrow(&bare);
+    let finding =
+        Finding::new(&RULE, &span, format!("this hook never runs for the plugin's own server {}", code(server)));
+    Some(
+        finding
+            .help(format!("its tools are called {}", code(&format!("{real}…"))))
+            .fix((span.text() == bare).then(|| replacing(&span, &real)))
+            .subject(server),
+    )
 }
 
 fn tool_matcher(group: &HookGroup, context: &Context) -> Vec<Finding> {

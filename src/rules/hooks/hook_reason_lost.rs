@@ -5,7 +5,7 @@ declare_rule! {
     id: "hook-reason-lost",
     group: Hooks,
     severity: Warning,
-    checks: [Context(check), Context(check_advice)],
+    checks: [Context(check), Context(check_advice), Context(check_json)],
 }
 
 const PRINTS: [&str; 5] = ["echo ", "printf ", "print(", "console.log(", "puts "];
@@ -81,4 +81,69 @@ fn check(context: &Context) -> Vec<Finding> {
             Some(finding.help("print the reason to standard error, as with `>&2`"))
         });
     findings.collect()
+}
+
+fn check_json(context: &Context) -> Vec<Finding> {
+    // Code that looks at the event's name, or that has parts elsewhere, may put its output together in any way.
+    let is_plain = |code: &Code| {
+        code.is_complete
+            && !code.has_any(&["hook_event_name", "source ", "require('.", "require(\".", "from './", "from \"./"])
+    };
+    Code::all(context, |_| true).filter(is_plain).filter_map(|code| dropped_json(&code)).collect()
+}
+
+fn dropped_json(code: &Code) -> Option<Finding> {
+    let (event, events) = (code.event, &CATALOG.hooks.events);
+    let reads = |key: &str| events.get(event).is_some_and(|known| known.prints.iter().any(|read| read == key));
+    let position = |text: &str| code.lines.iter().position(|line| line.text.contains(text));
+    let named: Vec<_> = code
+        .lines
+        .iter()
+        .filter_map(|line| line.text.split_once("hookEventName"))
+        .map(|(_, rest)| rest.trim_start_matches(['"', '\'', '\\', ':', '=', ' ']))
+        .collect();
+    let other_event = |rest: &&str| {
+        events.keys().filter(|name| rest.starts_with(*name)).max_by_key(|name| name.len()).filter(|name| *name != event)
+    };
+    let (part, label, help) = match position("hookSpecificOutput") {
+        // `hook-cannot-block` tells of a refusal that is lost.
+        _ if code.has("permissionDecision") && named.is_empty() && code.has("deny") => return None,
+        Some(_) if named.is_empty() => (
+            "hookSpecificOutput",
+            "this needs `hookEventName`",
+            format!("add `\"hookEventName\": \"{event}\"` inside it"),
+        ),
+        Some(_) if named.iter().all(|rest| other_event(rest).is_some()) => {
+            ("hookEventName", "this names another event", format!("write `{event}`"))
+        }
+        Some(_)
+            if named.len() == 1
+                && named[0].starts_with(event)
+                && code.has("additionalContext")
+                && !reads("additionalContext") =>
+        {
+            (
+                "additionalContext",
+                "this event gives the model no context",
+                "print it in a `SessionStart` or a `UserPromptSubmit` hook".to_owned(),
+            )
+        }
+        None if code.has("additionalContext")
+            && reads("additionalContext")
+            && !CATALOG.hooks.hide_output.iter().any(|known| known == event) =>
+        {
+            (
+                "additionalContext",
+                "this counts only inside `hookSpecificOutput`",
+                format!(
+                    "print `{{\"hookSpecificOutput\": {{\"hookEventName\": \"{event}\", \"additionalContext\": …}}}}`"
+                ),
+            )
+        }
+        _ => return None,
+    };
+    Some(
+        code.finding(&RULE, position(part)?, part, "Claude Code drops the JSON that this hook prints", label)
+            .help(help),
+    )
 }
