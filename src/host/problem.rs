@@ -86,6 +86,13 @@ pub enum Fault {
         key: &'static str,
     },
 
+    /// An entry of `allowedMcpServers` is no mapping, or its name has a character that no match allows.
+    ServerEntryUnmatched,
+    SourceNotRelative,
+    UnknownSource,
+    PluginRepeated {
+        name: String,
+    },
     PluginFolderMissing {
         written: String,
     },

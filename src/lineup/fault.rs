@@ -26,6 +26,7 @@ pub enum LineupFault {
     NoStages,
     StageOfBothKinds { key: String },
     RepeatedVariable,
+    VariableMisnamed,
     UndeclaredVariable { name: String, meant: Option<String> },
     UnknownTactic { name: String, meant: Option<String> },
     Cycle { name: String, length: usize },

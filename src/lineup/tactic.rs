@@ -57,10 +57,27 @@ impl Checker<'_> {
         if let Some((name, node)) = root.get("name").and_then(|node| Some((node.text()?, node))) {
             self.name(name, node.range.clone());
         }
+        if root
+            .entries()
+            .iter()
+            .all(|entry| near_miss(&entry.key, ["verification"]).is_none() && entry.key != "verification")
+        {
+            // Lineup's schema requires it, although its documentation does not.
+            let start = self.file.span(root.entries().first().map_or(0..0, |first| first.key_range.clone()));
+            self.tactic.problems.push(Problem::new(
+                Effect::Doubtful,
+                start,
+                LineupFault::Lacks { part: TacticPart::Tactic, key: "verification" },
+            ));
+        }
         let mut declared = HashSet::new();
         for variable in root.get("variables").map_or(&[][..], Node::items) {
             let keys = [("name", Shape::Text), ("description", Shape::Text), ("default", Shape::Any)];
             self.mapping(variable, TacticPart::Variable, &keys, &["name", "description"]);
+            let is_plain = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            if let Some(name) = variable.get("name").filter(|name| name.text().is_some_and(|name| !is_plain(name))) {
+                self.fault(name.range.clone(), LineupFault::VariableMisnamed);
+            }
             if let Some(name) =
                 variable.get("name").filter(|name| name.text().is_some_and(|name| !declared.insert(name)))
             {

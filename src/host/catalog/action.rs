@@ -32,8 +32,9 @@ pub struct Action {
     pub package: &'static str,
     pub harness: &'static str,
     pub environment_file: &'static str,
+    pub key_inputs: Vec<&'static str>,
     pub role_check: &'static str,
-    pub compiled_ending: &'static str,
+    compiled_ending: &'static str,
     pub token_file: &'static str,
     pub other_commands: Names,
     pub switches: Names,
@@ -67,4 +68,11 @@ pub struct Event {
     pub deed: &'static str,
     pub object: &'static str,
     pub others: Names,
+}
+
+impl Action {
+    /// Whether a workflow is generated from another file, so that nobody edits it.
+    pub fn is_compiled(&self, workflow: &std::path::Path) -> bool {
+        crate::source::paths::name(workflow).ends_with(self.compiled_ending)
+    }
 }

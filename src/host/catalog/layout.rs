@@ -14,8 +14,9 @@ pub const AGENTS: &str = "agents";
 pub const SKILLS: &str = "skills";
 pub const COMMANDS: &str = "commands";
 pub const SKILL_FILE: &str = "SKILL.md";
-/// The files whose text is given to the model in a project, directly or by the usual import.
-pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
+/// The files whose text is given to the model in a project.
+pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+pub const RULES: &str = "rules";
 pub const SETTINGS: &str = "settings.json";
 pub const LOCAL_SETTINGS: &str = "settings.local.json";
 pub const MEMORY: &str = "agent-memory";

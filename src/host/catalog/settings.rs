@@ -48,6 +48,7 @@ pub struct SettingKeys {
     pub prompt_guards: Keys,
     pub sometimes_asking: Keys,
     pub misplaced: BTreeMap<&'static str, &'static str>,
+    pub choices: BTreeMap<&'static str, Shape>,
     pub misplaced_files: BTreeMap<&'static str, &'static str>,
     pub auto_mode_defaults: String,
     pub auto_mode_limits: Keys,

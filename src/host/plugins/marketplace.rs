@@ -1,8 +1,9 @@
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::host::layout;
 use crate::host::plugins::Listed;
-use crate::host::{Effect, Fault, JsonFile, Problem};
+use crate::host::{CATALOG, Effect, Fault, JsonFile, Problem};
 use crate::source::{Sources, paths};
 use crate::syntax::Node;
 
@@ -37,6 +38,7 @@ impl Marketplace {
             });
         let missing: Vec<_> = missing.collect();
         marketplace.problems.extend(missing);
+        marketplace.problems.extend(marketplace.json.as_ref().map(faulty_entries).unwrap_or_default());
         Some(marketplace)
     }
 
@@ -67,4 +69,41 @@ impl Marketplace {
             })
         })
     }
+}
+
+fn faulty_entries(json: &JsonFile) -> Vec<Problem> {
+    let (mut problems, mut names) = (Vec::new(), HashSet::new());
+    let lacking = |node: &Node, key, effect| {
+        node.get(key).is_none().then(|| Problem::new(effect, json.opening_brace(node), Fault::Lacks { key }))
+    };
+    problems.extend(["name", "owner"].into_iter().filter_map(|key| lacking(&json.root, key, Effect::Doubtful)));
+    let has_plugin_root = json.root.find("metadata.pluginRoot").is_some();
+    for entry in json.root.get("plugins").map_or(&[][..], Node::items) {
+        problems.extend(["name", "source"].into_iter().filter_map(|key| lacking(entry, key, Effect::Partial)));
+        if let Some(node) = entry.get("name")
+            && let Some(name) = node.text().filter(|name| !names.insert(*name))
+        {
+            problems.push(Problem::new(
+                Effect::Doubtful,
+                json.span(node),
+                Fault::PluginRepeated { name: name.to_owned() },
+            ));
+        }
+        let Some(source) = entry.get("source") else { continue };
+        match (source.text(), source.get("source").and_then(|kind| CATALOG.plugin_sources.get(kind.text()?))) {
+            (Some(path), _) => {
+                let is_relative =
+                    path.starts_with("./") || path == "." || (has_plugin_root && !path.contains([':', '/']));
+                let is_inside = is_relative && !path.split('/').any(|part| part == "..");
+                problems.extend(
+                    (!is_inside).then(|| Problem::new(Effect::Partial, json.span(source), Fault::SourceNotRelative)),
+                );
+            }
+            (None, Some(keys)) => problems.extend(keys.iter().filter_map(|key| lacking(source, key, Effect::Partial))),
+            (None, None) => {
+                problems.push(Problem::new(Effect::Doubtful, json.opening_brace(source), Fault::UnknownSource))
+            }
+        }
+    }
+    problems
 }

@@ -5,7 +5,7 @@ use crate::host::SETTING_KEYS;
 use crate::host::permissions::{List, PermissionRule, RuleSet, auto};
 use crate::host::{Effect, Fault, Hooks, JsonFile, Problem, ToolEntry};
 use crate::source::{Sources, Span, Spanned};
-use crate::syntax::Entry;
+use crate::syntax::{Entry, Node};
 
 /// From the highest priority to the lowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -131,6 +131,24 @@ impl SettingsFile {
                     self.problems.push(Problem::new(effect, span, Fault::Misshapen { key, shape }));
                 }
             }
+        }
+        for (key, shape) in &SETTING_KEYS.choices {
+            if let Some(entry) =
+                json.root.entry(key).filter(|entry| entry.node.text().is_some() && !shape.accepts(&entry.node))
+            {
+                self.problems.push(Problem::new(
+                    Effect::Doubtful,
+                    json.span(&entry.node),
+                    Fault::Misshapen { key, shape },
+                ));
+            }
+        }
+        for item in json.root.get("allowedMcpServers").map_or(&[][..], Node::items) {
+            let is_plain = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+            let name = item.get("serverName").filter(|name| !name.text().is_some_and(is_plain));
+            let wrong = name.or((!item.is_map()).then_some(item));
+            self.problems
+                .extend(wrong.map(|node| Problem::new(Effect::Doubtful, json.span(node), Fault::ServerEntryUnmatched)));
         }
         if self.layer == Layer::Managed {
             // A policy keeps its valid keys.

@@ -9,7 +9,9 @@ declare_rule! {
 }
 
 fn check(context: &Context) -> Vec<Finding> {
-    let consequence =
-        |problem: &LineupProblem| format!("Lineup cannot run the tactic {}", code(&paths::stem(problem.span.path())));
+    let consequence = |problem: &LineupProblem| {
+        let verb = if problem.is_fatal() { "Lineup cannot run" } else { "Lineup's schema rejects" };
+        format!("{verb} the tactic {}", code(&paths::stem(problem.span.path())))
+    };
     context.tactics.problems.iter().map(|problem| from_problem(&RULE, problem, &consequence(problem))).collect()
 }

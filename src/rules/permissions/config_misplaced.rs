@@ -110,6 +110,12 @@ fn misplaced_key(json: &JsonFile, entry: &Entry, parent: &str) -> Option<Finding
     let (help, fix) = match (place.as_str(), entry.key.as_str()) {
         (layout::MCP_CONFIG, _) => (format!("move the servers to `{place}`, at the project's root"), None),
         (_, "ignorePatterns") => (format!("write each as `Read(PATTERN)` in `{place}`"), None),
+        _ if SETTING_KEYS.shape(&place).is_some_and(|shape| !shape.accepts(node))
+            && !place.contains("permissions.allow")
+            && !restricts =>
+        {
+            (format!("the setting for this is `{place}`, which takes another kind of value"), None)
+        }
         _ => (
             format!("move it to `{place}`"),
             json.root.find(&place).is_none().then(|| moving(json, entry, parent, &place)).flatten(),

@@ -15,3 +15,4 @@ mod permission_rule_shadowed;
 mod permission_rule_void;
 mod sandbox_ineffective;
 mod secret_in_config;
+mod variable_not_expanded;

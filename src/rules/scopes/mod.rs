@@ -5,6 +5,7 @@ mod agent_shadowed;
 mod built_in_replaced;
 mod duplicate_name;
 mod flag_invalid;
+mod main_agent_field_ignored;
 mod plugin_agent_unlisted;
 mod plugin_field_ignored;
 mod plugin_manifest_invalid;

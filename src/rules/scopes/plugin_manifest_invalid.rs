@@ -19,8 +19,10 @@ fn check(context: &Context) -> Vec<Finding> {
 
 fn check_marketplaces(workspace: &Workspace) -> Vec<Finding> {
     let findings = workspace.marketplaces.iter().flat_map(|marketplace| &marketplace.problems).map(|problem| {
+        let is_about_whole =
+            problem.is_fatal() || problem.span.range.start == problem.span.file.text.find('{').unwrap_or(0);
         let consequence =
-            if problem.is_fatal() { "this marketplace cannot be added" } else { "a plugin cannot be installed" };
+            if is_about_whole { "this marketplace cannot be added" } else { "a plugin cannot be installed" };
         from_problem(&RULE, problem, consequence)
     });
     findings.collect()

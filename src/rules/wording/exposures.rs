@@ -77,7 +77,7 @@ pub fn remedy_for(outcome: Outcome, exposed: &Exposed, context: &Context) -> Str
         _ if exposed.fork_checkout().is_some() => {
             "check out the base branch, and let Claude read the change with `gh pr diff`"
         }
-        _ if paths::name(span.path()).ends_with(ACTION.compiled_ending) => {
+        _ if ACTION.is_compiled(span.path()) => {
             "list the commands under `tools` in the workflow's Markdown source, and compile it"
         }
         (SessionId::Ci(_), Reason::Mode(_)) => {

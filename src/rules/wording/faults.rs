@@ -36,6 +36,15 @@ impl Worded for Fault {
             }
             Self::UrlWithoutTransport => "it has a `url` but no `type`".to_owned(),
             Self::ServerLacks { transport, key } => format!("a server of type `{transport}` needs `{key}`"),
+            Self::ServerEntryUnmatched => "this entry lets no server through".to_owned(),
+            Self::SourceNotRelative => {
+                "a `source` that is text must be a folder inside the marketplace, and start with `./`".to_owned()
+            }
+            Self::UnknownSource => format!(
+                "the kind of source is not {}",
+                crate::text::one_of(CATALOG.plugin_sources.keys().map(|kind| code(kind)))
+            ),
+            Self::PluginRepeated { name } => format!("an earlier entry is also called {}", code(name)),
             Self::PluginFolderMissing { written } => format!("the plugin folder {} does not exist", code(written)),
             Self::FileMissing { written } => format!("{} does not exist", code(written)),
             Self::ManifestConflict => {
@@ -90,6 +99,13 @@ impl Worded for Fault {
             Self::UnknownTransport => "write `stdio` for a `command`, or `http` for a `url`",
             Self::UrlWithoutTransport => "add `\"type\": \"http\"`, or `sse` for an older server",
             Self::PluginFolderMissing { .. } | Self::FileMissing { .. } => "correct the path, or commit what it names",
+            Self::ServerEntryUnmatched => {
+                "write `{\"serverName\": NAME}` with only letters, digits, `-` and `_`; name a plugin's server by `serverUrl` or `serverCommand`"
+            }
+            Self::SourceNotRelative | Self::UnknownSource => {
+                "write `./FOLDER`, or a mapping such as `{\"source\": \"github\", \"repo\": \"OWNER/NAME\"}`"
+            }
+            Self::PluginRepeated { .. } => "rename one, or remove it",
             Self::CallsItself { .. } | Self::CallsTooDeep => "take out this call",
             Self::MemberUnnamed | Self::MemberRepeated { .. } => "give each member a name of its own",
         };
