@@ -45,6 +45,7 @@ impl<'a> Fixer<'a> {
             for definition in context.definitions().filter(|definition| definition.scope() != Scope::Flag) {
                 add(&definition.file, Reading::Agent(definition, &context.session));
             }
+            context.instructions.files.iter().for_each(|file| add(file, Reading::Instructions));
             for skill in context.skills() {
                 add(&skill.file, Reading::Skill(skill));
             }

@@ -16,6 +16,7 @@ pub(super) enum Reading<'a> {
     Agent(&'a Definition, &'a Session),
     Skill(&'a Skill),
     Json,
+    Instructions,
 }
 
 pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
@@ -37,6 +38,7 @@ pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
             is_no_worse(fix.promise, before, &after)
                 && (!fix.is_safe() || Document::says_the_same(before, &after, None))
         }
+        Reading::Instructions => !fix.is_safe(),
         // No fix may leave a key that hides another.
         Reading::Json => json::parse(&file.text)
             .is_ok_and(|root| !has_repeated_key(&root) && (!fix.is_safe() || only_allow_list_differs(original, &root))),

@@ -7,6 +7,7 @@ mod catalog;
 mod document;
 mod environment;
 pub mod hooks;
+mod instructions;
 mod json_file;
 mod launch;
 mod loader;
@@ -26,9 +27,9 @@ mod unmodelled;
 pub mod workflows;
 
 pub use agents::{
-    Agent, Cause, DEFAULT_MODE, Definition, Fate, FlagAgents, Folder, Grant, MemoryScope, Mistake, ModelCause,
-    ModelName, Punctuation, Skip, ToolEntry, ToolList, ToolName, Tools, Unread, UnreadReason, memory, model_name,
-    tool_list, tool_name,
+    Agent, Cause, DEFAULT_MODE, DEFAULT_MODEL, Definition, Fate, FlagAgents, Folder, Grant, MemoryScope, Mistake,
+    ModelCause, ModelName, Punctuation, Skip, ToolEntry, ToolList, ToolName, Tools, Unread, UnreadReason, memory,
+    model_name, models_by_agent, tool_list, tool_name,
 };
 pub use autorun::{Autorun, AutorunKind};
 pub use catalog::{
@@ -38,6 +39,7 @@ pub use catalog::{
 pub use document::{Document, DocumentKind, Origin, Parsed, Reader, Scope, frontmatter};
 pub use environment::Environment;
 pub use hooks::Hooks;
+pub use instructions::Instructions;
 pub use json_file::JsonFile;
 pub use launch::{Doubt, Flag, ForkCheckout, GivenSettings, Launch, SessionId};
 pub use loader::{Loader, Memo};

@@ -9,12 +9,12 @@ use super::references::{self, JsonCache};
 use super::scripts::HookScripts;
 use super::{KnownServer, LocalPlugins, Startup};
 use crate::config::Config;
-use crate::host::Miscased;
 use crate::host::layout;
 use crate::host::{
     Autorun, AutorunKind, Definition, Document, Folder, Hooks, JsonFile, Layer, Loader, Plugin, Problem, SETTING_KEYS,
     Session, SettingsFile, Skill, SkillFolder,
 };
+use crate::host::{Instructions, Miscased};
 use crate::lineup::{self, Tactics};
 use crate::privilege::Reaches;
 use crate::source::{Listing, Sources, Span, git, paths};
@@ -48,6 +48,7 @@ pub struct Context<'a> {
     /// Files that Claude Code never reads, each with the place where its contents belong.
     pub misplaced_files: Vec<(Span, &'static str)>,
     pub miscased: Vec<Miscased>,
+    pub instructions: Instructions,
     /// The project's `settings.local.json`, unless git tracks it.
     pub personal_settings: Vec<PathBuf>,
 
@@ -88,6 +89,7 @@ impl<'a> Context<'a> {
             mcp_config: None,
             misplaced_files: Vec::new(),
             miscased: Vec::new(),
+            instructions: Instructions::default(),
             personal_settings: Vec::new(),
 
             top_folders: HashSet::new(),
@@ -159,6 +161,7 @@ impl<'a> Context<'a> {
             self.mcp_config = JsonFile::read(sources, &project.join(layout::MCP_CONFIG));
         }
         self.miscased = Miscased::all_in(sources, project);
+        self.instructions = Instructions::load(sources, project);
         let is_plugin_file = |path: &Path| self.local_plugins.files.contains(path);
         for (name, place) in &SETTING_KEYS.misplaced_files {
             let path = paths::absolute(project, name);
@@ -285,6 +288,7 @@ impl<'a> Context<'a> {
             .map(|span| &span.file.path);
         unread
             .chain(self.settings_files.iter().map(|file| &file.path))
+            .chain(self.instructions.files.iter().map(|file| &file.path))
             .chain(of_plugins)
             .chain(&self.tactics.files)
             .chain(self.miscased.iter().filter_map(|miscased| miscased.files.first()))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Request, Workspace};
 use crate::host::layout;
-use crate::host::{Folder, Loader, Scope};
+use crate::host::{Folder, Instructions, Loader, Scope};
 use crate::source::{Kind, paths};
 
 impl Workspace<'_> {
@@ -23,7 +23,10 @@ impl Workspace<'_> {
             });
             let is_for_other_host =
                 path.ancestors().any(|folder| layout::OTHER_HOSTS.iter().any(|name| folder.ends_with(name)));
+            let is_instruction =
+                Instructions::is_rule_file(path) || layout::INSTRUCTION_FILES.iter().any(|name| path.ends_with(name));
             paths::extension(path) == "md"
+                && !is_instruction
                 && !is_other_kind
                 && !is_for_other_host
                 && loader.sources.kind(path) != Some(Kind::Folder)

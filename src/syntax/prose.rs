@@ -189,6 +189,47 @@ pub fn order_to_call(text: &str, tool: &str) -> Option<Range<usize>> {
     order
 }
 
+/// The names on each line that tells the model to start a skill, as in "use the Skill tool to invoke `verify`".
+pub fn called_skills(text: &str) -> Vec<(Range<usize>, &str)> {
+    const ORDERS: [&str; 6] = ["skill tool", "skill(", "`skill` tool", "invoke the", "invoke `", "call the `"];
+    const EXCUSES: [&str; 11] = [
+        "user",
+        " not ",
+        "n't",
+        "never",
+        "cannot",
+        "suggest",
+        "recommend",
+        "tell ",
+        "manual",
+        "instead",
+        "disable-model",
+    ];
+    let (mut names, mut searched) = (Vec::new(), 0);
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"kill") {
+        if at < searched {
+            continue;
+        }
+        let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let line = text[start..].lines().next().unwrap_or_default();
+        searched = start + line.len();
+        let lower = line.to_ascii_lowercase();
+        if !ORDERS.iter().any(|order| lower.contains(order)) || EXCUSES.iter().any(|excuse| lower.contains(excuse)) {
+            continue;
+        }
+        for name in line.split(|character: char| !character.is_ascii_alphanumeric() && !"-_:".contains(character)) {
+            let offset = name.as_ptr().addr() - text.as_ptr().addr();
+            if !name.is_empty()
+                && (text[..offset].ends_with(['`', '"', '\'', '/', '(', '*'])
+                    || text[offset + name.len()..].starts_with(" skill"))
+            {
+                names.push((offset..offset + name.len(), name));
+            }
+        }
+    }
+    names
+}
+
 /// Whether an agent's name or the start of its description says that it reads or advises, and nothing that it builds.
 pub fn only_advises(name: &str, description: &str) -> bool {
     const READS: [&str; 15] = [

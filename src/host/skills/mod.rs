@@ -93,6 +93,11 @@ impl Skill {
         !waits && self.field("user-invocable").is_none_or(is_on)
     }
 
+    /// `user-invocable: false`
+    pub fn model_only(&self) -> Option<Span> {
+        self.field("user-invocable").filter(|entry| !is_on(entry)).map(|entry| self.file.span(entry.range()))
+    }
+
     /// Whether starting it does more than add to the prompt.
     pub fn is_privileged(&self) -> bool {
         self.fork.is_some() || !self.injected.is_empty() || !self.grants.is_empty() || !self.hooks.groups.is_empty()

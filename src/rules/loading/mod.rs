@@ -20,4 +20,5 @@ pub(super) mod path_case;
 mod prompt_empty;
 mod repairs;
 mod required;
+mod rule_file_unscoped;
 mod value_misread;

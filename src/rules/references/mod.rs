@@ -5,6 +5,7 @@ mod agent_unknown;
 mod description_budget;
 mod hook_invalid;
 mod hook_script_missing;
+mod linked_file_missing;
 mod mcp_entry_invalid;
 mod mcp_server_unknown;
 mod servers;

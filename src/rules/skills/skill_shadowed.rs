@@ -1,10 +1,24 @@
+use crate::finding::Severity;
 use crate::rules::prelude::*;
 
 declare_rule! {
     id: "skill-shadowed",
     group: Skills,
     severity: Warning,
-    checks: [Skill(check)],
+    checks: [Context(check_all)],
+}
+
+/// A project that has moved its commands to skills has many, and one warning is enough for them all.
+fn check_all(context: &Context) -> Vec<Finding> {
+    let mut findings: Vec<_> = context.skills().filter_map(|skill| check(skill, context)).collect();
+    let mut warnings = findings.iter_mut().filter(|finding| finding.severity > Severity::Note);
+    if let Some(first) = warnings.next() {
+        let others = warnings.map(|other| other.severity = Severity::Note).count();
+        if others > 0 {
+            first.message += &format!(", as with {others} more, which are notes");
+        }
+    }
+    findings
 }
 
 fn check(skill: &Skill, context: &Context) -> Option<Finding> {
