@@ -6,6 +6,7 @@
 mod agent;
 mod cover;
 mod exceed;
+mod memory;
 mod reach;
 mod rules;
 mod settings;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use exceed::{Excess, exceeds};
 use glob::Pattern;
+pub use memory::{Memories, can_write_memory, memory_index};
 pub use reach::{Reach, Reaches};
 pub use rules::RuleKey;
 

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use crate::groups::grouped;
 use crate::host::permissions::{Actor, Launches};
 use crate::host::{Capability, Scope};
+use crate::privilege::Memories;
 use crate::text::{count, printable, shortened};
 
 /// With more actors than this, those that are alike share a node.
@@ -78,6 +79,17 @@ pub(super) fn write(actors: &[Actor], out: &mut dyn Write) -> io::Result<()> {
                 arrow(format!("n{to}"), "-->", offered);
             }
         }
+    }
+    let memories = actors.first().map(|actor| Memories::of(actor.session)).filter(|memories| !memories.is_empty());
+    let writers = actors
+        .iter()
+        .filter(|actor| actor.is_subagent && actor.skill.is_none())
+        .filter_map(|actor| actor.agent.as_ref());
+    let crossings = writers.filter_map(|writer| {
+        Some((nodes.get(writer.id())?, nodes.get(memories.as_ref()?.crossing(writer.definition)?.owner.id())?))
+    });
+    for (from, to) in crossings.collect::<BTreeSet<_>>() {
+        writeln!(out, "  n{from} == \"writes its memory\" ==> n{to}")?;
     }
     arrows.iter().try_for_each(|((from, to), arrow)| writeln!(out, "  n{from} {arrow} {to}"))?;
     if arrows.keys().any(|(_, to)| to == HUB) {

@@ -7,4 +7,6 @@ pub(super) mod memory_grants_write;
 pub(super) mod memory_invalid_scope;
 mod memory_local_tracked;
 mod memory_orphaned;
+mod memory_path_wrong;
 mod memory_too_large;
+mod memory_writable_by_others;
