@@ -4,7 +4,7 @@ use super::launch::LaunchFlags;
 use super::options::Options;
 use super::output;
 
-use crate::host::Session;
+use crate::host::{Session, models_by_agent};
 use crate::lineup::Complexity;
 use crate::report::Places;
 use crate::report::agents::Roster;
@@ -50,6 +50,7 @@ impl Agents {
             session: &session,
             sources: &sources,
             agents,
+            models: models_by_agent(&session),
             lineup: lineup.as_ref(),
             complexity: self.complexity,
             places,

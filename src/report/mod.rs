@@ -35,7 +35,7 @@ pub use json::write_pretty;
 pub use place::Places;
 pub use summary::Summary;
 pub use table::write_table;
-use wrap::write_wrapped;
+use wrap::{WIDTH, write_wrapped};
 
 use crate::finding::{Finding, Fix, Severity};
 use crate::rules::Waived;

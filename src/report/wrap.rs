@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::text::printable;
 
-const WIDTH: usize = 100;
+pub const WIDTH: usize = 100;
 
 /// No line starts with text from a file, because the indents are never empty where a line goes on.
 pub fn write_wrapped(first_indent: &str, indent: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {

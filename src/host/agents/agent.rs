@@ -118,6 +118,21 @@ impl<'a> Agent<'a> {
         self.memory_scope().map_or("none", MemoryScope::name)
     }
 
+    /// The variable beats the agent's own field, which beats the setting.
+    pub fn effort(&self, settings: &Settings) -> Option<String> {
+        let by_variable = settings.variable(&CATALOG.variables.effort).map(|variable| variable.value);
+        let own = self.definition.heeded("effort").and_then(|entry| entry.node.scalar());
+        let is_used = |node: &&crate::syntax::Node| {
+            crate::host::SETTING_KEYS.choices.get("effortLevel").is_some_and(|shape| shape.accepts(node))
+        };
+        let by_setting = settings
+            .get("effortLevel")
+            .map(|setting| &setting.entry.node)
+            .filter(is_used)
+            .and_then(|node| node.scalar());
+        [by_variable, own, by_setting].into_iter().flatten().find(|effort| !effort.is_empty())
+    }
+
     pub fn permission_mode(&self) -> &'static str {
         self.definition.permission_mode.as_ref().map_or(DEFAULT_MODE, |mode| mode.value)
     }
@@ -139,6 +154,19 @@ impl Model {
         };
         let model = Self { name: model_name::resolve(&asked.value), cause, span: Some(asked.span.clone()) };
         model.permitted(settings)
+    }
+
+    /// The model of the main session, if a file or a variable names one that is permitted.
+    pub(super) fn of_main(session: &Session) -> Option<String> {
+        let settings = &session.settings;
+        let by_agent = session.main_agent().and_then(|agent| agent.model.as_ref()).map(|model| model.value.clone());
+        let by_variable = settings.variable(&CATALOG.variables.main_model).map(|variable| variable.value);
+        let by_setting = settings.get("model").and_then(|setting| Some(setting.entry.node.text()?.to_owned()));
+        let mut names =
+            [by_agent, by_variable, by_setting].into_iter().flatten().map(|name| model_name::resolve(&name));
+        let name = names.find(|name| !matches!(name.as_str(), "" | INHERIT | super::DEFAULT_MODEL))?;
+        Some(Self { name, cause: ModelCause::Declared, span: None }.permitted(settings).name)
+            .filter(|name| name != INHERIT)
     }
 
     /// What runs in its place, if the settings' lists of models leave it out.

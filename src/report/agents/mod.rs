@@ -4,7 +4,7 @@ mod graph;
 mod matrix;
 mod overview;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -14,16 +14,19 @@ use super::{Places, explanation, write_pretty, write_table};
 use crate::source::Sources;
 
 use crate::host::permissions::{Actor, Launches};
-use crate::host::{Agent, Capability, Definition, Scope, Session, UnreadReason};
+use crate::host::{Agent, CATALOG, Capability, Definition, Scope, Session, UnreadReason};
 use crate::lineup::{Complexity, LINEUP, LineupRole, Setup};
+use crate::privilege::{can_write_memory, memory_index};
 use crate::rules::wording::Worded;
-use crate::text::{masked, printable, shortened};
+use crate::text::{all_of, masked, printable, shortened};
 
 /// The agents that `agents` reports on.
 pub struct Roster<'a> {
     pub session: &'a Session,
     pub sources: &'a Sources,
     pub agents: Vec<Agent<'a>>,
+    /// By an agent's id, the models that it can run on.
+    pub models: BTreeMap<&'a str, BTreeSet<String>>,
     pub lineup: Option<&'a Setup>,
     pub complexity: Option<Complexity>,
     pub places: Places<'a>,
@@ -41,6 +44,14 @@ impl Roster<'_> {
                 printable(&shortened(definition.description().lines().next().unwrap_or_default(), 200))
             )?;
             write_table("", &explanation::Reason::rows(&explanation::of_agent(agent, self.session), self.places), out)?;
+            writeln!(out, "\nRuns on: {}.", printable(&all_of(self.models.get(agent.id()).into_iter().flatten())))?;
+            if let Some(bytes) = self.loaded_bytes(agent) {
+                writeln!(out, "Each launch loads {} of prompt, skills and memory.", kilobytes(bytes))?;
+            }
+            let writers = self.possible_writers();
+            if let names @ [_, ..] = &memory_writers(agent, &writers)[..] {
+                writeln!(out, "Can write its memory without a prompt: {}.", printable(&all_of(names)))?;
+            }
             if let Some((setup, role)) = self.role(agent) {
                 writeln!(out, "\nAs Lineup's {}, which {}:", role.name, role.intent)?;
                 write_table("  ", &self.lineup_rows(setup, role), out)?;
@@ -52,11 +63,44 @@ impl Roster<'_> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let skipped: Vec<_> =
             self.skipped().map(|(path, reason)| json!({"path": self.places.raw(path), "reason": reason})).collect();
-        let agents: Vec<_> = self.agents.iter().map(|agent| self.json(agent)).collect();
+        let writers = self.possible_writers();
+        let agents: Vec<_> = self.agents.iter().map(|agent| self.json(agent, &writers)).collect();
         write_pretty(&json!({"version": 1, "agents": agents, "skipped": skipped}), out)
     }
 
-    fn json(&self, agent: &Agent) -> Value {
+    /// The main session and every agent, if any agent has a memory to write.
+    fn possible_writers(&self) -> Vec<Actor<'_>> {
+        if self.agents.iter().all(|agent| agent.memory.is_none()) {
+            return Vec::new();
+        }
+        Actor::all(self.session).filter(|actor| actor.skill.is_none() || actor.name == "main").collect()
+    }
+
+    /// The bytes that each launch loads: the prompt, the preloaded skills and the memory. `None` for a built-in agent.
+    fn loaded_bytes(&self, agent: &Agent) -> Option<usize> {
+        let definition = agent.definition;
+        if definition.scope() == Scope::BuiltIn {
+            return None;
+        }
+        let skill_named = |name: &str| {
+            self.session.skill(name).or_else(|| self.session.skill(&format!("{}:{name}", definition.plugin_name()?)))
+        };
+        let skills = definition
+            .skills
+            .iter()
+            .filter_map(|name| skill_named(&name.text))
+            .filter(|skill| skill.person_only.is_none());
+        let notes = memory_index(agent, self.session).and_then(|path| self.sources.read(&path).ok());
+        let notes = notes
+            .map_or(0, |file| file.text.split_inclusive('\n').take(CATALOG.memory.index_lines).map(str::len).sum());
+        Some(
+            definition.prompt().range.len()
+                + skills.map(|skill| skill.prompt().range.len()).sum::<usize>()
+                + notes.min(CATALOG.memory.index_bytes),
+        )
+    }
+
+    fn json(&self, agent: &Agent, writers: &[Actor]) -> Value {
         let definition = agent.definition;
         let actor = Actor::subagent(self.session, definition);
         let path = |definition: &Definition| definition.path().map(|path| self.places.raw(path));
@@ -72,7 +116,11 @@ impl Roster<'_> {
                     "description": definition.description(),
                     "launches": agent.launches(),
                     "model": if self.complexity.is_some() { self.model(agent) } else { agent.model.name.clone() },
-                    "declared_model": definition.model.as_ref().map(|model| &model.value),
+                    "runs_on": self.models.get(agent.id()),
+            "effort": agent.effort(&self.session.settings),
+            "loaded_bytes": self.loaded_bytes(agent),
+            "memory_writers": memory_writers(agent, writers),
+            "declared_model": definition.model.as_ref().map(|model| &model.value),
                     "tools": agent.tools.granted.keys().collect::<Vec<_>>(),
                     "inherits_tools": agent.tools.inherited_at.is_some(),
                     "capabilities": agent.tools.capabilities(),
@@ -170,6 +218,19 @@ impl Roster<'_> {
     }
 }
 
+fn memory_writers<'a>(agent: &Agent, actors: &'a [Actor]) -> Vec<&'a str> {
+    if agent.memory.is_none() {
+        return Vec::new();
+    }
+    let is_other = |actor: &&Actor| !actor.is_subagent || actor.agent.as_ref().is_none_or(|own| own.id() != agent.id());
+    actors
+        .iter()
+        .filter(is_other)
+        .filter(|actor| can_write_memory(actor, agent))
+        .map(|actor| actor.name.as_str())
+        .collect()
+}
+
 fn hook_events<'a>(agent: &Agent<'a>) -> BTreeSet<&'a str> {
     agent.definition.hooks.groups.iter().map(|group| group.event.value.as_str()).collect()
 }
@@ -181,4 +242,8 @@ pub fn capabilities(agent: &Agent) -> String {
         all if all == Capability::ALL.len() => "all".to_owned(),
         _ => held.iter().map(|capability| capability.name()).collect::<Vec<_>>().join(" "),
     }
+}
+
+fn kilobytes(bytes: usize) -> String {
+    format!("{} kB", bytes.div_ceil(1000))
 }

@@ -7,14 +7,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Roster, hook_events};
 use crate::capability::{Analyzer, Effect, Level};
+use crate::host::model_name::INHERIT;
 use crate::host::permissions::{Actor, Launches};
-use crate::host::{Agent, Capability, DEFAULT_MODE, ModelCause, Scope};
-use crate::report::write_table;
+use crate::host::{Agent, Capability, DEFAULT_MODE, DEFAULT_MODEL, ModelCause, Scope};
+use crate::report::{WIDTH, write_table, write_wrapped};
 use crate::text::{all_of, count, printable, shortened};
 
-const WIDTH: usize = 100;
 const GAP: usize = 2;
-const HEADER: [&str; 5] = ["AGENT", "SCOPE", "MODEL", "LAUNCHES", "CAPABILITIES"];
+const HEADER: [&str; 6] = ["AGENT", "SCOPE", "MODEL", "SIZE", "LAUNCHES", "CAPABILITIES"];
 /// A longer model or list of agents is told among the notes.
 const WIDEST_CELL: usize = 18;
 
@@ -34,7 +34,7 @@ impl Roster<'_> {
         let (stock, mut agents): (Vec<_>, Vec<_>) = self.agents.iter().partition(is_stock);
         agents.sort_by_key(|agent| agent.definition.scope());
         if !agents.is_empty() {
-            write_wrapped("", &self.headline(&agents), out)?;
+            write_wrapped("", "", &self.headline(&agents), out)?;
             writeln!(out)?;
             let rows: Vec<_> = agents.iter().map(|agent| self.row(agent)).collect();
             let has_parts = rows.iter().any(|row| row.cells.last().is_some_and(|cell| cell.contains('*')));
@@ -43,7 +43,7 @@ impl Roster<'_> {
         }
         if !stock.is_empty() {
             let ids: Vec<_> = stock.iter().map(|agent| agent.id()).collect();
-            write_wrapped("", &format!("Built in: {}.", ids.join(", ")), out)?;
+            write_wrapped("", "", &format!("Built in: {}.", ids.join(", ")), out)?;
         }
         if self.complexity.is_none() && agents.iter().any(|agent| self.role(agent).is_some()) {
             writeln!(out, "\nLineup picks a role's model by the task: simple/moderate/complex.")?;
@@ -91,7 +91,13 @@ impl Roster<'_> {
             notes.push(format!("{label} {text}"));
             shortened(&text, WIDEST_CELL).into_owned()
         };
-        let model = cell("model", self.model(agent));
+        let model = match (self.model(agent), self.models.get(agent.id())) {
+            (own, Some(models)) if own == INHERIT && models.iter().any(|model| model != DEFAULT_MODEL) => {
+                Vec::from_iter(models.iter().cloned()).join("/")
+            }
+            (own, _) => own,
+        };
+        let model = cell("model", model);
         let launches = match actor.launches() {
             Launches::Nobody => "-".to_owned(),
             Launches::Any => "any".to_owned(),
@@ -100,6 +106,7 @@ impl Roster<'_> {
         notes.extend((actor.mode.name != DEFAULT_MODE).then(|| format!("mode {}", actor.mode.name)));
         let declared = agent.definition.permission_mode.as_ref().filter(|mode| mode.value != actor.mode.name);
         notes.extend(declared.map(|mode| format!("{} is ignored", mode.value)));
+        notes.extend(agent.effort(&self.session.settings).map(|effort| format!("effort {effort}")));
         notes.extend(agent.memory_scope().map(|scope| format!("memory {}", scope.name())));
         notes.extend(
             Some(hook_events(agent))
@@ -107,7 +114,14 @@ impl Roster<'_> {
                 .map(|events| format!("hooks {}", all_of(events))),
         );
         notes.extend(self.shadows(agent).next().map(|hidden| format!("shadows {}", hidden.scope())));
-        let cells = [agent.id().to_owned(), agent.definition.scope().to_string(), model, launches, capabilities(agent)];
+        let cells = [
+            agent.id().to_owned(),
+            agent.definition.scope().to_string(),
+            model,
+            self.loaded_bytes(agent).map_or_else(|| "-".to_owned(), super::kilobytes),
+            launches,
+            capabilities(agent),
+        ];
         Row { cells: cells.iter().map(|cell| printable(cell).into_owned()).collect(), notes }
     }
 }
@@ -155,20 +169,8 @@ fn write_rows(mut rows: Vec<Row>, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{}", format!("{line}{notes}").trim_end())?;
         } else {
             writeln!(out, "{}", line.trim_end())?;
-            write_wrapped("    ", &notes, out)?;
+            write_wrapped("    ", "    ", &notes, out)?;
         }
     }
     Ok(())
-}
-
-fn write_wrapped(indent: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
-    let mut line = String::new();
-    for word in text.split(' ').filter(|word| !word.is_empty()) {
-        // A line that starts with `::` would be a workflow command.
-        if !line.is_empty() && indent.len() + line.width() + word.width() > WIDTH && !word.starts_with("::") {
-            writeln!(out, "{indent}{}", std::mem::take(&mut line).trim_end())?;
-        }
-        line.extend([word, " "]);
-    }
-    if line.is_empty() { Ok(()) } else { writeln!(out, "{indent}{}", line.trim_end()) }
 }

@@ -14,7 +14,7 @@ use crate::report::json::terminal_safe;
 use crate::report::write_wrapped;
 use crate::report::{About, Places, markdown};
 use crate::source::Failure;
-use crate::text::{count, printable, shortened, verbatim};
+use crate::text::{all_of, count, printable, shortened, verbatim};
 
 /// A terminal shows so many rows and causes.
 const MOST_ROWS: usize = 25;
@@ -107,18 +107,18 @@ impl Fleet<'_> {
 
     fn conclusion(&self) -> String {
         let with = |level| self.audited.iter().filter(|audited| audited.audit.gravest() == level).count();
-        let [critical, high, medium] =
-            [RiskLevel::Critical, RiskLevel::High, RiskLevel::Medium].map(|level| with(Some(level)));
+        let levels = [RiskLevel::Critical, RiskLevel::High, RiskLevel::Medium]
+            .into_iter()
+            .filter(|level| with(Some(*level)) > 0);
+        let counts = levels.map(|level| format!("{} with a {level} risk", with(Some(level))));
+        let counts = all_of(counts.chain((with(None) > 0).then(|| format!("{} with no risk found", with(None)))));
         let unread = self.failed.len() + self.audited.iter().filter(|audited| audited.audit.has_gaps()).count();
         let unread = if unread == 0 { String::new() } else { format!(" {unread} could not be read in full.") };
         let waived = self.audited.iter().map(|audited| audited.audit.waived.len()).sum();
         let waived =
             if waived == 0 { String::new() } else { format!(" Exceptions waive {}.", count(waived, "finding")) };
         let all = repositories(self.audited.len() + self.failed.len());
-        format!(
-            "Of {all}, the gravest risk is critical in {critical}, high in {high} and medium in {medium}. None was found in {}.{unread}{waived}",
-            with(None)
-        )
+        format!("{all}{}{counts}.{unread}{waived}", if counts.is_empty() { "" } else { ": " })
     }
 
     /// A repository with no risk and nothing unread has no row.
