@@ -56,11 +56,13 @@ pub fn fixer(bytes: &[u8]) {
         let mut sources = Sources::default();
         sources.set_buffer(Arc::clone(&file));
         let workspace = analysis::load(&sources, &environment, &config, &request);
-        let Analysis { findings, summary } = Analysis::new(&workspace, &RuleFilter::default(), None);
+        let Analysis { findings, summary, waived } = Analysis::new(&workspace, &RuleFilter::default(), None);
         findings.iter().for_each(|finding| assert_valid(&finding.span));
         let places = Places { cwd: &cwd };
         let report = Report {
             findings: &findings,
+            waived: &waived,
+            about: crate::report::About::program(),
             summary,
             places,
             root: cwd.clone(),

@@ -32,8 +32,9 @@ mod audit;
 mod fix;
 
 mod guard;
-mod harden;
 mod suggest;
+
+mod harden;
 
 mod report;
 

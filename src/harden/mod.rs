@@ -25,7 +25,8 @@ use crate::host::{ACTION, Environment, Session, SessionId, layout};
 use crate::project::{Workflows, opened_session};
 use crate::source::{File, Result, Sources, git, paths};
 
-const MOST_REMEDIES: usize = 200;
+/// Each try loads the repository again, so one run works on at most so many leaks. The next run goes on from there.
+const MOST_LEAKS: usize = 200;
 
 /// The settings that `harden` may write.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
@@ -87,7 +88,7 @@ impl Hardener<'_> {
         };
 
         let mut unmended = HashSet::new();
-        while remedies.len() < MOST_REMEDIES
+        while remedies.len() + unmended.len() < MOST_LEAKS
             && let Some(leak) = now.leaks.iter().find(|leak| !unmended.contains(&leak.key))
         {
             let mut untried =
@@ -103,7 +104,9 @@ impl Hardener<'_> {
             }
         }
 
-        for at in (0..remedies.len()).rev() {
+        // Rules that are only replaced do not make each other needless.
+        let may_overlap = remedies.iter().any(|remedy| !matches!(remedy, Remedy::Replace { .. }));
+        for at in (0..if may_overlap { remedies.len() } else { 0 }).rev() {
             let fewer = [&remedies[..at], &remedies[at + 1..]].concat();
             if let Some(trial) = self.attempt(&fewer, &before).filter(|trial| trial.leaks_no_more_than(&now)) {
                 (remedies, now) = (fewer, trial);
@@ -165,10 +168,7 @@ impl Hardener<'_> {
             return (!own.starts_with(layout::PLUGINS)).then_some(SettingsScope::User);
         }
         let is_managed = self.environment.managed_folder().is_some_and(|folder| path.starts_with(folder));
-        if is_managed
-            || paths::name(path).ends_with(ACTION.compiled_ending)
-            || !path.starts_with(paths::repository_root(cwd).unwrap_or(cwd))
-        {
+        if is_managed || ACTION.is_compiled(path) || !path.starts_with(paths::repository_root(cwd).unwrap_or(cwd)) {
             return None;
         }
         // Local settings that git tracks are the whole team's.

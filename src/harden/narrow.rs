@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::Trial;
 use crate::host::permissions::{self, CommandPattern, Invocation, PermissionRule, Target};
-use crate::host::{PERMISSIONS, layout};
+use crate::host::{Instructions, PERMISSIONS};
 use crate::programs::{Ending, PROGRAMS, Power, Usage, task_lines};
 use crate::source::{Span, paths};
 use crate::suggest::prefix_of;
@@ -52,7 +52,11 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
     let mut patterns: Vec<_> = prompts_beside(span, now).into_iter().flat_map(patterns_in).collect();
     if paths::extension(span.path()) != "md" {
         patterns.extend(task_lines(&sources, project, wide.map(CommandPattern::prefix)));
-        let texts = layout::INSTRUCTION_FILES.iter().filter_map(|name| sources.read(&project.join(name)).ok());
+        // Nothing from one person's own instructions may go into a shared file.
+        let texts = Instructions::load(&sources, project)
+            .files
+            .into_iter()
+            .filter(|file| !paths::name(&file.path).contains(".local."));
         patterns.extend(texts.flat_map(|file| patterns_in(&file.text)).filter(|pattern| !PROGRAMS.is_drastic(pattern)));
     }
     let is_for_project = |pattern: &&&str| wide.is_some() || pattern.starts_with("git ");

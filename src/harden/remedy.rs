@@ -98,7 +98,13 @@ impl Hardener<'_> {
         }
         remedies.extend(narrowed);
         // A runner has no sandbox, so turning it on would close nothing there.
-        if leak.sessions.iter().all(|id| id.starts_with("ci:")) {
+        // Nor do these settings apply in a package that has its own.
+        let is_in_package = leak.span.as_ref().is_some_and(|span| {
+            self.aims.is_empty()
+                && span.path().parent() != self.settings.parent()
+                && span.path().starts_with(&place.cwd)
+        });
+        if is_in_package || leak.sessions.iter().all(|id| id.starts_with("ci:")) {
             return [remedies, last_resorts].concat();
         }
 

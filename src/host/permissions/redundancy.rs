@@ -15,8 +15,8 @@ use crate::syntax::shell::{Construct, Line};
 
 /// Where there are more rules with wildcards for paths and names, those are not compared with each other.
 const MOST_COMPARED: usize = 64;
-const KEYWORDS: [&str; 13] =
-    ["case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "then", "until", "while", "}"];
+const OPENING_KEYWORDS: [&str; 5] = ["case", "for", "if", "until", "while"];
+const INNER_KEYWORDS: [&str; 8] = ["do", "done", "elif", "else", "esac", "fi", "then", "}"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Redundancy {
@@ -69,9 +69,9 @@ pub fn redundant_rules<'a>(file: &'a SettingsFile, session: &Session) -> Vec<(&'
 fn is_fragment(pattern: &CommandPattern) -> bool {
     let text = pattern.prefix();
     let is_whole_word = pattern.is_exact() || pattern.stem().is_some() || text.contains(' ');
-    let starts_with_keyword =
-        is_whole_word && text.split([' ', ';']).next().is_some_and(|word| KEYWORDS.contains(&word));
-    starts_with_keyword && (!pattern.is_exact() || Line::parse(text).has(Construct::SyntaxError))
+    let Some(word) = text.split([' ', ';']).next().filter(|_| is_whole_word) else { return false };
+    let is_unfinished = || !pattern.is_exact() || Line::parse(text).has(Construct::SyntaxError);
+    INNER_KEYWORDS.contains(&word) || (OPENING_KEYWORDS.contains(&word) && is_unfinished())
 }
 
 /// A session with these rules and nothing else, so that no other file can hide a difference.

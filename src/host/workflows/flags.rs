@@ -52,8 +52,9 @@ impl Reader<'_> {
                 ("settings", Some(value), _) => self.add_settings(value, Layer::Given),
                 ("permission-prompt-tool", ..) => self.doubt_prompts(flag),
                 ("mcp-config", ..) if self.answers_mentions && expression.is_none() => {
-                    let files = values.iter().filter(|value| !value.text.trim_start().starts_with('{'));
-                    files.for_each(|file| self.ignore(Ignored::ServersFile, file.span()));
+                    if values.iter().any(|value| !value.text.trim_start().starts_with('{')) {
+                        self.ignore(Ignored::ServersFile, flag.span());
+                    }
                     self.add_key("--mcp-config", values);
                 }
                 ("permission-mode", _, Some(expression)) => {

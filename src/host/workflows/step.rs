@@ -191,11 +191,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `None` for a reusable workflow that leaves its permissions to a caller in another repository.
+    /// `None` for a reusable workflow that leaves its permissions to a caller in another repository, and for a sketch that
+    /// has neither permissions nor a key.
     fn permissions_span(&self) -> Option<Span> {
         match holdings::permissions(self.site) {
             Some((block, entry)) => Some(block.file.span(entry.key_range.clone())),
             None if self.site.events().iter().any(|(name, _)| *name == "workflow_call") => None,
+            None if ACTION.key_inputs.iter().all(|name| self.input(name).is_none()) => None,
             None => Some(self.uses.clone()),
         }
     }

@@ -35,6 +35,9 @@ fn check(context: &Context) -> Vec<Finding> {
             .iter()
             .filter(|exposed| exposed.is_proven() == is_proven && !settled.contains(&exposed.session));
         let new: Vec<_> = wanted.filter(|exposed| key(exposed).is_some() && told.insert(key(exposed))).collect();
+        let combined =
+            new.iter().filter(|exposed| exposed.certainty == Certainty::Combined).flat_map(|exposed| &exposed.lines);
+        told.extend(combined.map(|(span, _)| Some((span.path().to_owned(), span.range.start))));
         let by_file = grouped(new, |exposed| key(exposed).map(|(path, _)| path));
         findings.extend(by_file.into_iter().filter_map(|(_, causes)| finding(outcome, &causes, context)));
     }

@@ -3,8 +3,8 @@ use std::collections::HashSet;
 use super::judged::RuleFile;
 use crate::capability::{Outcome, running_line};
 use crate::groups::grouped;
-use crate::host::SessionId;
 use crate::host::permissions::{Call, List, PermissionRule, Reason, Target, Verdict};
+use crate::host::{ACTION, SessionId};
 use crate::project::{Certainty, Exposed};
 use crate::rules::prelude::*;
 use crate::rules::wording::exposures::{as_help, how, name_of, remedy_for, subject_of};
@@ -25,7 +25,9 @@ fn check_sessions(context: &Context) -> Vec<Finding> {
         .iter()
         .filter(|exposed| exposed.certainty == Certainty::Direct && !exposed.is_public);
     let causes = direct.filter_map(|exposed| Some((exposed.main_line()?, exposed)));
-    let by_file = grouped(causes, |((span, _), exposed)| (span.path().to_owned(), exposed.fork_checkout().is_some()));
+    let by_file = grouped(causes, |((span, _), exposed)| {
+        (exposed.fork_checkout().unwrap_or(span).path().to_owned(), exposed.fork_checkout().is_some())
+    });
     by_file.into_iter().filter_map(|(_, causes)| of_file(causes, context)).collect()
 }
 
@@ -48,14 +50,25 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
     risk = causes.iter().fold(risk, |risk, (_, exposed)| risk.in_session(&exposed.session));
     risk = fork.into_iter().fold(risk, |risk, checkout| risk.caused_by(checkout, "this checks out that code"));
     let mut seen = HashSet::new();
-    causes.retain(|((span, _), _)| seen.insert(span.range.start));
+    causes.retain(|((span, _), _)| seen.insert((span.path(), span.range.start)));
     causes.sort_by_key(|((span, _), _)| span.range.start);
     for ((span, reason), exposed) in &causes {
         risk = risk.caused_by(span, format!("{} {}", name_of(reason), how(exposed)));
     }
 
     let ((span, _), first) = causes.first()?;
-    let names = all_of(causes.iter().map(|((_, reason), _)| name_of(reason)));
+    if let Some(checkout) = fork {
+        let finding = Finding::new(&RULE, checkout, "a pull request's own code runs in this job, which holds secrets")
+            .label("this checks it out");
+        return Some(
+            finding
+                .related(causes.iter().take(3).map(|((span, _), _)| span), "this runs it")
+                .help(as_help(&risk.remedy))
+                .risk(risk),
+        );
+    }
+    let mut seen = HashSet::new();
+    let names = all_of(causes.iter().map(|((_, reason), _)| name_of(reason)).filter(|name| seen.insert(name.clone())));
     let mut finding = Finding::new(&RULE, span, format!("any command can run without a prompt, through {names}"))
         .label(format!("this {}", how(first)));
     for ((span, _), exposed) in causes.iter().skip(1).take(4) {
@@ -66,7 +79,13 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
         help => help,
     };
     let subjects = causes.iter().map(|((_, reason), _)| subject_of(reason));
-    Some(finding.help(help).subjects(subjects).noted_if(context.is_personal(span.path())).risk(risk))
+    Some(
+        finding
+            .help(help)
+            .subjects(subjects)
+            .noted_if(context.is_personal(span.path()) || ACTION.is_compiled(span.path()))
+            .risk(risk),
+    )
 }
 
 /// A person starts the skill and so approves its grants, which makes this a lesser risk than a rule in the settings.

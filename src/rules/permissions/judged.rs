@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::host::Layer;
-use crate::host::Session;
 use crate::host::permissions::{Actor, List, PermissionRule, RuleSet};
+use crate::host::{ACTION, Layer, Session};
 use crate::rules::prelude::*;
 
 /// The permission rules of one settings file or skill.
@@ -21,7 +20,10 @@ pub struct RuleFile<'a> {
 
 impl<'a> RuleFile<'a> {
     pub fn of_settings(context: &'a Context) -> impl Iterator<Item = Self> {
-        let files = context.settings_files.iter().filter(|file| !file.is_void && !file.rules.is_empty());
+        let files = context
+            .settings_files
+            .iter()
+            .filter(|file| !file.is_void && !file.rules.is_empty() && !ACTION.is_compiled(&file.path));
         files.map(move |file| Self {
             rules: file.rules.iter().collect(),
             skill: None,

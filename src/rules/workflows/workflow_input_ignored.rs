@@ -56,7 +56,7 @@ fn finding(Spanned { value: ignored, span }: &Spanned<Ignored>) -> Finding {
             new(format!("these settings do not apply: {reason}"), "", "give valid JSON, or the path of a file")
         }
         Ignored::ServersFile => new(
-            "the session starts without the servers of this file".to_owned(),
+            "the session starts without the servers of the file that this names".to_owned(),
             "when it answers a mention, the action keeps only an `--mcp-config` that is written out as JSON",
             "write the JSON in place of the path, or move the servers to `.mcp.json`",
         )
