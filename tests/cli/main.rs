@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers fail a test as its own body would")]
 
 mod agents;
+mod audit;
 mod calls;
 mod check;
 mod config;
@@ -15,6 +16,7 @@ mod gate_generated;
 mod generated;
 #[cfg(unix)]
 mod guard;
+mod harden;
 mod hostile;
 mod layers;
 mod lineup;
@@ -23,8 +25,10 @@ mod outcomes;
 mod overview;
 mod platforms;
 mod policy;
+mod prompts;
 mod recorded;
 mod references;
+mod reported;
 mod risk;
 mod rule_pages;
 mod secrets;

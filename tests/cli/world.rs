@@ -47,6 +47,11 @@ pub fn workflow(inputs: &str) -> String {
     )
 }
 
+/// Settings with these allow rules.
+pub fn allowing(rules: &[&str]) -> String {
+    format!("{:#}\n", serde_json::json!({"permissions": {"allow": rules}}))
+}
+
 /// Settings with one hook.
 pub fn hook(event: &str, matcher: &str, command: &str) -> String {
     json!({"hooks": {event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]}}).to_string()

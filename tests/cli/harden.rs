@@ -1,0 +1,121 @@
+//! `harden`: what it proposes, what it leaves alone, and how it writes.
+
+use serde_json::{Value, json};
+
+use crate::world::{SETTINGS, SKILL, WORKFLOW, World, allowing, column, hook, list, skill, workflow};
+
+fn reach(world: &World, call: &str) -> String {
+    column(list(&world.json(&["can", "main", call, "--any-route"])["decisions"]), "reach").concat()
+}
+
+fn settings(world: &World) -> Value {
+    serde_json::from_str(&world.read(SETTINGS)).unwrap()
+}
+
+#[test]
+fn it_closes_an_effect_and_keeps_every_other_byte() {
+    let before = "{\r\n\t\"model\":   \"opus\",\r\n\t\"permissions\": {\"allow\": [\"Bash(python3 *)\"]}\r\n}";
+    let world = World::with(&[(SETTINGS, before)]);
+    let dry = world.run(&["harden", "Read(.env)"]);
+    assert!(dry.stdout.contains("+\t\"sandbox\"") && dry.stderr.contains("bubblewrap"), "{}{}", dry.stdout, dry.stderr);
+    assert_eq!((world.read(SETTINGS).as_str(), reach(&world, "Read(.env)").as_str()), (before, "open"));
+
+    assert_eq!(world.run(&["harden", "--write", "Read(.env)"]).status, 0);
+    let after = world.read(SETTINGS);
+    assert!(
+        after.starts_with(
+            "{\r\n\t\"model\":   \"opus\",\r\n\t\"permissions\": {\"allow\": [\"Bash(python3 *)\"], \"deny\""
+        ),
+        "{after}"
+    );
+    assert!(after.contains("\"failIfUnavailable\": true") && !after.replace("\r\n", "").contains('\n'), "{after}");
+    assert_eq!(reach(&world, "Read(.env)"), "closed");
+    assert!(world.run(&["harden", "--write", "Read(.env)"]).stdout.contains("Nothing to change"));
+    assert_eq!(world.read(SETTINGS), after);
+}
+
+#[test]
+fn it_narrows_a_rule_to_what_the_project_uses_and_its_patch_applies() {
+    let world = World::with(&[
+        (SETTINGS, &allowing(&["Bash(npm run *)", "Bash(git log *)", "Bash(make *)", "Bash(python3 *)"])),
+        ("package.json", r#"{"scripts": {"test": "x", "lint": "x", "build:deploy": "x"}}"#),
+        ("Makefile", "check:\n\ttrue\nrelease:\n\ttrue\n"),
+        ("CLAUDE.md", "Run `python3 -m pytest` first."),
+    ]);
+    world.commit();
+    world.write("patch", world.run(&["harden"]).stdout);
+    world.git(&["apply", "patch"]);
+    let narrowed = ["Bash(npm run test)", "Bash(npm run lint)", "Bash(make check)", "Bash(python3 -m pytest)"];
+    assert_eq!(settings(&world), json!({"permissions": {"allow": narrowed}}));
+    assert_eq!(world.run(&["audit", "--fail-on", "high"]).status, 0);
+}
+
+#[test]
+fn a_sandbox_comes_with_the_projects_hosts_and_keeps_its_work() {
+    let world = World::with(&[(SETTINGS, &allowing(&["Edit(/**)", "Bash(npm test *)"])), ("package-lock.json", "{}")]);
+    world.commit();
+    world.git(&["remote", "add", "origin", "https://me:hunter2@git.example/a.git"]);
+    let run = world.run(&["harden", "any-code", "--keep", "npm test", "--write"]);
+    assert_eq!(
+        (run.status, world.can("main", &["Bash(npm test)", "Write(a.js)"], &[]).concat()),
+        (0, "allowallow".to_owned())
+    );
+    assert_eq!(settings(&world)["sandbox"]["network"]["allowedDomains"], json!(["git.example", "registry.npmjs.org"]));
+    assert!(!run.stdout.contains("hunter2"));
+}
+
+#[test]
+fn it_never_makes_edits_ask_and_says_what_is_left() {
+    let mut written: Value = serde_json::from_str(&hook("PostToolUse", "Edit", "npx prettier --write .")).unwrap();
+    written["permissions"] = json!({"defaultMode": "acceptEdits", "allow": ["Bash(npm test)"]});
+    let world = World::with(&[(SETTINGS, &written.to_string())]);
+    let run = world.run(&["harden", "any-code", "--write"]);
+    assert!(
+        run.status == 1 && run.stdout.contains("What stays open") && run.stdout.contains("prettier"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(world.can("main", &["Write(a.js)", "Bash(npm test)"], &[]), ["allow", "allow"]);
+}
+
+#[test]
+fn a_personal_cause_is_named_with_its_flag_and_changes_nothing_shared() {
+    let world = World::with(&[(SETTINGS, "{}"), ("~/.claude/settings.json", &allowing(&["Bash(node *)"]))]);
+    let run = world.run(&["harden", "--write"]);
+    assert!(run.status == 1 && run.stdout.contains("--scope user"), "{}", run.stdout);
+    assert_eq!(world.run(&["harden", "--write", "--scope", "user", "--no-sandbox"]).status, 0);
+    assert!(world.read(SETTINGS) == "{}" && !world.read("~/.claude/settings.json").contains("node"));
+}
+
+#[test]
+fn it_edits_a_skill_and_a_workflow_where_they_hold_the_cause() {
+    let world = World::with(&[
+        (SKILL, &skill("allowed-tools: Read, Bash(gh *)", "Read it with `gh pr view 12`.")),
+        (WORKFLOW, &workflow("prompt: Go.\nclaude_args: --allowedTools \"Bash(python3:*),Edit(./a.txt)\"")),
+    ]);
+    assert_eq!(world.run(&["harden", "any-code", "--write"]).status, 0);
+    assert!(world.read(SKILL).contains("allowed-tools: Read, Bash(gh pr view *)"), "{}", world.read(SKILL));
+    assert_eq!(world.run(&["harden", "any-code", "--write", "--session", "ci:claude:job"]).status, 0);
+    assert!(world.read(WORKFLOW).contains("--allowedTools \"Edit(./a.txt)\""));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_every_file_as_it_was() {
+    let (own, in_ci) =
+        (allowing(&["Bash(git log *)"]), workflow("prompt: Go.\nclaude_args: --allowedTools \"Bash(node *),Read\""));
+    let world = World::with(&[(SETTINGS, &own), (WORKFLOW, &in_ci)]);
+    // A file with another hard link is never replaced.
+    std::fs::hard_link(world.path(WORKFLOW), world.path("copy")).unwrap();
+    world.run(&["harden", "--write"]).fails_with(&["no file was changed"]);
+    assert_eq!((world.read(SETTINGS), world.read(WORKFLOW)), (own, in_ci));
+}
+
+#[test]
+fn a_project_without_settings_gets_them_and_a_wrong_word_gets_the_outcomes() {
+    let world = World::new();
+    assert!(world.run(&["harden", "credentials"]).stdout.starts_with("--- /dev/null\n"));
+    assert_eq!(world.run(&["harden", "--write", "credentials"]).status, 0);
+    assert_eq!(reach(&world, "Read(~/.netrc)"), "closed");
+    world.run(&["harden", "secrets"]).fails_with(&["`credentials`"]);
+}
