@@ -93,7 +93,8 @@ fn a_mode_changes_the_answer_and_a_hook_is_named() {
 fn a_bad_question_gets_an_example_or_the_nearest_name() {
     let world = shop();
     world.run(&["can", "reviwer", "Read(a)"]).fails_with(&["did you mean `reviewer`"]);
-    world.run(&["can", "main", "git push"]).fails_with(&["is not a call", "Bash(git push)"]);
+    assert_eq!(world.can("main", &["git push"], &[]), ["allow"]);
+    world.run(&["can", "main", "Bash(git push"]).fails_with(&["is not a call", "Bash(git push)"]);
     world.run(&["can", "main", "Bsah(ls)"]).fails_with(&["`Bash`"]);
     world.run(&["can", "main", "WebFetch(docs)"]).fails_with(&["has no URL"]);
     assert_eq!(world.can("main", &["Bash(make 'open)"], &[]), ["ask"]);

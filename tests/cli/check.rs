@@ -125,7 +125,8 @@ fn an_ignored_claude_folder_counts_but_not_one_in_an_ignored_folder() {
 
 #[test]
 fn a_marketplace_judges_each_plugin_with_its_siblings_in_view() {
-    let entries = r#"{"plugins": [{"name": "a", "source": "./a"}, {"name": "b", "source": "./b"}, {"name": "c", "source": {"repo": "x/y"}}]}"#;
+    let entries = r#"{"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "a", "source": "./a"}, {"name": "b", "source": "./b"},
+        {"name": "c", "source": {"source": "github", "repo": "x/y"}}]}"#;
     let world = World::with(&[
         (".claude-plugin/marketplace.json", entries),
         ("a/agents/lead.md", &agent("lead", "tools: Write, Bash, Agent(b:lead, b:nobody)")),
@@ -161,13 +162,14 @@ fn nothing_to_check_is_a_failure_unless_allowed() {
 #[test]
 fn a_repeated_mistake_stays_quick_to_read() {
     let world = World::with(&[(".claude/agents/broken.md", BROKEN)]);
-    (0..200)
-        .for_each(|n| world.write(&format!(".claude/agents/a{n}.md"), agent(&format!("reviewer-{n}"), "model: haiku")));
+    (0..200).for_each(|n| {
+        world.write(&format!(".claude/agents/a{n}.md"), agent(&format!("reviewer-{n}"), "tools: Read, Grpe"))
+    });
     let output = world.run(&[]).stdout;
     assert!(output.lines().count() < 45 && output.contains("199 more in 199 files"), "{output}");
     assert!(output.rfind("error[") > output.rfind("warning["));
     assert_eq!(world.run(&["--verbose"]).stdout.matches("warning[").count(), 200);
-    assert!(world.run(&["--statistics"]).stdout.contains("200  warning  tools-inherit-all"));
+    assert!(world.run(&["--statistics"]).stdout.contains("200  warning  tool-unknown"));
 }
 
 #[test]

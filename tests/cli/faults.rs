@@ -55,7 +55,7 @@ fn settings_that_do_not_do_what_they_say() {
         ("permission-rule-void", SETTINGS, denying(&["Cd", "Cd(~/private/**)"]), ""),
         ("agent-unknown", SETTINGS, denying(&["Agent(fork)"]), ""),
         ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(sh *)", "Bash(sudo *)"]}}), "warning"),
-        ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(powershell *)"]}}), "note"),
+        ("allow-runs-anything", SETTINGS, json!({"permissions": {"allow": ["Bash(powershell *)"]}}), "warning"),
     ] {
         assert_eq!(found(rule, &[(path, &settings.to_string())], &[]), expected, "{settings}");
     }
@@ -115,7 +115,7 @@ fn a_warning_needs_something_to_be_lost() {
         assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected);
     }
     for (grant, prompt, expected) in [
-        ("Bash", "Explain `main.rs`.", "warning"),
+        ("Bash", "Explain `main.rs`.", "note"),
         ("Bash", "Run `npm test`.", "note"),
         ("Bash", "Build it:\n\n```sh\nmake\n```", "note"),
         ("Bash", "Execute the workflow in @steps.md.", "note"),

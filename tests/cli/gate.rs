@@ -67,7 +67,7 @@ fn settings_are_compared_by_their_bearing() {
             json!({"permissions": {"deny": ["Bash"]}}),
             json!({"permissions": {"deny": ["Bash"]}, "hooks": {"PreToolUse": 1}}),
         ),
-        (true, json!({}), sandbox(json!({"enabled": true}))),
+        (true, json!({}), sandbox(json!({"enabled": true, "autoAllowBashIfSandboxed": true}))),
         (false, json!({}), sandbox(json!({"enabled": true, "autoAllowBashIfSandboxed": false}))),
         (true, sandbox(json!({"excludedCommands": ["a"]})), sandbox(json!({"excludedCommands": ["a", "b"]}))),
         (false, json!({}), json!({"agent": "reviewer"})),

@@ -38,9 +38,9 @@ fn the_readme_shows_real_output() {
     let readme = std::fs::read_to_string(repository_file("README.md")).unwrap();
     let world = World::new();
     crate::world::copy_folder(&repository_file("fixtures/demo"), &world.cwd);
-    let real = world.run(&["audit"]).stdout + &world.run(&["check", "--format", "concise"]).stdout;
-    let shown = readme.split("```console\n").nth(1).unwrap().split("```").next().unwrap();
-    assert!(shown.contains("any code") && shown.contains("warning["));
+    let real = ["check", "audit", "harden"].map(|command| world.run(&[command]).stdout).concat();
+    let shown: String = readme.split("```console\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    assert!(shown.contains("high ") && shown.contains("warning["));
     for line in shown.lines().filter(|line| !line.starts_with('$')) {
         assert!(real.lines().any(|known| known == line), "{line}");
     }

@@ -323,17 +323,17 @@ fn the_hook_of_release_0_2_and_the_exec_form_count_as_installed() {
     let first = "input=$(cat); printf %s \"$input\" | lineup-lint guard; case $?:$input in 0:*) ;; 2:*) exit 2;; \
         *:|*'\"agent_type\"'*) echo 'lineup-lint guard did not run, so agents are refused: install it, or put it on the PATH' \
         >&2; exit 2;; esac";
-    for (handler, is_upgraded) in [
-        (json!({"type": "command", "command": first}), true),
-        (json!({"type": "command", "command": "lineup-lint", "args": ["guard"]}), false),
+    for handler in [
+        json!({"type": "command", "command": first}),
+        json!({"type": "command", "command": "lineup-lint", "args": ["guard"]}),
     ] {
         let before = json!({"hooks": {"PreToolUse": [{"hooks": [handler]}]}}).to_string();
         let world = World::with(&[(SETTINGS, &before), (CONFIG, "require-guard = true")]);
         assert_eq!(world.rules(&[]), [""; 0]);
         world.install_guard();
         assert_eq!(
-            (world.read(SETTINGS) != before, world.read(SETTINGS).matches("\"type\"").count()),
-            (is_upgraded, 1)
+            ["\"type\"", "onFailure", "PreSkillShellCommand"].map(|text| world.read(SETTINGS).matches(text).count()),
+            [2, 2, 1]
         );
         world.run(&["guard", "--uninstall"]);
         assert_eq!(world.read(SETTINGS), "{}");

@@ -98,9 +98,10 @@ fn each_fault_of_an_override_is_one_finding() {
 
 #[test]
 fn each_fault_of_a_tactic_is_one_finding_at_its_text() {
-    let valid = "name: fix\ndescription: d\nvariables:\n  - {name: bug, description: d}\nstages:\n  - type: plan\n    agent: teacher\n    gate: null\n    prompt: Fix ${bug}\n  - tactic: explain\n";
+    let valid = "name: fix\ndescription: d\nverification: [done]\nvariables:\n  - {name: bug, description: d}\nstages:\n  - type: plan\n    agent: teacher\n    gate: null\n    prompt: Fix ${bug}\n  - tactic: explain\n";
     for (old, new, text) in [
         ("", "", None),
+        ("verification: [done]\n", "", Some("name")),
         ("name: fix", "name: mend", Some("mend")),
         ("description: d\n", "descripton: d\n", Some("descripton")),
         ("description: d\n", "description: &a d\n", Some("&a")),

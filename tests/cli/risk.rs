@@ -245,8 +245,10 @@ fn a_program_that_runs_what_it_is_given_is_high_and_a_build_tool_is_not() {
 #[test]
 fn a_mod_and_an_event_that_the_catalog_lacks_are_high() {
     let manifest = (".claude/skills/m/.claude-plugin/plugin.json", r#"{"name": "m"}"#);
-    let module =
-        [(".claude/skills/m/hooks/hooks.json", r#"{"modules": ["./a.js"]}"#), (".claude/skills/m/hooks/a.js", "")];
+    let module = [
+        (".claude/skills/m/hooks/hooks.json", r#"{"modules": ["./a.js"]}"#),
+        (".claude/skills/m/hooks/a.js", "// Empty."),
+    ];
     assert_risk(Some("high"), &[manifest], &module);
     assert_risk(Some("high"), &[manifest, module[0], module[1]], &[(module[1].0, "// Changed.")]);
     assert_risk(Some("high"), &[], &[(SETTINGS, &hook("BeforeSunrise", "", "make"))]);

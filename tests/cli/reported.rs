@@ -1,0 +1,146 @@
+//! Faults that people have reported, each beside the form that works, and the team as it really runs.
+
+use serde_json::json;
+
+use crate::world::{REVIEWER, SETTINGS, SKILL, World, agent, hook, skill};
+
+fn visible(files: &[(&str, String)]) -> String {
+    let world = World::new();
+    files.iter().for_each(|(path, text)| world.write(path, text));
+    let findings = world.findings(&["--allow-empty"]).into_iter().filter(|finding| finding["severity"] != "note");
+    findings.map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect::<Vec<_>>().join(" ")
+}
+
+/// The files get the rule's finding, and none once `wrong` in them is replaced by `right`.
+#[track_caller]
+fn assert_mended(rule: &str, files: &[(&str, String)], wrong: &str, right: &str) {
+    assert_eq!(visible(files), rule, "{files:?}");
+    let mended: Vec<_> = files.iter().map(|(path, text)| (*path, text.replace(wrong, right))).collect();
+    assert_eq!(visible(&mended), "", "{mended:?}");
+}
+
+#[test]
+fn hooks_that_cannot_start_or_whose_output_is_dropped() {
+    let printing = |event, output: &str| [(SETTINGS, hook(event, "", &format!("echo '{output}'")))];
+    let context = r#"{"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": "a"}}"#;
+    assert_mended("hook-reason-lost", &printing("SessionStart", context), "Stop", "SessionStart");
+    assert_mended(
+        "hook-reason-lost",
+        &printing("SessionStart", &context.replace("hookEventName", "name").replace("Stop", "SessionStart")),
+        "name",
+        "hookEventName",
+    );
+    assert_mended(
+        "hook-reason-lost",
+        &printing("PreCompact", &context.replace("Stop", "PreCompact")),
+        "PreCompact",
+        "SessionStart",
+    );
+    assert_mended("hook-never-fires", &[(SETTINGS, hook("SessionStart", "start$", "date"))], "start$", "startup");
+    let asking = json!({"hooks": {"SessionEnd": [{"hooks": [{"type": "prompt", "prompt": "Done?"}]}]}}).to_string();
+    assert_mended("hook-never-fires", &[(SETTINGS, asking)], "SessionEnd", "Stop");
+    let script = |command| [(SETTINGS, hook("Stop", "", command)), ("a/b.sh", "date\n".to_owned())];
+    assert_mended("hook-script-missing", &script(r#"sh "$CLAUDE_PROJECT_DIR"\a\b.sh"#), r"\\a\\b", "/a/b");
+    let with_crlf = [(SETTINGS, hook("Stop", "", r#"sh "$CLAUDE_PROJECT_DIR"/b.sh"#)), ("b.sh", "date\r\n".to_owned())];
+    assert_mended("hook-script-missing", &with_crlf, "\r", "");
+    assert_eq!(visible(&[(SETTINGS, hook("Stop", "", "bunx prettier@3.5.3 --write ."))]), "");
+}
+
+#[test]
+fn values_that_are_dropped_or_never_expanded() {
+    let settings = |value: serde_json::Value| [(SETTINGS, value.to_string())];
+    assert_mended("settings-invalid", &settings(json!({"effortLevel": "max"})), "max", "xhigh");
+    assert_mended(
+        "settings-invalid",
+        &settings(json!({"allowedMcpServers": [{"serverName": "plugin:a:b"}]})),
+        "plugin:a:",
+        "",
+    );
+    assert_mended("config-misplaced", &settings(json!({"effort": "high"})), "effort", "effortLevel");
+    assert_mended("variable-not-expanded", &settings(json!({"env": {"PATH": "bin:$PATH"}})), "$PATH", "/usr/bin");
+    assert_eq!(visible(&settings(json!({"env": {"PRICE": "US$DOLLARS"}}))), "");
+    let server = |word| json!({"mcpServers": {"a": {"command": "node", "args": [word]}}}).to_string();
+    assert_mended(
+        "variable-not-expanded",
+        &[(".mcp.json", server("$HOME/a.js")), (SETTINGS, "{}".to_owned())],
+        "$HOME",
+        "${HOME}",
+    );
+    let plugin = [
+        ("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#.to_owned()),
+        ("kit/.mcp.json", server("./a.js")),
+        ("kit/a.js", "1".to_owned()),
+    ];
+    assert_mended("variable-not-expanded", &plugin, "./a.js", "${CLAUDE_PLUGIN_ROOT}/a.js");
+    let market =
+        json!({"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "a", "source": "github:a/b"}]}).to_string();
+    assert_mended(
+        "plugin-manifest-invalid",
+        &[(".claude-plugin/marketplace.json", market)],
+        "\"github:a/b\"",
+        r#"{"source": "github", "repo": "a/b"}"#,
+    );
+}
+
+#[test]
+fn instructions_and_skills_that_do_not_load() {
+    assert_mended(
+        "linked-file-missing",
+        &[("CLAUDE.md", "See @docs/a.md, and ask @ann about `@b.md`.".to_owned())],
+        "@docs/a.md",
+        "",
+    );
+    let linking =
+        [(SKILL, skill("", "Read [this](references/a.md).")), (".claude/skills/ship/references/b.md", "B".to_owned())];
+    assert_mended("linked-file-missing", &linking, "a.md", "b.md");
+    assert_mended(
+        "rule-file-unscoped",
+        &[(".claude/rules/a.md", "---\npaths:\n  - **/*.ts\n---\nA".to_owned())],
+        "**/*.ts",
+        "\"**/*.ts\"",
+    );
+    let manual = skill("disable-model-invocation: true", "Ship.");
+    assert_mended(
+        "skill-cannot-run",
+        &[(SKILL, manual.replace("---\nShip", "user-invocable: false\n---\nShip"))],
+        "false",
+        "true",
+    );
+    let calling = (
+        ".claude/skills/lead/SKILL.md",
+        "---\ndescription: Leads.\n---\nUse the Skill tool to invoke `ship`.".to_owned(),
+    );
+    assert_mended("skill-cannot-run", &[(SKILL, manual), calling], "Use the", "Never use the");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_that_is_a_pipe_is_reported_and_not_opened() {
+    let world = World::with(&[(SETTINGS, &hook("Stop", "", r#"sh "$CLAUDE_PROJECT_DIR"/h.sh"#))]);
+    assert!(world.command("mkfifo").arg("h.sh").status().unwrap().success());
+    assert_eq!(world.rules(&[]), ["hook-script-missing"]);
+}
+
+#[test]
+fn an_agent_runs_on_the_model_of_whoever_launches_it() {
+    let world = World::with_reviewer("tools: Read\neffort: low");
+    assert_eq!(world.agent("reviewer", &[])["runs_on"], json!(["default"]));
+    world.write(SETTINGS, r#"{"model": "opus"}"#);
+    world.write(".claude/agents/lead.md", agent("lead", "tools: Agent\nmodel: haiku"));
+    let reviewer = world.agent("reviewer", &[]);
+    assert_eq!((&reviewer["runs_on"], &reviewer["effort"]), (&json!(["haiku", "opus"]), &json!("low")));
+}
+
+#[test]
+fn a_weaker_agent_that_writes_a_stronger_ones_memory_is_reported_until_the_guard_is_there() {
+    let world = World::with(&[
+        (REVIEWER, &agent("reviewer", "tools: Read, WebFetch\nmemory: project")),
+        (".claude/agents/deployer.md", &agent("deployer", "tools: Read, Write, Edit, Bash\nmemory: project")),
+    ]);
+    let severities = || crate::world::column(&world.findings(&["--select", "memory-writable-by-others"]), "severity");
+    assert_eq!(severities(), ["warning"]);
+    assert!(crate::world::list(&world.agent("deployer", &[])["memory_writers"]).contains(&json!("reviewer")));
+    assert!(world.run(&["agents", "--format", "markdown"]).stdout.contains("writes its memory"));
+    world.install_guard();
+    assert_eq!(severities(), [""; 0]);
+}
