@@ -29,6 +29,10 @@ pub struct Record {
     pub scripts: BTreeMap<String, Vec<(String, Value)>>,
     /// By the call's id, what the actor was told.
     pub results: BTreeMap<String, Value>,
+    /// By the prompt of a script, the model that ran it.
+    pub models: BTreeMap<String, String>,
+    /// The messages of the last request that played a script, as JSON.
+    pub last_request: String,
 }
 
 pub struct Launch {
@@ -85,6 +89,8 @@ impl Record {
             .extend(blocks.iter().filter_map(|block| Some((block["tool_use_id"].as_str()?.to_owned(), block.clone()))));
         for text in column(&blocks, "text").into_iter().filter(|_| !tools.is_empty() || self.scripts.is_empty()) {
             if let Some((prompt, calls)) = self.scripts.iter().find(|(prompt, _)| text.contains(*prompt)) {
+                self.models.insert(prompt.clone(), request["model"].as_str().unwrap().to_owned());
+                self.last_request = request["messages"].to_string();
                 let calls = calls
                     .iter()
                     .enumerate()

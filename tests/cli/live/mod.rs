@@ -6,6 +6,10 @@ mod calls;
 mod guard;
 mod host;
 #[cfg(unix)]
+mod jobs;
+#[cfg(unix)]
+mod programs;
+#[cfg(unix)]
 mod routes;
 
 use std::collections::BTreeSet;
