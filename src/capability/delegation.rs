@@ -110,7 +110,7 @@ impl<'a> Analyzer<'a> {
     fn distinct_agents(&self) -> &[String] {
         self.distinct_agents.get_or_init(|| {
             let (main, mut seen, mut ids) = (Actor::main(self.session), HashSet::new(), Vec::new());
-            let mut has_every_tool = false;
+            let (mut has_every_tool, mut kinds) = (false, HashSet::new());
             for definition in self.session.winners() {
                 let is_plain = definition.permission_mode.is_none()
                     && definition.hooks.groups.is_empty()
@@ -118,6 +118,9 @@ impl<'a> Analyzer<'a> {
                 if (is_plain && has_every_tool)
                     || main.decide(&Call::Agent(definition.id.clone())).verdict == Verdict::Deny
                 {
+                    continue;
+                }
+                if self.session.likeness(definition).is_some_and(|kind| !kinds.insert(kind)) {
                     continue;
                 }
                 let actor = Actor::subagent(self.session, definition);

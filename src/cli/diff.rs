@@ -30,7 +30,7 @@ pub struct Diff {
     /// Pass the widenings that this file records
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
-    /// Exit 1 if anything widened, as `--fail-on low` does
+    /// The same as `--fail-on low`
     #[arg(long)]
     fail_on_escalation: bool,
     #[command(flatten)]

@@ -11,7 +11,7 @@ use super::{Comparison, Side, gaps, policy};
 use super::{Rank, Risk};
 use crate::config::{self, Config};
 use crate::host::SETTING_KEYS;
-use crate::host::{Environment, layout};
+use crate::host::{Environment, Parsed, layout};
 use crate::project::{Places, Request, Workspace};
 use crate::source::paths;
 use crate::source::{ReadError, Result, Revision, Sources, git};
@@ -92,8 +92,16 @@ impl Comparison {
                 .filter(|plugin| plugin.starts_with(cwd))
                 .map(Path::to_owned),
         );
-        let before = Workspace::of_places(&old_loader, &old_config, &request, &places);
         let after = Workspace::of_places(&new_loader, &new_config, &request, &places);
+        // A document that is the same on both sides is read and parsed once.
+        let mut parsed = Parsed::default();
+        for document in
+            after.documents().filter(|document| !is_staged && revision.is_read_from_disk(&document.file.path))
+        {
+            parsed.keep_as_unchanged(document);
+        }
+        let old_loader = old_config.loader(&old, &old_environment).reusing(&parsed);
+        let before = Workspace::of_places(&old_loader, &old_config, &request, &places);
         let mut comparison = Self::new(&Side::new(&before, &old, root, &moves), &Side::new(&after, &new, root, &moves));
 
         // A package's own configuration takes the place of the repository's there.

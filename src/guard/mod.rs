@@ -12,7 +12,7 @@ pub use input::{HookInput, Unusable};
 use crate::config::Config;
 use crate::host::frontmatter::Reading;
 use crate::host::permissions::skill_refusal;
-use crate::host::permissions::{Bounds, Call, Place, Refusal, refusal};
+use crate::host::permissions::{Bounds, Call, Refusal, refusal};
 use crate::host::teams::TeamState;
 use crate::host::{CATALOG, Definition, Environment, Scope, Session, UnreadReason, layout, transcripts};
 use crate::lineup::{LINEUP, Setup};
@@ -55,7 +55,10 @@ fn definition_id(input: &HookInput, environment: &Environment) -> Result<String>
     let name = name.ok_or_else(|| Failure::new("the call does not say which agent makes it"))?;
     let Some(agent_id) = &input.agent_id else { return Ok(name) };
     let in_team = || {
-        let user_dir = environment.user_dir().filter(|_| agent_id.starts_with(&format!("a{name}-")))?;
+        if !agent_id.starts_with(&format!("a{name}-")) {
+            return None;
+        }
+        let user_dir = environment.user_dir()?;
         let teams = TeamState::load(&Sources::default(), &user_dir).teams.into_iter();
         let ours = teams.filter(|team| team.lead_session == input.session_id);
         Some(ours.flat_map(|team| team.members).find(|member| member.name == name)?.agent_type?.value)
@@ -103,7 +106,7 @@ fn judge_as(
     // Which of two files with one name Claude Code took is not known, so both bind.
     let contenders = session.contenders(id);
     let definitions = contenders.iter().copied().map(Some).chain(contenders.is_empty().then_some(None));
-    let calls = input.calls(&Place { cwd: cwd.to_owned(), ..session.place.clone() });
+    let calls = input.calls(&session.place.moved_to(cwd));
     Ok(definitions.into_iter().find_map(|definition| calls.iter().find_map(|call| refusal_of(definition, call))))
 }
 

@@ -1,4 +1,5 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -7,7 +8,7 @@ use super::permissions::{Access, Call, CallError, Place, Roles};
 use super::permissions::{List, PermissionRule, RuleSet};
 use super::sandbox::Sandbox;
 use super::skills::SkillRoster;
-use super::{JsonFile, Problem, layout};
+use super::{JsonFile, Problem, ToolList, layout};
 use crate::source::{Span, Spanned, git, paths};
 
 use super::{
@@ -335,6 +336,24 @@ impl Session {
     /// Reads a call that is written like a rule, such as `Bash(git push)`.
     pub fn call(&self, text: &str) -> Result<Call, CallError> {
         Call::parse(text, &self.place, &self.extensions)
+    }
+
+    /// Equal for two agents that get the same verdict on every call, and cheap to work out. `None` for an agent that has
+    /// something of its own: hooks, servers, a rule about it, or the guard.
+    pub fn likeness<'a>(&self, definition: &'a Definition) -> Option<impl Eq + Hash + use<'a>> {
+        let is_plain =
+            definition.hooks.groups.is_empty() && definition.servers.is_empty() && definition.scope() != Scope::BuiltIn;
+        if !is_plain || self.settings.guard.is_some() || self.settings.denial_of_agent(&definition.id).is_some() {
+            return None;
+        }
+        let names = |list: &'a ToolList| list.entries.iter().map(|entry| entry.text.as_str()).collect::<BTreeSet<_>>();
+        Some((
+            definition.tools.as_ref().map(names),
+            definition.denied.as_deref().map(names),
+            definition.permission_mode.as_ref().map(|mode| mode.value),
+            definition.memory.as_ref().map(|memory| memory.value.name()),
+            definition.background.is_some(),
+        ))
     }
 
     pub fn resolve<'a>(&'a self, definition: &'a Definition) -> Agent<'a> {

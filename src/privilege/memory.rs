@@ -45,7 +45,7 @@ impl<'a> Memories<'a> {
     /// The strongest agent whose memory this one can write, if that holds more.
     pub fn crossing(&self, writer: &'a Definition) -> Option<Crossing<'_, 'a>> {
         let actor = Actor::subagent(self.session, writer);
-        let held = actor.agent.as_ref()?.tools.capabilities();
+        let held = Some(actor.agent.as_ref()?.tools.capabilities()).filter(|held| held.contains(&Capability::Write))?;
         // A shell reaches the web anyway, and a launcher can ask any agent directly.
         let is_new = |capability: &&Capability| match capability {
             _ if held.contains(capability) || held.contains(&Capability::Spawn) => false,
@@ -54,7 +54,7 @@ impl<'a> Memories<'a> {
         };
         self.owners.iter().find_map(|(holds, owners)| {
             let gained: Vec<_> = holds.iter().filter(is_new).copied().collect();
-            if gained.is_empty() || !held.contains(&Capability::Write) {
+            if gained.is_empty() {
                 return None;
             }
             Some(Crossing {

@@ -2,18 +2,20 @@
 //!
 //! The rules that rank risks all read this one list, so `check` and `audit` cannot disagree.
 
-use std::sync::OnceLock;
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::Context;
 use crate::capability::{Analyzer, Outcome, Reach};
-use crate::host::permissions::{Actor, Ground, Reason};
+use crate::host::permissions::{Actor, Ground, List, Reason};
 use crate::host::workflows::StartedBy;
 use crate::host::{Doubt, Session, SessionId};
 use crate::source::Span;
 
 /// One cause of an outcome, for a main session or for an agent that it can launch.
+#[derive(Clone)]
 pub struct Exposed {
     pub session: SessionId,
     /// Anyone can start the session.
@@ -45,7 +47,7 @@ impl Context<'_> {
         let cell = &self.exposures.0[outcome as usize];
         // The work is not done inside the cell, because a thread that waits there may be handed work that needs it too.
         if cell.get().is_none() {
-            let sessions: Vec<_> = self.sessions().collect();
+            let sessions: Vec<_> = self.sessions().filter(|session| session.launch.id != SessionId::Auto).collect();
             cell.set(sessions.par_iter().flat_map_iter(|session| self.exposures_in(session, outcome)).collect()).ok();
         }
         cell.get().map_or(&[], Vec::as_slice)
@@ -96,8 +98,31 @@ impl Context<'_> {
                 found.push(Exposed { session: session.launch.id.clone(), is_public, lines, evidence, certainty });
             }
         }
+        let auto =
+            if session.launch.id == SessionId::Terminal && !found.is_empty() { session.in_auto_mode() } else { None };
+        let in_auto: Vec<_> = auto.into_iter().flat_map(|auto| kept_in_auto_mode(&found, auto)).collect();
+        found.extend(in_auto);
         found
     }
+}
+
+/// What auto mode itself allows is the same in every project. So its causes are those of the terminal, less the ones that
+/// need a rule which it drops.
+fn kept_in_auto_mode(in_terminal: &[Exposed], auto: &Session) -> Vec<Exposed> {
+    let kept: HashSet<_> = Actor::unbound(auto)
+        .rules(List::Allow)
+        .into_iter()
+        .flatten()
+        .flat_map(|rules| rules.iter())
+        .map(Arc::as_ptr)
+        .collect();
+    let is_kept = |exposed: &&Exposed| {
+        exposed
+            .lines
+            .iter()
+            .all(|(_, reason)| !matches!(reason, Reason::Rule(rule) if !kept.contains(&Arc::as_ptr(rule))))
+    };
+    in_terminal.iter().filter(is_kept).map(|exposed| Exposed { session: SessionId::Auto, ..exposed.clone() }).collect()
 }
 
 impl Exposed {

@@ -15,8 +15,8 @@ use crate::finding::{Finding, Rule};
 use crate::host::{Definition, Document};
 use crate::project::{Context, Workspace};
 
-/// Collecting in parallel holds each finding twice for a while, so agents are checked so many at a time.
-const AGENTS_AT_ONCE: usize = 1_024;
+/// Small shares let a core that has finished other work take some over.
+const DOCUMENTS_AT_ONCE: usize = 16;
 
 /// The findings on the selected files, by path and position.
 pub fn check(workspace: &Workspace, filter: &RuleFilter) -> Vec<Finding> {
@@ -74,42 +74,68 @@ fn place(finding: &Finding) -> (&OsStr, usize, &Rule, &[String]) {
 }
 
 fn check_context(context: &Context, filter: &RuleFilter, checks: &Checks) -> Vec<Finding> {
-    let config = context.config();
-    let mut general = Vec::new();
-    for check in checks {
-        if let Check::Context(check) = check {
-            check(context, &mut general);
+    let of_context = || {
+        let mut found = Vec::new();
+        for check in checks {
+            if let Check::Context(check) = check {
+                check(context, &mut found);
+            }
         }
-    }
+        found
+    };
+    // The rules about the whole project take one core, while the others work through the documents.
+    let (general, documents) = rayon::join(of_context, || check_documents(context, filter, checks));
+
     // A comment in a document can suppress these too, so each joins the findings of its file.
     let mut by_file = HashMap::<_, Vec<_>>::new();
     for finding in general {
         by_file.entry(Arc::as_ptr(&finding.span.file)).or_default().push(finding);
     }
-    let mut take = |document: &Document| by_file.remove(&Arc::as_ptr(&document.file)).unwrap_or_default();
-    let definitions = context.definitions().filter(|definition| filter.wants(&definition.file.path));
-    let mut definitions: Vec<_> = definitions.map(|definition| (definition, take(definition))).collect();
-
-    let skills = context.skills().filter(|skill| filter.wants(&skill.file.path));
-    let skills: Vec<_> = skills.map(|skill| (skill, take(skill))).collect();
-
-    let mut findings: Vec<_> =
-        by_file.into_values().flat_map(|found| select(found, Vec::new(), config, filter)).collect();
-    for batch in definitions.chunks_mut(AGENTS_AT_ONCE) {
-        findings.par_extend(batch.par_iter_mut().flat_map_iter(|(definition, found)| {
-            check_definition(definition, context, checks, found);
-            check_document(definition, context, filter, checks, std::mem::take(found))
-        }));
+    let mut documents = documents;
+    for (document, found) in &mut documents {
+        found.splice(0..0, by_file.remove(&Arc::as_ptr(&document.file)).unwrap_or_default());
     }
-    findings.par_extend(skills.into_par_iter().flat_map_iter(|(skill, mut found)| {
+    documents
+        .par_iter_mut()
+        .for_each(|(document, found)| *found = reported(document, context, filter, checks, std::mem::take(found)));
+    let of_other_files = by_file.into_values().flat_map(|found| select(found, Vec::new(), context.config(), filter));
+    of_other_files.chain(documents.into_iter().flat_map(|(_, found)| found)).collect()
+}
+
+/// Each agent and skill, with all that the rules find in it.
+fn check_documents<'c>(
+    context: &'c Context,
+    filter: &RuleFilter,
+    checks: &Checks,
+) -> Vec<(&'c Document, Vec<Finding>)> {
+    let definitions: Vec<_> = context.definitions().filter(|definition| filter.wants(&definition.file.path)).collect();
+    let skills: Vec<_> = context.skills().filter(|skill| filter.wants(&skill.file.path)).collect();
+    let of_agents = definitions.into_par_iter().map(|definition| {
+        let mut found = Vec::new();
+        check_definition(definition, context, checks, &mut found);
+        (&definition.document, found)
+    });
+    let of_skills = skills.into_par_iter().map(|skill| {
+        let mut found = Vec::new();
         for check in checks {
             if let Check::Skill(check) = check {
                 check(skill, context, &mut found);
             }
         }
-        check_document(skill, context, filter, checks, found)
-    }));
-    findings
+        (&skill.document, found)
+    });
+    let all = of_agents.chain(of_skills).with_max_len(DOCUMENTS_AT_ONCE).map(|(document, mut found)| {
+        for check in checks {
+            match check {
+                Check::Document(check) => check(document, context, &mut found),
+                Check::Fields(check) if document.is_read_whole() => check(document, context, &mut found),
+                _ => {}
+            }
+        }
+        found.shrink_to_fit();
+        (document, found)
+    });
+    all.collect()
 }
 
 fn check_definition(definition: &Definition, context: &Context, checks: &Checks, found: &mut Vec<Finding>) {
@@ -125,22 +151,15 @@ fn check_definition(definition: &Definition, context: &Context, checks: &Checks,
     }
 }
 
-/// Adds what is wrong with any kind of document to `found`, and gives those of them all that are reported.
-fn check_document(
+/// Of a document's findings, those that its comments do not suppress, and one for each comment that suppresses nothing.
+fn reported(
     document: &Document,
     context: &Context,
     filter: &RuleFilter,
     checks: &Checks,
     mut found: Vec<Finding>,
 ) -> Vec<Finding> {
-    let (config, is_read_whole) = (context.config(), document.is_read_whole());
-    for check in checks {
-        match check {
-            Check::Document(check) => check(document, context, &mut found),
-            Check::Fields(check) if is_read_whole => check(document, context, &mut found),
-            _ => {}
-        }
-    }
+    let config = context.config();
     let mut suppressions = Suppressions::of(document);
     let suppressed = found.extract_if(.., |finding| suppressions.cover(finding)).collect();
     let is_on =

@@ -236,6 +236,10 @@ impl Revision {
 
     /// Follows the commit's links. One that leaves the repository gives a path on the disk.
     pub(super) fn resolve(&self, path: &Path) -> std::result::Result<PathBuf, ReadError> {
+        // A link has nothing below it in a tree, so the way to a listed file or folder has no link.
+        if self.objects.get(path).is_some_and(|object| object.mode != Mode::Link) {
+            return Ok(path.to_owned());
+        }
         let mut path = path.to_owned();
         'hops: for _ in 0..limits::LINK_HOPS {
             let mut real = PathBuf::new();

@@ -29,7 +29,7 @@ impl Replay {
             let tally = transcripts::read(&run.path, |used| {
                 let cwd = used.cwd.as_ref().map_or(session.place.cwd.as_path(), Path::new);
                 let place = session.place.in_worktree(cwd).unwrap_or_else(|| session.place.clone());
-                let call = Call::of_input(&used.tool, &used.input, &Place { cwd: cwd.to_owned(), ..place.clone() });
+                let call = Call::of_input(&used.tool, &used.input, &place.moved_to(cwd));
                 let by_skill =
                     || if let Call::Skill(name) = &call { skill_refusal(session, agent, role, name, "") } else { None };
                 replay.calls += 1;

@@ -2,6 +2,7 @@
 
 use crate::fix::{Fixed, Fixer};
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use super::arguments::Check;
 use crate::analysis::{self, Analysis};
@@ -22,6 +23,7 @@ pub(super) struct Job {
     pub request: Request,
     pub filter: RuleFilter,
     baseline: Option<Baseline>,
+    about: OnceLock<About>,
     /// It only reports what the jobs of several repositories have found.
     pub is_for_many: bool,
 }
@@ -40,7 +42,8 @@ impl Check {
         let purpose =
             if self.show_notes || self.fail_on == Severity::Note { Purpose::CheckWithNotes } else { Purpose::Check };
         let filter = RuleFilter { select: self.select.clone(), ignore: self.ignore.clone(), only_file: None, purpose };
-        let mut job = Job { environment, config, request, filter, baseline: None, is_for_many: false };
+        let mut job =
+            Job { environment, config, request, filter, baseline: None, about: OnceLock::new(), is_for_many: false };
         if let Some(name) = &self.new_since {
             let revision = Revision::open(&start, name)?;
             let renames: HashMap<_, _> = git::renames(&revision.root, &revision.commit)?.into_iter().collect();
@@ -81,6 +84,16 @@ impl Check {
         self.report(job, analysis, false).write(self.format, &mut std::io::stderr()).ok();
     }
 
+    /// The commit comes from git, so it is asked for only in the formats that name it.
+    pub(super) fn about<'a>(&self, job: &'a Job) -> &'a About {
+        job.about.get_or_init(|| match self.format {
+            Format::Json | Format::Sarif if !job.is_for_many => {
+                About::of(job.request.paths.first().unwrap_or(&job.environment.cwd), &job.config)
+            }
+            _ => About::program(),
+        })
+    }
+
     fn report<'a>(&self, job: &'a Job, analysis: &'a Analysis, has_color: bool) -> Report<'a> {
         let cwd = &job.environment.cwd;
         let selects_note =
@@ -90,8 +103,7 @@ impl Check {
         summary.hides_notes = !shows_notes && !self.statistics;
         let first = job.request.paths.first().filter(|_| !job.is_for_many).unwrap_or(cwd);
         let root = paths::repository_root(first).unwrap_or(cwd).to_owned();
-        let is_evidence = matches!(self.format, Format::Json | Format::Sarif) && !job.is_for_many;
-        let about = if is_evidence { About::of(&root, &job.config) } else { About::program() };
+        let about = self.about(job).clone();
         Report {
             findings: &analysis.findings,
             waived: if self.show_waived { &analysis.waived } else { &[] },
@@ -114,6 +126,7 @@ impl Job {
             request,
             filter: RuleFilter::default(),
             baseline: None,
+            about: OnceLock::new(),
             is_for_many: true,
         }
     }

@@ -39,7 +39,11 @@ impl Check {
         if self.fix || self.dry_run {
             return fixing::run(&self, &job, sources, buffer.as_deref());
         }
-        let workspace = job.load(&sources);
+        let workspace = std::thread::scope(|scope| {
+            // It mostly waits for git.
+            scope.spawn(|| self.about(&job));
+            job.load(&sources)
+        });
         let analysis = job.analyse(&workspace);
         let status = self.finish(&job, &analysis);
         // The process is about to end, and freeing every file first would take a tenth of the run.

@@ -6,11 +6,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rayon::prelude::*;
+
 use super::{AFTER, BEFORE, Pair};
 use crate::capability::{Analyzer, Bound, Doubt, Exposure, Goal, Hazard, Outcome, Reach};
 use crate::compare::{Change, Comparison, Opening, Rank, Risk, Status, Subject, Widening};
 use crate::host::permissions::Actor;
-use crate::host::{Session, SessionId};
+use crate::host::{Definition, Session, SessionId};
 use crate::source::{Span, limits};
 
 /// What the changes say about the actors of the later side.
@@ -27,18 +29,23 @@ impl<'a> Pair<'a> {
         let primary = self.sides[BEFORE].workspace.contexts.first();
         let Some(before) = self.contexts[BEFORE].or(primary) else { return };
         let edits = Edits::of(changes);
-        for new in after.sessions() {
+        let pairs = after.sessions().map(|new| {
             let id = &new.launch.id;
-            let old = match before.sessions().find(|old| old.launch.id == *id) {
+            let same = before.sessions().find(|old| old.launch.id == *id);
+            let old = match same {
                 None if *id == SessionId::Auto => Some(&before.session),
                 None => self.moved_session(new, changes),
                 same => same,
             };
-            let is_new_session =
-                old.is_none() || (*id == SessionId::Auto && before.sessions().all(|old| old.launch.id != *id));
-            for opening in self.openings(old, new, &edits) {
-                blame(changes, opening, is_new_session);
-            }
+            (old, new, old.is_none() || (*id == SessionId::Auto && same.is_none()))
+        });
+        let pairs: Vec<_> = pairs.collect();
+        let found: Vec<_> = pairs
+            .par_iter()
+            .map(|(old, new, is_new_session)| (self.openings(*old, new, &edits), *is_new_session))
+            .collect();
+        for (openings, is_new_session) in found {
+            openings.into_iter().for_each(|opening| blame(changes, opening, is_new_session));
         }
     }
 
@@ -54,7 +61,7 @@ impl<'a> Pair<'a> {
         earlier.find(|old| !self.run_changes(Some(old), new).iter().any(Change::widens)).map(|old| &old.session)
     }
 
-    fn openings(&self, before: Option<&Session>, after: &Session, edits: &Edits) -> Vec<Opening> {
+    fn openings<'s>(&self, before: Option<&'s Session>, after: &'s Session, edits: &Edits) -> Vec<Opening> {
         let earlier = before.map(|session| Analyzer::new(session, self.sides[BEFORE].sources));
         let later = Analyzer::new(after, self.sides[AFTER].sources);
         let hazards: Vec<_> =
@@ -69,7 +76,19 @@ impl<'a> Pair<'a> {
         };
         let main = later.bound(&Actor::main(after));
         let (mut openings, mut seen, mut told) = (Vec::new(), HashSet::new(), HashSet::new());
-        for actor in Actor::startable(after) {
+        let old_main = earlier.as_ref().map(|earlier| earlier.bound(&Actor::main(earlier.session)));
+        let old_goals: Vec<_> =
+            hazards.iter().map(|(_, hazard)| earlier.as_ref().map(|earlier| earlier.goals(hazard))).collect();
+        let mut kinds = HashSet::new();
+        let is_told_apart = |definition: &'s Definition| {
+            let is_edited = edits.changed.contains(&definition.id);
+            let old = before.and_then(|session| Some((session, session.winner(&definition.id)?)));
+            match (old.and_then(|(session, old)| session.likeness(old)), after.likeness(definition)) {
+                (Some(old), Some(new)) if !is_edited => kinds.insert((old, new)),
+                _ => true,
+            }
+        };
+        for actor in Actor::startable_among(after, is_told_apart) {
             let old_actor = earlier.as_ref().map(|earlier| edits.counterpart(&actor, earlier.session));
             let earlier = earlier.as_ref().zip(old_actor.as_ref());
             let is_changed = edits.changed.contains(&actor.name);
@@ -79,11 +98,14 @@ impl<'a> Pair<'a> {
             }
             let is_whole = is_changed || actor.name == "main";
             let bound = if is_whole { later.bound(&actor) } else { later.bound(&actor).beside(&main) };
-            let old_bound = earlier.map(|(analyzer, old)| (analyzer, analyzer.bound(old)));
-            for (goals, hazard) in &hazards {
+            // An actor's own part of the earlier bound is small, and nearly always covers what it has now.
+            let old_part =
+                earlier.zip(old_main.as_ref()).map(|((analyzer, old), main)| analyzer.bound(old).beside(main));
+            let old_bound = earlier.map(|(analyzer, old)| analyzer.bound(old));
+            for ((goals, hazard), old_goals) in hazards.iter().zip(&old_goals) {
                 let mut exposures = bound.exposures(goals);
-                if let Some((analyzer, old_bound)) = &old_bound {
-                    drop_known(&mut exposures, old_bound, &analyzer.goals(hazard));
+                for known in old_part.iter().chain(&old_bound) {
+                    drop_known(&mut exposures, known, old_goals.as_deref().unwrap_or_default());
                 }
                 let is_outcome = matches!(hazard, Hazard::Outcome(_));
                 for exposure in exposures {

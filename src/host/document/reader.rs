@@ -20,7 +20,11 @@ pub struct Reader<'a> {
 
 /// The frontmatters of an earlier load.
 #[derive(Default)]
-pub struct Parsed(HashMap<OsString, (Arc<File>, Arc<Frontmatter>)>);
+pub struct Parsed {
+    documents: HashMap<OsString, (Arc<File>, Arc<Frontmatter>)>,
+    /// The files are known to be the same in the sources, which then need not be read.
+    are_unchanged: bool,
+}
 
 impl Reader<'_> {
     pub fn reads_skills(self) -> bool {
@@ -28,7 +32,14 @@ impl Reader<'_> {
     }
 
     pub fn document(self, kind: DocumentKind, path: &Path, origin: Origin) -> Result<Document, ReadError> {
-        let file = self.sources.read_up_to(path, CATALOG.loading.file_bytes)?;
+        let file = match self
+            .parsed
+            .filter(|parsed| parsed.are_unchanged)
+            .and_then(|parsed| parsed.documents.get(path.as_os_str()))
+        {
+            Some((file, _)) => Arc::clone(file),
+            None => self.sources.read_up_to(path, CATALOG.loading.file_bytes)?,
+        };
         if self.only_agent.is_some_and(|name| !file.text.contains(name) && !path.to_string_lossy().contains(name)) {
             return Err(ReadError::Missing);
         }
@@ -48,12 +59,17 @@ impl Reader<'_> {
 impl Parsed {
     pub fn keep(&mut self, document: &Document) {
         let Document { file, frontmatter, .. } = document;
-        self.0.insert(file.path.clone().into(), (Arc::clone(file), Arc::clone(frontmatter)));
+        self.documents.insert(file.path.clone().into(), (Arc::clone(file), Arc::clone(frontmatter)));
+    }
+
+    pub fn keep_as_unchanged(&mut self, document: &Document) {
+        self.are_unchanged = true;
+        self.keep(document);
     }
 
     /// An edit makes a new `File`, so the same one has the same text.
     fn frontmatter_of(&self, file: &Arc<File>) -> Option<&Arc<Frontmatter>> {
-        let (kept, frontmatter) = self.0.get(file.path.as_os_str())?;
+        let (kept, frontmatter) = self.documents.get(file.path.as_os_str())?;
         Arc::ptr_eq(kept, file).then_some(frontmatter)
     }
 }

@@ -137,16 +137,31 @@ impl<'a> Actor<'a> {
 
     /// The main session, then each agent, then each skill.
     pub fn all(session: &'a Session) -> impl Iterator<Item = Self> {
-        let agents = session.roster().into_values().map(|definition| Self::subagent(session, definition));
+        Self::all_among(session, |_| true)
+    }
+
+    fn all_among(
+        session: &'a Session,
+        mut is_wanted: impl FnMut(&'a Definition) -> bool,
+    ) -> impl Iterator<Item = Self> {
+        let agents = session.roster().into_values().filter(move |definition| is_wanted(definition));
         std::iter::once(Self::main(session))
-            .chain(agents)
+            .chain(agents.map(|definition| Self::subagent(session, definition)))
             .chain(session.skills().map(|skill| Self::skill(session, skill)))
     }
 
     /// Those that can be at work in the session. Where no person types, a skill runs only if the model can start it.
     pub fn startable(session: &'a Session) -> impl Iterator<Item = Self> {
+        Self::startable_among(session, |_| true)
+    }
+
+    /// The same, with only some of the agents.
+    pub fn startable_among(
+        session: &'a Session,
+        is_wanted: impl FnMut(&'a Definition) -> bool,
+    ) -> impl Iterator<Item = Self> {
         let main = Self::main(session);
-        Self::all(session).filter(move |actor| match actor.skill {
+        Self::all_among(session, is_wanted).filter(move |actor| match actor.skill {
             Some(skill) if session.prompt_command().is_some_and(|command| std::ptr::eq(command, skill)) => true,
             Some(skill) if !session.launch.can_ask => {
                 main.decide(&Call::Skill(skill.name.clone())).verdict <= super::Verdict::Unknown

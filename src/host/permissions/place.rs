@@ -1,4 +1,7 @@
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Access;
 use crate::host::layout;
@@ -10,13 +13,24 @@ pub struct Place {
     pub cwd: PathBuf,
     pub home: PathBuf,
     pub user_dir: PathBuf,
+    /// Whether each path that was asked about is a link. A search for routes asks about the same ones many times.
+    links: Arc<Mutex<HashMap<OsString, bool>>>,
 }
 
 impl Place {
+    pub fn moved_to(&self, cwd: &Path) -> Self {
+        Self { cwd: cwd.to_owned(), ..self.clone() }
+    }
+
     pub fn new(cwd: &Path, home: Option<&Path>, user_dir: Option<PathBuf>) -> Self {
         // Without a home folder, `~` is still a place outside the project.
         let home = home.map_or_else(|| paths::absolute(cwd, "/~"), Path::to_owned);
-        Self { cwd: cwd.to_owned(), user_dir: user_dir.unwrap_or_else(|| layout::config_folder(&home)), home }
+        Self {
+            cwd: cwd.to_owned(),
+            user_dir: user_dir.unwrap_or_else(|| layout::config_folder(&home)),
+            home,
+            links: Arc::default(),
+        }
     }
 
     /// The same place in the worktree of this project that `cwd` is in, if it is in one.
@@ -42,7 +56,12 @@ impl Place {
     pub fn through_links(&self, path: &Path) -> Option<PathBuf> {
         let base = [&self.cwd, &self.home].into_iter().find(|base| path.starts_with(base));
         let mut levels = path.ancestors().take_while(|level| base.is_none_or(|base| level != base));
-        if levels.any(Path::is_symlink) { paths::real(path) } else { None }
+        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        if levels.any(|level| *links.entry(level.into()).or_insert_with(|| level.is_symlink())) {
+            paths::real(path)
+        } else {
+            None
+        }
     }
 
     pub fn expand_tilde(&self, written: &str) -> PathBuf {

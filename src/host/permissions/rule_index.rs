@@ -50,6 +50,9 @@ impl RuleIndex {
         text: &str,
         matches: &impl Fn(&PermissionRule) -> bool,
     ) -> Option<(usize, &Arc<PermissionRule>)> {
+        if self.0.is_empty() {
+            return None;
+        }
         let mut found = Vec::from_iter(self.0.first().filter(|bucket| bucket.key.is_empty()));
         for start in 0..text.len() {
             self.add_starting(&text.as_bytes()[start..], &mut found);

@@ -13,7 +13,9 @@ fn check(context: &Context) -> Vec<Finding> {
     if memories.is_empty() {
         return Vec::new();
     }
-    let writers = context.definitions().filter(|definition| definition.is_read_whole());
+    // An agent that inherits every tool has nothing to gain.
+    let is_limited = |definition: &&Definition| definition.tools.is_some() || definition.denied.is_some();
+    let writers = context.definitions().filter(|definition| definition.is_read_whole()).filter(is_limited);
     writers.filter_map(|writer| finding(writer, &memories, context)).collect()
 }
 

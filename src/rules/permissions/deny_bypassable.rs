@@ -5,6 +5,8 @@ use crate::host::permissions::{Call, CommandPattern, List, Target, Verdict};
 use crate::host::permissions::{PermissionRule, language};
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
+use crate::source::limits;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 declare_rule! {
@@ -36,16 +38,26 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
     let by_tool = grouped(rules, |rule| rule.tool.clone());
     let sampled = by_tool.iter().flat_map(|(_, rules)| rules.iter().filter(|rule| !rule.is_negation()).take(SAMPLED));
     let bound = analyzer.bound(&actor);
+    // Code that is planted in a file gets round every rule alike, and so do the read-only commands. One route proves each.
+    let mut proven = HashMap::<String, Reach>::new();
     let got_round = sampled.filter_map(|rule| {
         let goal = analyzer.goals_past(rule).into_iter().next()?;
-        // Every project without the sandbox has a way to read a denied file. It is told only if there is no other.
-        let route_by = |is_baseline: bool| {
-            let causes = bound.causes(&goal).filter(|cause| cause.is_baseline() == is_baseline);
-            causes
-                .take(crate::source::limits::ROUTE_TRIES)
-                .find_map(|cause| bound.route(&cause, &goal))
-                .map(Reach::Open)
+        let causes: Vec<_> = bound.causes(&goal).collect();
+        let mut route_by = |is_baseline: bool| {
+            causes.iter().filter(|cause| cause.is_baseline() == is_baseline).take(limits::ROUTE_TRIES).find_map(
+                |cause| {
+                    if let Some(known) = proven.get(&cause.identity()) {
+                        return Some(known.clone());
+                    }
+                    let route = Reach::Open(bound.route(cause, &goal)?);
+                    if is_baseline || cause.is_through_file() {
+                        proven.insert(cause.identity(), route.clone());
+                    }
+                    Some(route)
+                },
+            )
         };
+        // Every project without the sandbox has a way to read a denied file. It is told only if there is no other.
         match route_by(false) {
             Some(route) => Some((*rule, route, true)),
             None if matches!(goal, Goal::Effect(crate::capability::Effect::Read(_))) => {

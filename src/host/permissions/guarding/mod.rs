@@ -134,8 +134,7 @@ impl Check<'_> {
     /// After `..` and links are resolved.
     fn covers(&self, allowed: &[Arc<PermissionRule>], path: &Path) -> bool {
         let real = |path: &Path| paths::real(path).unwrap_or_else(|| path.to_owned());
-        let place =
-            Place { cwd: real(&self.place.cwd), home: real(&self.place.home), user_dir: real(&self.place.user_dir) };
+        let place = Place::new(&real(&self.place.cwd), Some(&real(&self.place.home)), Some(real(&self.place.user_dir)));
         let Some(path) = paths::real(path) else { return false };
         allowed
             .iter()
