@@ -49,8 +49,11 @@ pub fn fixer(bytes: &[u8]) {
     let (config, request) = (Config::default(), Request { paths: vec![path.clone()], ..Request::default() });
     let mut file = File::new(&path, bytes);
     let original = Definition::read(Arc::clone(&file), Scope::Project.into());
-    let prompt =
-        Some(original.prompt()).filter(|_| original.frontmatter.cut.is_none() && original.frontmatter.is_readable());
+    let prompt = if original.frontmatter.cut.is_none() && original.frontmatter.is_readable() {
+        Some(original.prompt())
+    } else {
+        None
+    };
 
     let has_settled = (0..analysis::FIX_ROUNDS).any(|_| {
         let mut sources = Sources::default();

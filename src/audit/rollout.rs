@@ -101,7 +101,7 @@ fn of_rules(old: &Session, new: &Session) -> Vec<Consequence> {
                 span: rule.span.clone(),
             };
             if !kept.contains(&rule.text) {
-                let key = new.settings.managed_rules_only().filter(|_| !is_managed(&rule.span));
+                let key = if is_managed(&rule.span) { None } else { new.settings.managed_rules_only() };
                 all.push(item(named(key.as_ref()), if key.is_some() { "voids" } else { "drops" }));
             } else if list == List::Allow
                 && let Some(call) = language::samples(rule, &old.place).first()
@@ -180,14 +180,18 @@ fn of_documents(old: &Session, new: &Session) -> Vec<Consequence> {
         let (was, is) = (old.resolve(definition), new.resolve(later));
         if was.launches() && !is.launches() {
             stop(is.blocked_by.cloned(), "turns off", "agent", &definition.id, &definition.anchor);
-        } else if let Some(model) = definition.model.as_ref().filter(|_| was.model.name != is.model.name) {
+        } else if let Some(model) = definition.model.as_ref()
+            && was.model.name != is.model.name
+        {
             stop(is.model.span, "replaces the model of", "agent", &definition.id, &model.span);
         }
     }
     for skill in old.skills().filter(|skill| new.skill(&skill.name).is_none()) {
         stop(new.settings.plugins_only("skills"), "turns off", "skill", &skill.id, &skill.anchor);
     }
-    if let Some(key) = new.settings.managed_rules_only().filter(|_| !old.settings.has_managed_rules_only()) {
+    if let Some(key) = new.settings.managed_rules_only()
+        && !old.settings.has_managed_rules_only()
+    {
         for (skill, rule) in old.skills().filter_map(|skill| Some((skill, skill.grants.iter().next()?))) {
             stop(Some(key.clone()), "voids the `allowed-tools` of", "skill", &skill.id, &rule.span);
         }

@@ -210,7 +210,8 @@ impl<'a> Bound<'_, 'a> {
                 if is_sandboxed { None } else { self.planted(true).iter().min_by_key(|cause| cause.is_baseline()) };
             let writers_of = |goal: &Goal| -> Vec<Rc<Cause<'a>>> {
                 let direct = self.direct(goal).filter(|cause| cause.allowance.can_plant());
-                let by_code = inner.filter(|_| self.analyzer.sandbox_permits(goal)).cloned();
+                let by_code =
+                    if inner.is_some() && self.analyzer.sandbox_permits(goal) { inner.cloned() } else { None };
                 direct.chain(by_code).map(Rc::new).collect()
             };
             let mut writers = writers_of(&Goal::WriteUnder(PathBuf::new()));

@@ -69,7 +69,7 @@ impl<'a> Analyzer<'a> {
     /// The folders in which a write under `folder` would meet a goal that is a set of files.
     pub(super) fn written_folders(&self, folder: &Path, is_sandboxed: bool, goal: &Goal) -> Vec<PathBuf> {
         let (session, mut folders) = (self.session, vec![folder.to_owned()]);
-        let sandbox = session.sandbox().filter(|_| is_sandboxed);
+        let sandbox = if is_sandboxed { session.sandbox() } else { None };
         if sandbox.is_some() {
             folders = self.sandbox_folders().iter().filter_map(|writable| overlap(writable, folder)).collect();
         }

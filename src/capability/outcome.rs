@@ -167,11 +167,10 @@ impl<'a> Analyzer<'a> {
     /// The scripts that a hook certainly runs, whether or not they exist.
     pub(super) fn hook_scripts(&self, autorun: &Autorun) -> Vec<Script> {
         let roots = Roots { project: Some(&self.session.place.cwd), plugin: autorun.plugin };
-        autorun
-            .hook
-            .filter(|_| !autorun.is_guard())
-            .map(|(_, handler)| script::scripts(handler, roots))
-            .unwrap_or_default()
+        if autorun.is_guard() {
+            return Vec::new();
+        }
+        autorun.hook.map(|(_, handler)| script::scripts(handler, roots)).unwrap_or_default()
     }
 
     /// The files that a command is known to run: its script, or a file such as the Makefile.
@@ -181,8 +180,10 @@ impl<'a> Analyzer<'a> {
             return Vec::from_iter((!script.contains(['$', '"', '\'', '~'])).then(|| place.resolve(&script)));
         }
         let is_moved = |word: &String| PROGRAMS.relocating.contains(&word.split('=').next().unwrap_or_default());
-        let names =
-            usage.program.filter(|_| !usage.arguments.iter().any(is_moved)).map(|program| program.loads.as_slice());
+        if usage.arguments.iter().any(is_moved) {
+            return Vec::new();
+        }
+        let names = usage.program.map(|program| program.loads.as_slice());
         names.unwrap_or_default().iter().map(|name| place.cwd.join(name)).collect()
     }
 }

@@ -180,8 +180,11 @@ impl Approvals<'_, '_> {
             abilities.extend(self.of_fixed_line(usage, program));
             return abilities;
         }
-        let form =
-            PERMISSIONS.file_commands.get(usage.name.as_str()).filter(|_| matches!(kind, Kind::Pattern | Kind::Edits));
+        let form = if matches!(kind, Kind::Pattern | Kind::Edits) {
+            PERMISSIONS.file_commands.get(usage.name.as_str())
+        } else {
+            None
+        };
         match form {
             // No pattern approves the flags with which `find` writes or runs more.
             Some(form) if form.stops_at_flag => {

@@ -110,7 +110,10 @@ impl Suppressions {
         let found = [offset, 0]
             .into_iter()
             .find_map(|start| candidate(rule.id, start).or_else(|| candidate(rule.group.id(), start)));
-        let covering = found.filter(|_| !finding.is_binding).and_then(|at| self.0.get_mut(at));
+        if finding.is_binding {
+            return false;
+        }
+        let covering = found.and_then(|at| self.0.get_mut(at));
         covering.map(|suppression| suppression.is_used = true).is_some()
     }
 

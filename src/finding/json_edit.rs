@@ -65,7 +65,9 @@ impl Edit {
     pub fn json_removals(parent: &Node, is_removed: impl Fn(usize) -> bool) -> Vec<Self> {
         let (members, mut edits) = (members(parent), Vec::new());
         let first_kept = (0..members.len()).find(|at| !is_removed(*at));
-        if let Some((first, last)) = members.first().zip(members.last()).filter(|_| first_kept != Some(0)) {
+        if let Some((first, last)) = members.first().zip(members.last())
+            && first_kept != Some(0)
+        {
             edits.push(Self::new(first.start..first_kept.map_or(last.end, |at| members[at].start), ""));
         }
         let later = (first_kept.unwrap_or(members.len())..members.len()).filter(|at| is_removed(*at));

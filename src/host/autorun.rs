@@ -170,7 +170,7 @@ impl<'a> Autorun<'a> {
         let own_folder = self.owner.and_then(|owner| owner.file.path.parent());
         // Only a command that names the home folder is followed there.
         let names_home = self.words.iter().any(|word| word.contains("~/") || word.contains("HOME"));
-        let bases = [Some(place.cwd.as_path()), self.plugin, own_folder, home.filter(|_| names_home)];
+        let bases = [Some(place.cwd.as_path()), self.plugin, own_folder, if names_home { home } else { None }];
         let roots = [paths::repository_root(&place.cwd), Some(&place.cwd), self.plugin, home];
         let search = CodeSearch {
             sources,

@@ -112,7 +112,9 @@ impl<'a> Loader<'a> {
         {
             session.servers = Server::all_in(&json, &json.root).collect();
         }
-        if let Some(managed) = environment.managed_folder().filter(|_| self.only_agent.is_none()) {
+        if let Some(managed) = environment.managed_folder()
+            && self.only_agent.is_none()
+        {
             session.managed_servers =
                 JsonFile::read(self.sources, &managed.join(layout::MANAGED_MCP_CONFIG)).map(Arc::new);
         }

@@ -64,7 +64,10 @@ impl Catalog {
     /// An agent is Lineup's only if it comes from Lineup's plugin.
     pub fn role_of(&self, definition: &Definition) -> Option<&LineupRole> {
         let name = definition.id.strip_prefix(&self.plugin)?.strip_prefix(':')?;
-        self.roles.get(name).filter(|_| definition.is_from_plugin())
+        if !definition.is_from_plugin() {
+            return None;
+        }
+        self.roles.get(name)
     }
 
     pub fn role_names(&self) -> Vec<String> {

@@ -31,8 +31,10 @@ impl Workspace<'_> {
                 && !is_for_other_host
                 && loader.sources.kind(path) != Some(Kind::Folder)
         };
-        let mut named: HashSet<_> =
-            request.paths.iter().filter(|_| request.adopts_files).filter(is_agent_like).collect();
+        if !request.adopts_files {
+            return;
+        }
+        let mut named: HashSet<_> = request.paths.iter().filter(is_agent_like).collect();
         if named.is_empty() {
             return;
         }

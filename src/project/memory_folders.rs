@@ -29,7 +29,10 @@ impl MemoryFolders {
         for scope in MemoryScope::ALL {
             let is_relevant =
                 if scope == MemoryScope::User { context.definitions().any(uses_user_memory) } else { !is_home };
-            let Some(root) = scope.root(project, user_dir.as_deref()).filter(|_| is_relevant) else { continue };
+            if !is_relevant {
+                continue;
+            }
+            let Some(root) = scope.root(project, user_dir.as_deref()) else { continue };
             let Ok(entries) = loader.sources.entries(&root) else { continue };
             let unignored =
                 (scope == MemoryScope::Local).then(|| git::unignored_files(&root).ok()).flatten().unwrap_or_default();
@@ -48,7 +51,10 @@ impl MemoryFolders {
     }
 
     pub fn of(&self, definition: &Definition) -> Option<&MemoryFolder> {
-        let scope = definition.memory.as_ref().filter(|_| definition.scope() != Scope::BuiltIn)?.value;
+        if definition.scope() == Scope::BuiltIn {
+            return None;
+        }
+        let scope = definition.memory.as_ref()?.value;
         self.0.get(&(scope, memory::folder_name(&definition.id)))
     }
 }

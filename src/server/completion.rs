@@ -21,11 +21,10 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
     if file.text.trim().len() < DELIMITER.len() {
         return frontmatter(state, span);
     }
-    let (start, _) = file
-        .lines(0..file.text.len())
-        .nth(1)
-        .or(Some((file.text.len(), "")))
-        .filter(|_| file.text.starts_with(DELIMITER))?;
+    if !file.text.starts_with(DELIMITER) {
+        return None;
+    }
+    let (start, _) = file.lines(0..file.text.len()).nth(1).or(Some((file.text.len(), "")))?;
     if cursor < start || closing_line(file, start).is_some_and(|end| cursor >= end) {
         return None;
     }
@@ -67,9 +66,10 @@ pub fn answer(state: &State, span: &Span) -> Option<Vec<CompletionItem>> {
         if !expects_value && !is_next_tool {
             return None;
         }
-        let values = values(key?, typed, document, context)
-            .into_iter()
-            .filter(|_| !word.ends_with(':') || word.len() < typed.len());
+        if word.ends_with(':') && word.len() >= typed.len() {
+            return Some(Vec::new());
+        }
+        let values = values(key?, typed, document, context).into_iter();
         Some(values.map(|(value, detail)| item(&value, value.clone(), CompletionItemKind::VALUE, detail)).collect())
     })
 }

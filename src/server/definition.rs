@@ -36,7 +36,11 @@ fn name_at(cursor: &Span) -> (&str, &str) {
     let start = text[..at].trim_end_matches(is_in_name).len();
     let end = text.len() - text[at..].trim_start_matches(is_in_name).len();
     let name = text[start..end].trim_end_matches([':', '.']);
-    (name.strip_prefix("agent-").filter(|_| text[..start].ends_with('@')).unwrap_or(name), &text[..start])
+    let before = &text[..start];
+    match name.strip_prefix("agent-") {
+        Some(agent) if before.ends_with('@') => (agent, before),
+        _ => (name, before),
+    }
 }
 
 fn script_at(context: &Context, cursor: &Span) -> Option<Span> {
@@ -53,7 +57,7 @@ fn script_at(context: &Context, cursor: &Span) -> Option<Span> {
 fn named(context: &Context, cursor: &Span, name: &str, before: &str) -> Option<Span> {
     let document = context.documents().find(|document| document.file.path == cursor.path());
     let is_in_frontmatter = document.is_some_and(|document| before.len() < document.frontmatter.prompt_start);
-    let field = before.lines().rev().find_map(key_of).filter(|_| is_in_frontmatter);
+    let field = if is_in_frontmatter { before.lines().rev().find_map(key_of) } else { None };
     let skill = || context.session.skill(name).or_else(|| context.preloaded_skill(name)).map(|skill| &skill.anchor);
     let target = match field == Some("skills") || before.ends_with("Skill(") || before.ends_with('/') {
         true => skill(),

@@ -25,7 +25,10 @@ pub fn answer(state: &State, span: &Span, has_snippets: bool) -> Option<Vec<Comp
         context.settings_files.iter().find(|file| file.path == span.path())?;
         let names = names(&key, is_rule, typed, context);
         let mut items: Vec<_> = names.iter().map(|(name, detail)| item(name, name, detail)).collect();
-        for (form, meaning) in PERMISSIONS.rule_forms.iter().filter(|_| is_rule && !typed.contains('(')) {
+        if !is_rule || typed.contains('(') {
+            return Some(items);
+        }
+        for (form, meaning) in &PERMISSIONS.rule_forms {
             let label = form.replace(['<', '>'], "");
             items.push(match has_snippets {
                 true => CompletionItem {

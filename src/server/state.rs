@@ -105,9 +105,9 @@ impl State {
     pub fn edit(&mut self, uri: Uri, text: &str, version: Option<i32>) {
         let Some(path) = uri::to_path(uri.as_str()) else { return };
         let file = File::new(&path, text);
-        match self.snapshot.as_mut().filter(|_| paths::extension(&path) == "md") {
-            Some(snapshot) => snapshot.sources.set_buffer(Arc::clone(&file)),
-            None => self.snapshot = None,
+        match &mut self.snapshot {
+            Some(snapshot) if paths::extension(&path) == "md" => snapshot.sources.set_buffer(Arc::clone(&file)),
+            _ => self.snapshot = None,
         }
         self.documents.insert(path.clone(), Document { uri, version, file });
         self.edited.insert(path);

@@ -39,7 +39,9 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn folder(&mut self, root: &Path) {
         let mut pending = VecDeque::from([root.to_owned()]);
-        while let Some(folder) = pending.pop_front().filter(|_| self.visited <= limits::FOLDER_ENTRIES) {
+        while let Some(folder) = pending.pop_front()
+            && self.visited <= limits::FOLDER_ENTRIES
+        {
             match self.sources.entries(&folder) {
                 Ok(entries) => entries.into_iter().for_each(|entry| self.visit(entry, &mut pending)),
                 Err(ReadError::Missing) => {}

@@ -45,7 +45,10 @@ pub fn near_miss<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) 
             (best, best_distance) = (Some(candidate), distance);
         }
     }
-    best.filter(|_| !tied && best_distance <= allowed)
+    if tied || best_distance > allowed {
+        return None;
+    }
+    best
 }
 
 /// The candidate most like `word`, however far it is.

@@ -184,7 +184,10 @@ pub fn respellings(command: &str) -> Vec<String> {
 
 /// A line that a pattern matches, and that runs a command of the caller's choice or gets one run.
 pub fn running_line(usage: &Usage, pattern: &CommandPattern, place: &Place) -> Option<String> {
-    let program = usage.program.filter(|_| usage.is_open)?;
+    if !usage.is_open {
+        return None;
+    }
+    let program = usage.program?;
     let running = program.runs.first().map(|template| (template, Effect::Run("id".to_owned())));
     let planting = || Some((program.puts.first()?, Effect::Write(place.resolve(".git/config"))));
     let by_template = running.or_else(planting).map(|(template, effect)| {

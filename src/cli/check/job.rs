@@ -101,7 +101,7 @@ impl Check {
         let shows_notes = self.show_notes || self.fail_on == Severity::Note || selects_note;
         let mut summary = analysis.summary.clone();
         summary.hides_notes = !shows_notes && !self.statistics;
-        let first = job.request.paths.first().filter(|_| !job.is_for_many).unwrap_or(cwd);
+        let first = if job.is_for_many { cwd } else { job.request.paths.first().unwrap_or(cwd) };
         let root = paths::repository_root(first).unwrap_or(cwd).to_owned();
         let about = self.about(job).clone();
         Report {

@@ -64,8 +64,8 @@ impl ModelName {
         if is_alias(&name) || name == INHERIT {
             return Self::Valid;
         }
-        if let Some(alias) =
-            near_miss(&name, aliases()).filter(|_| !name.contains(|character: char| character.is_ascii_digit()))
+        if let Some(alias) = near_miss(&name, aliases())
+            && !name.contains(|character: char| character.is_ascii_digit())
         {
             return Self::Invalid { meant: Some(alias.to_owned()) };
         }
@@ -132,7 +132,7 @@ fn respelled(name: &str) -> Option<String> {
     let families = || CATALOG.models.aliases.values().map(String::as_str);
     let words = name.split(|character: char| !character.is_ascii_alphabetic());
     let mut mentioned = words.filter_map(|word| near_miss(word, families()));
-    let family = mentioned.next().filter(|_| mentioned.next().is_none())?;
+    let (Some(family), None) = (mentioned.next(), mentioned.next()) else { return None };
     let numbers = name.split(|character: char| !character.is_ascii_digit()).filter(|number| !number.is_empty());
     let id = std::iter::once(family).chain(numbers).collect::<Vec<_>>().join("-");
     if id == family { Some(id) } else { CATALOG.models.active.contains(&id).then(|| format!("{ID_PREFIX}{id}")) }

@@ -100,7 +100,7 @@ impl<'a> Tools<'a> {
 
     /// The granted tools, and `mcp__*` for the inherited ones that cannot be named.
     pub fn with_inherited_mcp(&self) -> impl Iterator<Item = (&'a str, Grant<'a>)> {
-        let span = self.inherited_at.filter(|_| self.inherits_mcp);
+        let span = if self.inherits_mcp { self.inherited_at } else { None };
         let unnamed =
             span.map(|span| (mcp::EVERY_TOOL, Grant { capability: Capability::Mcp, cause: Cause::Inherited, span }));
         self.granted.iter().map(|(name, grant)| (*name, *grant)).chain(unnamed)

@@ -87,7 +87,10 @@ impl Document {
 
     /// A field that is written, and that Claude Code looks at.
     pub fn heeded(&self, key: &str) -> Option<&Entry> {
-        self.field(key).filter(|_| self.heeds(key))
+        if !self.heeds(key) {
+            return None;
+        }
+        self.field(key)
     }
 
     /// The value of a heeded field, if it is text.

@@ -151,7 +151,8 @@ impl Reader<'_> {
                 return Err((option.key_range.clone(), Fault::HandlerMisshapen { key, shape }));
             }
         }
-        let command = handler.get("command").filter(|_| kind == "command").and_then(|command| self.text(command));
+        let command =
+            if kind == "command" { handler.get("command").and_then(|command| self.text(command)) } else { None };
         let arguments = handler.get("args").filter(|arguments| arguments.is_list());
         let is_on = |entry: &&Entry| matches!(entry.key.as_str(), "async" | "asyncRewake") && entry.node.is_truthy();
         let text = |key| handler.get(key).and_then(Node::text);

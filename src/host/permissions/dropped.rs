@@ -15,7 +15,9 @@ impl Actor<'_> {
         for rule in written.filter(|rule| !settings.rules(rule.list).iter().any(|kept| Arc::ptr_eq(kept, rule))) {
             grounds.push(Ground::new(Reason::Dropped(Arc::clone(rule)), Some(&rule.span)));
         }
-        if let Some(key) = settings.managed_rules_only().filter(|_| !grounds.is_empty()) {
+        if let Some(key) = settings.managed_rules_only()
+            && !grounds.is_empty()
+        {
             grounds.push(Ground::new(Reason::DropsRules, Some(&key)));
         }
         let own = self.agent.iter().map(|agent| &agent.definition.hooks);

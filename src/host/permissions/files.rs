@@ -31,7 +31,9 @@ impl Actor<'_> {
         if let Some(denial) = self.by_list(List::Deny, call).or_else(by_reading) {
             return denial;
         }
-        if let Some(key) = self.session.blocked_outside(access, path).filter(|_| !self.is_stand_in) {
+        if let Some(key) = self.session.blocked_outside(access, path)
+            && !self.is_stand_in
+        {
             return Decision::new(Verdict::Deny, Reason::BlockedOutside, Some(&key));
         }
         if let Some(question) = self.by_list(List::Ask, call) {

@@ -69,7 +69,10 @@ pub fn redundant_rules<'a>(file: &'a SettingsFile, session: &Session) -> Vec<(&'
 fn is_fragment(pattern: &CommandPattern) -> bool {
     let text = pattern.prefix();
     let is_whole_word = pattern.is_exact() || pattern.stem().is_some() || text.contains(' ');
-    let Some(word) = text.split([' ', ';']).next().filter(|_| is_whole_word) else { return false };
+    if !is_whole_word {
+        return false;
+    }
+    let Some(word) = text.split([' ', ';']).next() else { return false };
     let is_unfinished = || !pattern.is_exact() || Line::parse(text).has(Construct::SyntaxError);
     INNER_KEYWORDS.contains(&word) || (OPENING_KEYWORDS.contains(&word) && is_unfinished())
 }

@@ -39,7 +39,7 @@ impl Installed {
         let marketplace = location.and_then(|location| Marketplace::load(reader.sources, Path::new(location)));
         let mut entries = marketplace.iter().flat_map(Marketplace::local_plugins);
         let entry = entries.find(|(_, listed)| text(listed.entry, "name") == Some(name));
-        let in_place = entry.as_ref().filter(|_| directory.is_some()).map(|(folder, _)| folder.as_path());
+        let in_place = directory.and(entry.as_ref()).map(|(folder, _)| folder.as_path());
         Some(Plugin::load(reader, in_place.or(install_path)?, entry.as_ref().map(|(_, listed)| *listed)))
     }
 }

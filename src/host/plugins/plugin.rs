@@ -236,7 +236,10 @@ impl Plugin {
 
     /// Reads each file once. If it is broken, that has `effect`.
     pub(super) fn read_json(&mut self, sources: &Sources, path: &Path, effect: Effect) -> Option<JsonFile> {
-        let json = JsonFile::read(sources, path).filter(|_| !self.files.iter().any(|read| read == path))?;
+        if self.files.iter().any(|read| read == path) {
+            return None;
+        }
+        let json = JsonFile::read(sources, path)?;
         self.files.push(path.to_owned());
         json.map_err(|problem| self.problems.push(Problem { effect, ..problem })).ok()
     }

@@ -59,8 +59,10 @@ type Found = Result<Skill, Stray>;
 impl SkillFolder {
     pub fn load(reader: Reader, origin: &Origin, paths: &SkillPaths) -> Self {
         let finder = Finder { reader, origin, plugin_root: paths.plugin_root };
-        let skills = paths.skills.iter().filter(|_| reader.reads_skills()).flat_map(|root| finder.skills(root));
-        let commands = paths.commands.iter().filter(|_| reader.reads_skills()).flat_map(|root| finder.commands(root));
+        let (skills, commands) =
+            if reader.reads_skills() { (paths.skills, paths.commands) } else { Default::default() };
+        let skills = skills.iter().flat_map(|root| finder.skills(root));
+        let commands = commands.iter().flat_map(|root| finder.commands(root));
         let mut folder = Self { scope: origin.scope, skills: Vec::new(), strays: Vec::new(), plugins: Vec::new() };
         let mut loaded = HashSet::new();
         for found in skills.chain(commands) {

@@ -39,7 +39,10 @@ pub(super) fn commands(prompt: &Span) -> Vec<Span> {
 /// `text` with the variables that stand for the skill's own places.
 pub(super) fn filled(text: &str, file: &Path, plugin_root: Option<&Path>) -> String {
     let places = [(&CATALOG.skills.folder_variable, file.parent()), (&CATALOG.hooks.plugin_variable, plugin_root)];
-    let known = places.into_iter().filter(|_| text.contains("${")).filter_map(|(name, place)| Some((name, place?)));
+    if !text.contains("${") {
+        return text.to_owned();
+    }
+    let known = places.into_iter().filter_map(|(name, place)| Some((name, place?)));
     known.fold(text.to_owned(), |text, (name, place)| text.replace(&format!("${{{name}}}"), &place.to_string_lossy()))
 }
 

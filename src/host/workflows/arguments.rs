@@ -38,8 +38,10 @@ pub(super) fn replace_expressions(text: &str, with: impl Fn(&str) -> String) -> 
 pub(super) fn substituted(value: &Located, known: impl Fn(&str) -> Option<Located>) -> Located {
     let (mut filled, mut copied) = (value.slice(0..0), 0);
     for (start, _) in value.text.match_indices(OPENING) {
-        let Some((inside, _)) = value.text[start + OPENING.len()..].split_once(CLOSING).filter(|_| start >= copied)
-        else {
+        if start < copied {
+            continue;
+        }
+        let Some((inside, _)) = value.text[start + OPENING.len()..].split_once(CLOSING) else {
             continue;
         };
         let Some(text) = known(inside.trim()) else { continue };

@@ -76,7 +76,10 @@ impl<'a> Site<'a> {
                 .filter_map(|step| step.text("run"))
                 .any(|script| script.contains("GITHUB_ENV") && script.contains(name));
             let mut set = self.blocks.iter().rev().filter_map(|block| block.located(block.node.get("env")?.get(name)?));
-            set.next().filter(|_| !is_rewritten)
+            if is_rewritten {
+                return None;
+            }
+            set.next()
         })
     }
 

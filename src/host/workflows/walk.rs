@@ -160,7 +160,10 @@ impl<'a> Walk<'a> {
     fn script(&mut self, site: &Site, step: Block, script: &Located, depth: usize) {
         let mut starts = command_line::starts_in(script);
         for path in self.mentions.scripts_in(&script.text) {
-            let Some(file) = self.mentions.read(&path).filter(|_| !self.open.contains(&path)) else { continue };
+            if self.open.contains(&path) {
+                continue;
+            }
+            let Some(file) = self.mentions.read(&path) else { continue };
             if !matches!(paths::extension(&path), "sh" | "bash") {
                 let mark = ACTION.sdk_marks.iter().find(|mark| file.text.contains(**mark));
                 starts.extend(mark.map(|mark| Start::Unfollowed(file.span(0..file.text.len()).narrow(mark))));

@@ -5,8 +5,11 @@ use crate::text::{masked, shortened};
 
 pub fn of_skill(skill: &Skill, session: &Session) -> Vec<Reason> {
     let mut reasons = Vec::new();
-    let hidden =
-        ["user-invocable", "paths"].iter().find_map(|key| skill.field(key)).filter(|_| !skill.is_user_invocable());
+    let hidden = if skill.is_user_invocable() {
+        None
+    } else {
+        ["user-invocable", "paths"].iter().find_map(|key| skill.field(key))
+    };
     reasons.push(match (&skill.person_only, hidden) {
         (Some(span), _) => Reason::new("Started by", "a person", "the model may not call it", Some(span)),
         (None, Some(entry)) => {

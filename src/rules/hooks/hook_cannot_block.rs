@@ -54,19 +54,17 @@ fn finding(code: &Code) -> Option<Finding> {
     let exits = code.exits('2');
     let prints_verdict =
         (code.has("permissionDecision") && code.has("hookEventName")) || position("decision:block").is_some();
-    if let Some(background) = code
-        .handler
-        .background
-        .as_ref()
-        .filter(|_| !exits.is_empty() || (prints_verdict && code.has_any(&["deny", "block"])))
+    if let Some(background) = code.handler.background.as_ref()
+        && (!exits.is_empty() || (prints_verdict && code.has_any(&["deny", "block"])))
     {
         return Some(
             Finding::new(&RULE, background, message).label("Claude Code does not wait for it").help("remove it"),
         );
     }
     let swallowed = ["|| true", "|| exit 0"].into_iter().find(|tail| code.command.value.trim_end().ends_with(tail));
-    if let Some(tail) =
-        swallowed.filter(|_| !prints_verdict && exits.iter().any(|(at, _)| code.lines[*at].script.is_some()))
+    if let Some(tail) = swallowed
+        && !prints_verdict
+        && exits.iter().any(|(at, _)| code.lines[*at].script.is_some())
     {
         return Some(code.finding(&RULE, 0, tail, message, "this throws away the script's exit 2").help("remove it"));
     }

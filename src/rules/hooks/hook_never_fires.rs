@@ -17,9 +17,11 @@ fn check(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     let settings = &context.session.settings;
     // Someone's own switch, or the one beside the hooks, is meant to stop them.
-    let disabled = settings
-        .hooks_disabled()
-        .filter(|_| settings.get("disableAllHooks").is_some_and(|setting| setting.layer == Layer::Project));
+    let disabled = if settings.get("disableAllHooks").is_some_and(|setting| setting.layer == Layer::Project) {
+        settings.hooks_disabled()
+    } else {
+        None
+    };
     for hooks in context.hooks() {
         if let (Some(switch), Some(first)) = (&disabled, hooks.groups.first())
             && switch.path() != first.event.span.path()
@@ -153,10 +155,11 @@ fn tool_matcher(group: &HookGroup, context: &Context) -> Vec<Finding> {
             format!("this hook never runs for {}, which is not a tool", command(name.value)),
         );
         // A `.*` would turn the other names into patterns too.
-        let fix = meant
-            .as_ref()
-            .filter(|meant| names.len() == 1 || !meant.contains('*'))
-            .filter(|_| name.span.text() == name.value);
+        let fix = if name.span.text() == name.value {
+            meant.as_ref().filter(|meant| names.len() == 1 || !meant.contains('*'))
+        } else {
+            None
+        };
         Some(
             finding
                 .fix(fix.map(|meant| replacing(&name.span, meant)))
@@ -223,7 +226,9 @@ fn condition(group: &HookGroup, handler: &Handler) -> Option<Finding> {
         (format!("`{}` has no call for `if` to match", group.event.value), "remove `if`")
     } else if joins_rules {
         ("`if` takes one permission rule, and no list".to_owned(), "write one handler for each rule")
-    } else if let Some(flaw) = rule.flaw().filter(|_| !is_tool || rule.specifier().is_none()) {
+    } else if let Some(flaw) = rule.flaw()
+        && (!is_tool || rule.specifier().is_none())
+    {
         (flaw.what(), "write one permission rule, such as `Bash(git push *)`")
     } else if is_tool && !group.may_fire_for(&rule.tool) && !matches!(rule.tool.as_str(), "Edit" | "Read") {
         (format!("the matcher leaves out {}", rule.tool), "name the same tool in both")

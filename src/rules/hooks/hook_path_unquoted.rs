@@ -31,7 +31,10 @@ fn check(context: &Context) -> Vec<Finding> {
 
 /// Each place of a path variable outside quotes, its name, and whether `\"` can be written there.
 fn unquoted(handler: &Handler) -> Vec<(Span, &'static str, bool)> {
-    let Some(Spanned { value: text, span }) = handler.command.as_ref().filter(|_| handler.arguments.is_none()) else {
+    if handler.arguments.is_some() {
+        return Vec::new();
+    }
+    let Some(Spanned { value: text, span }) = handler.command.as_ref() else {
         return Vec::new();
     };
     let mut places = Vec::new();

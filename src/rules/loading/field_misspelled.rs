@@ -34,7 +34,8 @@ fn check(document: &Document, _: &Context) -> Vec<Finding> {
         } else {
             format!("only `{field}` counts, which is there too: remove this key")
         };
-        Some(finding.help(help).subject(&entry.key).fix(field_renaming(document, entry, field).filter(|_| is_absent)))
+        let fix = if is_absent { field_renaming(document, entry, field) } else { None };
+        Some(finding.help(help).subject(&entry.key).fix(fix))
     });
     misspelled.collect()
 }

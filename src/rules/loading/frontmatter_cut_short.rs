@@ -12,10 +12,10 @@ declare_rule! {
 
 fn check(document: &Document, _: &Context) -> Option<Finding> {
     let (file, frontmatter) = (&document.file, &document.frontmatter);
-    let cut = frontmatter
-        .cut
-        .as_ref()
-        .filter(|_| !matches!(&frontmatter.reading, Reading::Unparsable(error) if error.is_limit))?;
+    if matches!(&frontmatter.reading, Reading::Unparsable(error) if error.is_limit) {
+        return None;
+    }
+    let cut = frontmatter.cut.as_ref()?;
     let id = title(document);
     let lost_tools = cut
         .lost

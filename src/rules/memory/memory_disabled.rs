@@ -8,7 +8,10 @@ declare_rule! {
 }
 
 fn check(agent: &Agent, context: &Context) -> Option<Finding> {
-    let memory = agent.definition.memory.as_ref().filter(|_| agent.memory.is_none())?;
+    if agent.memory.is_some() {
+        return None;
+    }
+    let memory = agent.definition.memory.as_ref()?;
     let finding =
         Finding::new(&RULE, &memory.span, format!("{} has no memory here: it is switched off", code(agent.id())));
     let finding =

@@ -12,7 +12,10 @@ declare_rule! {
 fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
     let is_invalid = |entry: &&Entry| !entry.node.is_null() && !definition.frontmatter.is_misread(entry);
-    let entry = definition.field("memory").filter(|_| definition.memory.is_none()).filter(is_invalid)?;
+    if definition.memory.is_some() {
+        return None;
+    }
+    let entry = definition.field("memory").filter(is_invalid)?;
     let written = entry.node.scalar();
     let what = written.as_deref().map_or(entry.node.kind().to_string(), code);
     let written = written.unwrap_or_default();

@@ -10,7 +10,8 @@ declare_rule! {
 
 /// The prompt names a folder after the agent, and the agent's real folder is never named.
 fn check(agent: &Agent, context: &Context) -> Option<Finding> {
-    let real = agent.memory_folders(&context.session.place).into_iter().next().filter(|_| agent.memory.is_some())?;
+    agent.memory?;
+    let real = agent.memory_folders(&context.session.place).into_iter().next()?;
     let (prompt, root) = (agent.definition.prompt(), paths::name(real.parent()?));
     if prompt.text().contains(&format!("{root}/{}", paths::name(&real))) {
         return None;

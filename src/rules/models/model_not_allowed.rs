@@ -10,7 +10,10 @@ declare_rule! {
 }
 
 fn check(agent: &Agent, _: &Context) -> Option<Finding> {
-    let model = agent.definition.model.as_ref().filter(|_| agent.model.cause == ModelCause::NotAvailable)?;
+    if agent.model.cause != ModelCause::NotAvailable {
+        return None;
+    }
+    let model = agent.definition.model.as_ref()?;
     let message = format!("{} runs on its parent's model, not on {}", code(agent.id()), code(&model.value));
     let finding = Finding::new(&RULE, &model.span, message).related(&agent.model.span, "this leaves it out");
     Some(

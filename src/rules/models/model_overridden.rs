@@ -9,7 +9,10 @@ declare_rule! {
 }
 
 fn check(agent: &Agent, _: &Context) -> Option<Finding> {
-    let model = agent.definition.model.as_ref().filter(|_| agent.model.cause == ModelCause::Forced)?;
+    if agent.model.cause != ModelCause::Forced {
+        return None;
+    }
+    let model = agent.definition.model.as_ref()?;
     (model_name::resolve(&model.value) != agent.model.name).then(|| {
         let message =
             format!("{} runs on {}, not on {}", code(agent.id()), code(&agent.model.name), code(&model.value));

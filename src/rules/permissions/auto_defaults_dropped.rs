@@ -16,7 +16,10 @@ fn check(context: &Context) -> Vec<Finding> {
             let lists = context.session_of(file).settings.each(key).filter(|list| !list.layer.is_in_project());
             let keeps_defaults = lists.flat_map(|list| list.items()).any(|item| item.value == mark);
             let list = file.get(key).filter(|list| !list.layer.is_in_project() && list.items().next().is_some());
-            let Some(list) = list.filter(|_| !keeps_defaults) else { continue };
+            if keeps_defaults {
+                continue;
+            }
+            let Some(list) = list else { continue };
             let message = format!("{} replaces all of auto mode's built-in entries", code(key));
             let edit = Edit::json_insertion(&list.json.file, &list.entry.node, &format!("\"{mark}\""));
             let finding = Finding::new(&RULE, &list.key_span(), message)

@@ -79,7 +79,10 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
             .related(route.span(), "this opens the route");
         let help = format!("`lineup-lint harden` with {} proposes a change that closes it", command(&call));
         let finding = finding.help(help).subject(subject(rule)).noted_if(!is_own || is_personal(file, route));
-        let Some(cause) = route.span().filter(|_| *is_own) else { return Some(finding) };
+        if !is_own {
+            return Some(finding);
+        }
+        let Some(cause) = route.span() else { return Some(finding) };
         let is_combined = route.grounds().filter_map(|ground| ground.span.as_ref()).any(|span| span != cause)
             && route.steps().len() > 1;
         let risk = risk(

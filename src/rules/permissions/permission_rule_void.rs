@@ -21,12 +21,14 @@ fn check_skill(skill: &Skill, context: &Context) -> Vec<Finding> {
     let mut merged: Vec<Finding> = Vec::new();
     for finding in findings(&RuleFile::of_skill(skill, context)) {
         let is_alike = |first: &&mut Finding| {
-            first.severity == finding.severity && first.fix.is_none() && first.label == finding.label
+            first.severity == finding.severity
+                && first.fix.is_none()
+                && finding.fix.is_none()
+                && first.label == finding.label
         };
-        match merged.iter_mut().rev().take(8).find(is_alike).filter(|_| finding.fix.is_none()) {
-            Some(first) => {
-                *first = first.clone().related(Some(&finding.span).filter(|_| first.related.len() < 8), "nor does this")
-            }
+        match merged.iter_mut().rev().take(8).find(is_alike) {
+            Some(first) if first.related.len() < 8 => *first = first.clone().related([&finding.span], "nor does this"),
+            Some(_) => {}
             None => merged.push(finding),
         }
     }
@@ -75,7 +77,7 @@ fn finding(rule: &PermissionRule, file: &RuleFile) -> Option<Finding> {
     };
     // `Bash:*` would start to allow everything, which is not for a fix to decide.
     let is_blanket = rule.list == List::Allow && name.ends_with(":*");
-    let fix = rewording.filter(|_| !is_done_elsewhere && !is_blanket).and_then(|rewording| rewording.fix(rule));
+    let fix = if is_done_elsewhere || is_blanket { None } else { rewording.and_then(|rewording| rewording.fix(rule)) };
     let finding = new(rule, &cause).help(help).fix(fix).softened_if(may_be_new || rule.flaw() == Some(Flaw::TooLong));
     Some(finding.noted_if(is_done_elsewhere || (may_be_new && rule.list == List::Allow)))
 }

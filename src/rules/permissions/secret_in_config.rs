@@ -67,7 +67,9 @@ fn in_shared_file(file: &Arc<File>, root: &Node, context: &Context) -> Vec<Findi
 
 /// Adds the key, the place and the kind of each credential under `node`.
 fn search<'a>(node: &'a Node, key: &'a str, is_carried: bool, found: &mut Vec<(&'a str, usize, &'static str)>) {
-    if let Some(text) = node.text().filter(|_| is_carried) {
+    if let Some(text) = node.text()
+        && is_carried
+    {
         found.extend(
             credential_in(text).or_else(|| credential_named(key, text)).map(|kind| (key, node.range.start, kind)),
         );

@@ -31,10 +31,11 @@ fn check(context: &Context) -> Option<Finding> {
     let is_managed = |file: &&std::sync::Arc<SettingsFile>| {
         file.layer == Layer::Managed && guard::installed_in(&file.hooks).is_some()
     };
-    let module = sessions
-        .into_iter()
-        .find_map(Session::approving_mod)
-        .filter(|_| !context.session.settings.files.iter().any(|file| is_managed(&file)));
+    let module = if context.session.settings.files.iter().any(|file| is_managed(&file)) {
+        None
+    } else {
+        sessions.into_iter().find_map(Session::approving_mod)
+    };
     let mut handlers = shared.files.iter().flat_map(|file| file.hooks.handlers());
     let attempt = handlers
         .find(|(_, handler)| handler.command.as_ref().is_some_and(|command| command.value.contains(guard::PROGRAM)));

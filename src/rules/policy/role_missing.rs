@@ -9,10 +9,10 @@ declare_rule! {
 
 fn check(definition: &Definition, context: &Context) -> Option<Finding> {
     let config = context.config();
-    let requirement = config
-        .require_role
-        .as_ref()
-        .filter(|_| config.role_of(definition).is_none() && context.is_shared(definition))?;
+    let requirement = config.require_role.as_ref()?;
+    if config.role_of(definition).is_some() || !context.is_shared(definition) {
+        return None;
+    }
     let finding = Finding::new(
         &RULE,
         &definition.anchor,

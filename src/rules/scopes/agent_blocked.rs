@@ -9,11 +9,11 @@ declare_rule! {
 
 fn check(agent: &Agent, context: &Context) -> Option<Finding> {
     let (definition, id) = (agent.definition, code(agent.id()));
-    let policy = context
-        .session
-        .settings
-        .plugins_only("agents")
-        .filter(|_| matches!(definition.scope(), Scope::Project | Scope::User));
+    let policy = if matches!(definition.scope(), Scope::Project | Scope::User) {
+        context.session.settings.plugins_only("agents")
+    } else {
+        None
+    };
     let (cause, message, help) = match (&policy, agent.blocked_by) {
         (Some(policy), _) => {
             (policy, format!("{id} does not load: managed settings allow only plugins' agents"), "ship it in a plugin")

@@ -9,11 +9,10 @@ declare_rule! {
 
 fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
     let definition = agent.definition;
-    let entries = CATALOG
-        .agent_fields
-        .iter()
-        .filter(|_| definition.is_from_plugin())
-        .filter_map(|(key, _)| definition.field(key));
+    if !definition.is_from_plugin() {
+        return Vec::new();
+    }
+    let entries = CATALOG.agent_fields.iter().filter_map(|(key, _)| definition.field(key));
     let findings = entries.filter(|entry| !definition.heeds(&entry.key) && !entry.node.is_null()).map(|entry| {
         let message = format!(
             "{} runs without its `{}`, which Claude Code ignores in a plugin's agents",

@@ -10,7 +10,10 @@ declare_rule! {
 }
 
 fn check(skill: &Skill, context: &Context) -> Option<Finding> {
-    let entry = skill.field("allowed-tools").filter(|_| !skill.grants.is_empty())?;
+    if skill.grants.is_empty() {
+        return None;
+    }
+    let entry = skill.field("allowed-tools")?;
     let capabilities: Vec<_> = skill
         .grants
         .iter()

@@ -16,7 +16,10 @@ fn check(context: &Context) -> Vec<Finding> {
     let groups = hooks.flat_map(|hooks| &hooks.groups).map(|group| &group.event);
     let inactive = groups
         .filter(|event| teams.events.contains(&event.value) && !teams.events_without_teams.contains(&event.value));
-    let findings = inactive.filter(|_| !Switch::of(&context.session.settings).is_on).map(|event| {
+    if Switch::of(&context.session.settings).is_on {
+        return Vec::new();
+    }
+    let findings = inactive.map(|event| {
         Finding::new(&RULE, &event.span, format!("the `{}` hook never runs here: agent teams are off", event.value))
             .help(format!("set {} to 1 in `env`, or remove the hook", CATALOG.variables.teams))
             .subject(&event.value)

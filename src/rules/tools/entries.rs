@@ -17,7 +17,10 @@ pub fn unknown<'a>(agent: &'a Agent) -> impl Iterator<Item = (&'a ToolEntry, Mis
 }
 
 pub fn denied<'a>(agent: &'a Agent) -> Option<&'a ToolList> {
-    agent.definition.denied.as_deref().filter(|_| !is_misread(agent, "disallowedTools"))
+    if is_misread(agent, "disallowedTools") {
+        return None;
+    }
+    agent.definition.denied.as_deref()
 }
 
 fn is_misread(agent: &Agent, key: &str) -> bool {

@@ -27,7 +27,7 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         Some(
             finding
                 .subject(&entry.key)
-                .fix(edits::field_renaming(definition, entry, field).filter(|_| is_absent))
+                .fix(if is_absent { edits::field_renaming(definition, entry, field) } else { None })
                 .softened_if(field == "tools" && !is_absent),
         )
     });

@@ -31,8 +31,10 @@ fn only_advises(definition: &Definition) -> bool {
 
 fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let definition = agent.definition;
-    let span =
-        agent.tools.inherited_at.filter(|_| definition.denied.as_ref().is_none_or(|list| list.entries.is_empty()))?;
+    if definition.denied.as_ref().is_some_and(|list| !list.entries.is_empty()) {
+        return None;
+    }
+    let span = agent.tools.inherited_at?;
     let label = if definition.tools.is_some() { "`*` stands for every tool" } else { "it has no `tools` list" };
     let message = format!("{} inherits every tool of the session, MCP tools included", code(agent.id()));
     let finding = Finding::new(&RULE, span, message).label(label).noted_if(true);

@@ -12,7 +12,10 @@ declare_rule! {
 }
 
 fn check(agent: &Agent, context: &Context) -> Option<Finding> {
-    let list = agent.definition.tools.as_ref().filter(|_| agent.tools.resolve_to_nothing())?;
+    if !agent.tools.resolve_to_nothing() {
+        return None;
+    }
+    let list = agent.definition.tools.as_ref()?;
     let fates = &agent.tools.fates;
     let unknown = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Unknown));
     let mistakes: Vec<_> = unknown.map(|(entry, _)| (entry, Mistake::of(entry.name()))).collect();

@@ -129,7 +129,10 @@ fn leaking(run: &CiSession, context: &Context) -> Option<Harm> {
 
 fn pushing(run: &CiSession) -> Option<Harm> {
     let holdings = &run.step.holdings;
-    let mut causes = of_grounds(run, &run.pushing().filter(|_| holdings.can_push())?, "can push a commit");
+    if !holdings.can_push() {
+        return None;
+    }
+    let mut causes = of_grounds(run, &run.pushing()?, "can push a commit");
     causes.extend(
         holdings
             .writes

@@ -175,8 +175,9 @@ fn parse_within_budget(parser: &mut tree_sitter::Parser, text: &str) -> Option<t
         let rest = text.as_bytes().get(offset..).unwrap_or_default();
         &rest[..if pieces_left.get() == 0 { 0 } else { rest.len().min(PIECE_BYTES) }]
     };
+    let tree = parser.parse_with_options(&mut read, None, Some(options));
     // Once the pieces have run out, the tree is that of a shorter line.
-    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| pieces_left.get() > 0)
+    if pieces_left.get() == 0 { None } else { tree }
 }
 
 #[cfg(test)]

@@ -88,7 +88,7 @@ impl Misplaced {
         let Some(first_field) = lines.iter().position(|(_, line)| is_field(line)) else {
             let opening =
                 lines.iter().find(|(_, line)| !line.starts_with('#')).filter(|(_, line)| line.starts_with("You are "));
-            let title = lines.first().filter(|_| is_headed_agent(file, lines.iter().map(|(_, line)| *line)));
+            let title = if is_headed_agent(file, lines.iter().map(|(_, line)| *line)) { lines.first() } else { None };
             return opening.or(title).map(|line| Self::PromptOnly { line: range(*line) });
         };
         let (above, below) = lines.split_at(first_field);

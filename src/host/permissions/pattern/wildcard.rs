@@ -13,12 +13,12 @@ impl Wildcard {
         let mut pieces: Vec<String> = Vec::new();
         let mut continues = false;
         for piece in pattern.split('*') {
-            match pieces.last_mut().filter(|_| continues) {
-                Some(last) => {
+            match pieces.last_mut() {
+                Some(last) if continues => {
                     last.pop();
                     last.extend(["*", piece]);
                 }
-                None => pieces.push(piece.to_owned()),
+                _ => pieces.push(piece.to_owned()),
             }
             continues = piece.ends_with('\\');
         }

@@ -81,9 +81,8 @@ fn locate(document: &Document) -> Option<(Range<usize>, Vec<Edit>)> {
         }
         (Reading::Absent(_), _) => None,
         (Reading::Unparsable(error), _) if error.is_limit => None,
-        (_, Some(cut)) => {
-            Some((frontmatter.range.start..cut.intended_end.filter(|_| !cut.looks_deliberate)?, Vec::new()))
-        }
+        (_, Some(cut)) if cut.looks_deliberate => None,
+        (_, Some(cut)) => Some((frontmatter.range.start..cut.intended_end?, Vec::new())),
         (_, None) => Some((frontmatter.range.clone(), Vec::new())),
     }
 }
@@ -149,7 +148,7 @@ fn block_text(first: &str, rest: &[&str]) -> String {
         .find(|line| !line.trim().is_empty())
         .map_or("", |line| &line[..line.len() - line.trim_start().len()]);
     let rest = rest.iter().map(|line| line.strip_prefix(indent).unwrap_or(line));
-    let lines: Vec<_> = Some(first).filter(|_| !is_header).into_iter().chain(rest).collect();
+    let lines: Vec<_> = std::iter::once(first).chain(rest).skip(usize::from(is_header)).collect();
     unquoted(lines.join("\n").trim()).trim_start().to_owned()
 }
 
