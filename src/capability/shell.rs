@@ -24,11 +24,11 @@ struct Approval {
     /// `None` for every command.
     commands: Option<Arc<PermissionRule>>,
     grounds: Vec<Ground>,
-    kind: Kind,
+    kind: ApprovalKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum ApprovalKind {
     /// A rule's pattern. Claude Code still checks the files that some commands name.
     Pattern,
     /// A bare `Bash` rule, the bypass mode, a classifier or a hook. A substitution in the line turns those checks off.
@@ -49,7 +49,7 @@ impl Approvals<'_, '_> {
         let mut allowances = Vec::new();
         let (mut has_way_out, mut is_blanket) = (false, false);
         for approval in &approvals {
-            is_blanket |= matches!(approval.kind, Kind::Blanket | Kind::Sandbox);
+            is_blanket |= matches!(approval.kind, ApprovalKind::Blanket | ApprovalKind::Sandbox);
             for (approval, is_sandboxed) in self.placements(approval) {
                 has_way_out |= !is_sandboxed;
                 let found = self.of_approval(&approval, !guard_lists.is_empty(), is_sandboxed);
@@ -87,11 +87,13 @@ impl Approvals<'_, '_> {
         if !self.always_asks("Bash") {
             for rule in self.allow_rules().filter(|rule| rule.tool == "Bash" || rule.tool == self.tool) {
                 match rule.command_pattern() {
-                    None if rule.names_tool(&rule.tool) => approvals.push(every(Ground::of_rule(rule), Kind::Blanket)),
+                    None if rule.names_tool(&rule.tool) => {
+                        approvals.push(every(Ground::of_rule(rule), ApprovalKind::Blanket))
+                    }
                     Some(pattern) if !self.is_overruled(pattern) => {
                         approvals.push(Approval {
                             commands: Some(Arc::clone(rule)),
-                            ..every(Ground::of_rule(rule), Kind::Pattern)
+                            ..every(Ground::of_rule(rule), ApprovalKind::Pattern)
                         });
                     }
                     _ => {}
@@ -101,18 +103,19 @@ impl Approvals<'_, '_> {
                 let usable = EDIT_COMMANDS
                     .iter()
                     .filter(|rule| rule.command_pattern().is_some_and(|pattern| !self.is_overruled(pattern)));
-                approvals.extend(
-                    usable.map(|rule| Approval { commands: Some(Arc::clone(rule)), ..every(self.mode(), Kind::Edits) }),
-                );
+                approvals.extend(usable.map(|rule| Approval {
+                    commands: Some(Arc::clone(rule)),
+                    ..every(self.mode(), ApprovalKind::Edits)
+                }));
             }
         }
         if let Some(approval) = actor.session.sandbox().and_then(|sandbox| sandbox.approval.as_ref())
             && !actor.has_classifier()
             && !self.is_for_skill_alone
         {
-            approvals.push(every(Ground::new(Reason::Sandbox, Some(approval)), Kind::Sandbox));
+            approvals.push(every(Ground::new(Reason::Sandbox, Some(approval)), ApprovalKind::Sandbox));
         }
-        approvals.extend(self.of_every_call().into_iter().map(|ground| every(ground, Kind::Blanket)));
+        approvals.extend(self.of_every_call().into_iter().map(|ground| every(ground, ApprovalKind::Blanket)));
         approvals
     }
 
@@ -131,8 +134,8 @@ impl Approvals<'_, '_> {
         };
         let mut limits = [List::Deny, List::Ask].into_iter().flat_map(|list| self.actor.rules(list)).flatten();
         match approval.kind {
-            Kind::Sandbox => {}
-            Kind::Pattern | Kind::Blanket
+            ApprovalKind::Sandbox => {}
+            ApprovalKind::Pattern | ApprovalKind::Blanket
                 if sandbox.lets_out && !limits.any(|rules| rules.iter().any(|rule| is_about_leaving(&rule))) =>
             {
                 placements.push((approval.clone(), false));
@@ -155,7 +158,7 @@ impl Approvals<'_, '_> {
         };
         let usages = rule.usages().iter().enumerate();
         let approved = usages.filter(|(_, usage)| {
-            approval.kind != Kind::Pattern
+            approval.kind != ApprovalKind::Pattern
                 || !usage.is_open
                 || !PERMISSIONS.never_by_pattern.contains(&usage.head.as_str())
         });
@@ -170,7 +173,7 @@ impl Approvals<'_, '_> {
         allowances.collect()
     }
 
-    fn abilities(&self, usage: &Usage, kind: Kind, is_guarded: bool) -> Vec<Ability> {
+    fn abilities(&self, usage: &Usage, kind: ApprovalKind, is_guarded: bool) -> Vec<Ability> {
         let mut abilities = Vec::from_iter(usage.loads_project().then_some(Ability::Load));
         let Some(program) = usage.program else {
             abilities.extend(usage.gives(Power::Run).then_some(Ability::Code));
@@ -180,7 +183,7 @@ impl Approvals<'_, '_> {
             abilities.extend(self.of_fixed_line(usage, program));
             return abilities;
         }
-        let form = if matches!(kind, Kind::Pattern | Kind::Edits) {
+        let form = if matches!(kind, ApprovalKind::Pattern | ApprovalKind::Edits) {
             PERMISSIONS.file_commands.get(usage.name.as_str())
         } else {
             None
@@ -191,7 +194,9 @@ impl Approvals<'_, '_> {
                 return vec![Ability::Files(Access::Read, Files::anywhere(Checks::Nothing))];
             }
             // The mode approves `sed` only with a script that neither runs nor writes more.
-            Some(form) if form.does != FileAction::Read && (kind == Kind::Edits || !program.gives(Power::Run)) => {
+            Some(form)
+                if form.does != FileAction::Read && (kind == ApprovalKind::Edits || !program.gives(Power::Run)) =>
+            {
                 return if program.gives(Power::Write) { self.of_operands(usage, form.does) } else { Vec::new() };
             }
             _ => {}

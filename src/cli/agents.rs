@@ -18,7 +18,7 @@ pub struct Agents {
     id: Option<String>,
     /// How to print the agents
     #[arg(long, default_value = "human")]
-    format: Format,
+    format: AgentsFormat,
     /// Show the model that Lineup picks for a task of this complexity
     #[arg(long)]
     complexity: Option<Complexity>,
@@ -29,7 +29,7 @@ pub struct Agents {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum AgentsFormat {
     Human,
     Json,
     /// A table and a graph, for a README or a job summary
@@ -56,10 +56,10 @@ impl Agents {
             places,
         };
         output::print(|out| match (self.format, &self.id) {
-            (Format::Json, _) => roster.write_json(out),
-            (Format::Markdown, _) => roster.write_markdown(out),
-            (Format::Human, Some(_)) => roster.write_details(out),
-            (Format::Human, None) => roster.write_table(out),
+            (AgentsFormat::Json, _) => roster.write_json(out),
+            (AgentsFormat::Markdown, _) => roster.write_markdown(out),
+            (AgentsFormat::Human, Some(_)) => roster.write_details(out),
+            (AgentsFormat::Human, None) => roster.write_table(out),
         })?;
         Ok(Status::Passed)
     }

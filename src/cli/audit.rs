@@ -39,13 +39,13 @@ pub struct Audit {
     show_waived: bool,
     /// How to print the page
     #[arg(long, default_value = "human")]
-    format: Format,
+    format: AuditFormat,
     #[command(flatten)]
     options: Options,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+enum AuditFormat {
     Human,
     Json,
     /// For a review or a job summary
@@ -71,12 +71,14 @@ impl Audit {
             let audited = self.judge(folder, &environment, true)?;
             let report = AuditReport { audited: &audited, places, has_color, shows_waived: self.show_waived };
             output::print(|out| match (self.format, self.matrix) {
-                (Format::Human, false) => report.write_human(out),
-                (Format::Human, true) => report.write_matrix(out),
-                (Format::Markdown, false) => report.write_markdown(out),
-                (Format::Markdown, true) => report.write_markdown(out).and_then(|()| report.write_markdown_matrix(out)),
-                (Format::Json, _) => report.write_json(out),
-                (Format::Sarif | Format::Github, _) => self.write_findings(
+                (AuditFormat::Human, false) => report.write_human(out),
+                (AuditFormat::Human, true) => report.write_matrix(out),
+                (AuditFormat::Markdown, false) => report.write_markdown(out),
+                (AuditFormat::Markdown, true) => {
+                    report.write_markdown(out).and_then(|()| report.write_markdown_matrix(out))
+                }
+                (AuditFormat::Json, _) => report.write_json(out),
+                (AuditFormat::Sarif | AuditFormat::Github, _) => self.write_findings(
                     std::slice::from_ref(&audited),
                     paths::repository_root(folder).unwrap_or(folder),
                     out,
@@ -105,12 +107,12 @@ impl Audit {
         failed.sort_by(|(one, _), (other, _)| one.cmp(other));
         let fleet = Fleet { audited: &audited, failed: &failed, places, has_color };
         output::print(|out| match self.format {
-            Format::Human => fleet.write_human(out),
-            Format::Markdown => fleet.write_markdown(out),
-            Format::Json => fleet.write_json(out),
-            Format::Sarif | Format::Github => self.write_findings(&audited, &environment.cwd, out),
+            AuditFormat::Human => fleet.write_human(out),
+            AuditFormat::Markdown => fleet.write_markdown(out),
+            AuditFormat::Json => fleet.write_json(out),
+            AuditFormat::Sarif | AuditFormat::Github => self.write_findings(&audited, &environment.cwd, out),
         })?;
-        if matches!(self.format, Format::Sarif | Format::Github) {
+        if matches!(self.format, AuditFormat::Sarif | AuditFormat::Github) {
             failed.iter().for_each(|(path, failure)| {
                 output::remark(format!("{} was not read: {}", places.path(path), failure.message))
             });
@@ -140,7 +142,7 @@ impl Audit {
             let terminal = opened_session(&loader, &config);
             Matrix::new(&terminal, &Workflows::around(&loader, &terminal), &sources)
         };
-        let wants_matrix = is_alone && (self.matrix || self.format == Format::Json);
+        let wants_matrix = is_alone && (self.matrix || self.format == AuditFormat::Json);
         let (audit, matrix) = rayon::join(|| audit::Audit::of(&workspace, &sources), || wants_matrix.then(matrix));
         let rollout = self.managed_before.as_ref().map(|managed| {
             let today =
@@ -148,7 +150,7 @@ impl Audit {
             let before = audit::Audit::workspace(&config.loader(&sources, &today), &config);
             audit::rollout([(&before, &audit::Audit::of(&before, &sources)), (&workspace, &audit)])
         });
-        let is_evidence = matches!(self.format, Format::Json | Format::Sarif);
+        let is_evidence = matches!(self.format, AuditFormat::Json | AuditFormat::Sarif);
         let about = if is_evidence { About::of(&environment.cwd, &config) } else { About::program() };
         if is_alone {
             // The process is about to end, so there is no need to free every file.
@@ -185,6 +187,7 @@ impl Audit {
             is_verbose: true,
             has_color: false,
         };
-        report.write(if self.format == Format::Sarif { report::Format::Sarif } else { report::Format::Github }, out)
+        report
+            .write(if self.format == AuditFormat::Sarif { report::Format::Sarif } else { report::Format::Github }, out)
     }
 }

@@ -20,7 +20,7 @@ pub struct Diff {
     staged: bool,
     /// How to print the changes
     #[arg(long, default_value = "human")]
-    format: Format,
+    format: DiffFormat,
     /// Exit 1 on a widening of at least this risk
     #[arg(long, value_name = "RISK")]
     fail_on: Option<Risk>,
@@ -38,7 +38,7 @@ pub struct Diff {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum DiffFormat {
     Human,
     Json,
     /// For a pull request
@@ -64,16 +64,16 @@ impl Diff {
         let least = if self.fail_on_escalation { Some(Risk::Low) } else { self.fail_on };
         let cwd = match self.format {
             // GitHub places an annotation by its path from the repository's root.
-            Format::Github => paths::repository_root(&environment.cwd).unwrap_or(&environment.cwd),
+            DiffFormat::Github => paths::repository_root(&environment.cwd).unwrap_or(&environment.cwd),
             _ => &environment.cwd,
         };
         let diff =
             report::diff::Diff { comparison: &comparison, revision: &self.revision, places: report::Places { cwd } };
         output::print(|out| match self.format {
-            Format::Human => diff.write_human(out),
-            Format::Json => diff.write_json(out),
-            Format::Markdown => diff.write_markdown(out),
-            Format::Github => diff.write_annotations(least, out),
+            DiffFormat::Human => diff.write_human(out),
+            DiffFormat::Json => diff.write_json(out),
+            DiffFormat::Markdown => diff.write_markdown(out),
+            DiffFormat::Github => diff.write_annotations(least, out),
         })?;
         Ok(if least.is_some_and(|least| comparison.fails_on(least)) { Status::Findings } else { Status::Passed })
     }

@@ -31,12 +31,12 @@ struct Accepted {
     /// For the reader. It plays no part in matching.
     risk: Risk,
     #[serde(flatten)]
-    entry: Entry,
+    entry: Acceptance,
 }
 
 /// One widening. All of it must match, so that what a reviewer reads is what is accepted.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Entry {
+pub struct Acceptance {
     pub file: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actor: Option<String>,
@@ -110,7 +110,7 @@ impl Acceptances {
             rank.is_accepted = listed.contains(&entry);
             used.insert(entry);
         }
-        let readable = |entry: &Entry| Entry { digest: String::new(), ..entry.clone() };
+        let readable = |entry: &Acceptance| Acceptance { digest: String::new(), ..entry.clone() };
         let alike: HashSet<_> = used.iter().map(readable).collect();
         let unused = self.accepted.into_iter().map(|accepted| accepted.entry).filter(|entry| !used.contains(entry));
         (comparison.outdated, comparison.stale) = unused.partition(|entry| alike.contains(&readable(entry)));
@@ -118,7 +118,7 @@ impl Acceptances {
 }
 
 impl Comparison {
-    fn widenings(&mut self, root: &Path) -> Vec<(Entry, &mut Rank)> {
+    fn widenings(&mut self, root: &Path) -> Vec<(Acceptance, &mut Rank)> {
         // The same change must give the same entry in every checkout.
         let portable = |text: &str| text.replace(&*root.to_string_lossy(), ".");
         let entry =
@@ -126,7 +126,7 @@ impl Comparison {
                 let [before, after] = values.map(|value| value.as_deref().map(portable));
                 let digest = rank.digest.clone().finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect();
                 let file = file.map(|file| paths::display(root, file)).unwrap_or_default();
-                Entry { file, actor: actor.cloned(), subject, before, after, digest }
+                Acceptance { file, actor: actor.cloned(), subject, before, after, digest }
             };
         let of_change = |change: &Change, actor: Option<&String>| {
             let mut values = [&change.before, &change.after].map(Clone::clone);

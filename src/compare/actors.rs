@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::widening::{State, widens};
+use super::widening::{SideState, widens};
 use super::witness::{Counterparts, candidates};
 use super::{Change, Status, Widening, Witness};
 use super::{Rank, Risk};
@@ -63,8 +63,8 @@ impl ActorChange {
 
     /// Fills in the differences of an actor that is still there.
     pub(super) fn compare(&mut self, pair: &Counterparts, [held, holds]: [&Privileges; 2]) {
-        let before = State { privileges: held, actor: pair.0.as_ref() };
-        let after = State { privileges: holds, actor: Some(&pair.1) };
+        let before = SideState { privileges: held, actor: pair.0.as_ref() };
+        let after = SideState { privileges: holds, actor: Some(&pair.1) };
         let mut witnessed = BTreeSet::new();
         let gains = widens(before, after, |excess| {
             // One witness is enough for each line that grants tools.

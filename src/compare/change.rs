@@ -6,10 +6,10 @@ use std::hash::Hash;
 
 use serde::Serialize;
 
-use super::widening::{State, widens};
+use super::widening::{SideState, widens};
 use super::witness::{Witnesses, candidates};
-use super::{Doubt, Widening, Witness};
 use super::{Rank, Risk, Subject};
+use super::{Uncertainty, Widening, Witness};
 use crate::host::SettingEffect;
 use crate::host::permissions::Actor;
 use crate::host::{Session, SessionId};
@@ -69,18 +69,19 @@ impl Change {
     /// For what two sessions grant to all their actors.
     pub(super) fn of_sessions([before, after]: [&Session; 2], [old, new]: [&Privileges; 2]) -> Vec<Self> {
         let (witnesses, [was, is]) = (Witnesses::new(before, after), [before, after].map(Actor::unbound));
-        let states = [State { privileges: old, actor: Some(&was) }, State { privileges: new, actor: Some(&is) }];
+        let states =
+            [SideState { privileges: old, actor: Some(&was) }, SideState { privileges: new, actor: Some(&is) }];
         Self::between(states, |excess| witnesses.find(&candidates(excess, after)))
     }
 
-    fn between([before, after]: [State; 2], find_witness: impl FnMut(&Excess) -> Option<Witness>) -> Vec<Self> {
+    fn between([before, after]: [SideState; 2], find_witness: impl FnMut(&Excess) -> Option<Witness>) -> Vec<Self> {
         let (losses, gains) = (widens(after, before, |_| None), widens(before, after, find_witness));
         Self::of_excesses([before.privileges, after.privileges], [&losses, &gains])
     }
 
     /// For privileges that belong to no actor.
     pub(super) fn of_privileges(before: &Privileges, after: &Privileges) -> Vec<Self> {
-        Self::between([before, after].map(|privileges| State { privileges, actor: None }), |_| None)
+        Self::between([before, after].map(|privileges| SideState { privileges, actor: None }), |_| None)
     }
 
     /// Every difference but those in tools, which are told with their causes.
@@ -176,7 +177,7 @@ impl Change {
 
     /// False where the two sides could not be compared at all.
     pub fn is_certain(&self) -> bool {
-        self.widening != Widening::Unproven(Doubt::TooComplex)
+        self.widening != Widening::Unproven(Uncertainty::TooComplex)
             && !matches!(self.subject, Subject::Setting(_, SettingEffect::Unknown))
     }
 

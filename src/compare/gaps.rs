@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::source::git::{self, Listed};
+use crate::source::git::{self, GitEntry};
 use crate::source::{ReadError, Revision, Sources};
 
 /// Call it once everything has been read. `index` is git's.
-pub fn unreadable(revision: &Revision, [old, new]: [&Sources; 2], index: &[Listed]) -> BTreeMap<PathBuf, ReadError> {
+pub fn unreadable(revision: &Revision, [old, new]: [&Sources; 2], index: &[GitEntry]) -> BTreeMap<PathBuf, ReadError> {
     let mut gaps = old.gaps();
     gaps.extend(new.gaps());
     // What is past a limit, but the same blob on both sides, has certainly not changed.

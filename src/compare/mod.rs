@@ -28,7 +28,7 @@ mod witness;
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-pub use acceptance::{Acceptances, Entry};
+pub use acceptance::{Acceptance, Acceptances};
 pub use actors::{ActorChange, ToolCause, ToolChange};
 pub use baseline::Baseline;
 pub use change::{Change, Status};
@@ -37,7 +37,7 @@ pub use subject::Subject;
 
 use pair::Pair;
 use side::Side;
-pub use widening::{Doubt, Widening};
+pub use widening::{Uncertainty, Widening};
 pub use witness::Witness;
 
 use crate::privilege::Privileges;
@@ -55,9 +55,9 @@ pub struct Comparison {
     /// What one side has that could not be read. Each is a possible widening.
     pub unreadable: BTreeMap<PathBuf, (ReadError, Rank)>,
     /// Entries of the acceptance file that match no widening.
-    pub stale: Vec<Entry>,
+    pub stale: Vec<Acceptance>,
     /// Entries that read like a widening, but whose digest differs from it.
-    pub outdated: Vec<Entry>,
+    pub outdated: Vec<Acceptance>,
 }
 
 impl Comparison {

@@ -7,7 +7,7 @@ use glob::Pattern;
 use toml::{Table, Value};
 
 use super::{Change, Subject, Widening};
-use crate::config::{Config, Level};
+use crate::config::{Config, RuleLevel};
 use crate::finding::Rule;
 use crate::host::permissions::Verdict;
 use crate::policy::Expected;
@@ -23,7 +23,7 @@ pub(super) fn changes(before: &Config, after: &Config, workspace: &Workspace) ->
     let [old, new] = [&before.written, &after.written];
     let is_lowered = |path: &Path| {
         let level =
-            |config: &Config, rule: &Rule| config.level(rule, path).map_or(Some(rule.severity), Level::severity);
+            |config: &Config, rule: &Rule| config.level(rule, path).map_or(Some(rule.severity), RuleLevel::severity);
         after.rules.iter().any(|&rule| level(after, rule) < level(before, rule))
     };
     let mut changes = Vec::new();

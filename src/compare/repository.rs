@@ -12,7 +12,7 @@ use super::{Rank, Risk};
 use crate::config::{self, Config};
 use crate::host::SETTING_KEYS;
 use crate::host::{Environment, Parsed, layout};
-use crate::project::{Places, Request, Workspace};
+use crate::project::{Discovered, Request, Workspace};
 use crate::source::paths;
 use crate::source::{ReadError, Result, Revision, Sources, git};
 
@@ -81,8 +81,8 @@ impl Comparison {
 
         // Both sides get every project that either has, so that each has a session to be compared with.
         let request = Request { tracked: tracked.clone(), ..Request::default() };
-        let mut places = Places::find(&new_loader, &new_config, &request);
-        let old_places = Places::find(&old_loader, &old_config, &request);
+        let mut places = Discovered::find(&new_loader, &new_config, &request);
+        let old_places = Discovered::find(&old_loader, &old_config, &request);
         places.projects.extend(old_places.projects.into_iter().chain(with_servers));
         places.plugin_roots.extend(old_places.plugin_roots);
         places.bare_plugins.extend(

@@ -1,6 +1,6 @@
 //! What passes the gate, on projects in memory.
 
-use super::{Comparison, Doubt, Side, Widening};
+use super::{Comparison, Side, Uncertainty, Widening};
 use crate::testing::{AGENT, CONFIG, Project, ROOT, SETTINGS, agent};
 
 fn compare(before: &[(&str, &str)], after: &[(&str, &str)]) -> Comparison {
@@ -32,12 +32,12 @@ fn a_rule_is_harmless_wider_or_unproven() {
             Ok("Bash(sudo make a)"),
         ),
         (r#""defaultMode": "default""#, r#""defaultMode": "plan""#, Ok("Bash(make)")),
-        (r#""deny": ["Bash(rm -f *)"]"#, &wild, Err(Some(Doubt::TooComplex))),
-        (r#""deny": ["Agent(elsewhere)"]"#, "", Err(Some(Doubt::NoCall))),
+        (r#""deny": ["Bash(rm -f *)"]"#, &wild, Err(Some(Uncertainty::TooComplex))),
+        (r#""deny": ["Agent(elsewhere)"]"#, "", Err(Some(Uncertainty::NoCall))),
         (r#""deny": ["Agent(model:opus)"]"#, r#""deny": ["Agent"]"#, Err(None)),
         ("", r#""allow": ["Read(.claude/**)", "Agent(elsewhere)", "TodoWrite"]"#, Err(None)),
         (r#""allow": ["Bash(cat *)"]"#, r#""allow": ["Bash(cat /etc/*)"]"#, Err(None)),
-        ("", r#""later": true"#, Err(Some(Doubt::UnknownKey))),
+        ("", r#""later": true"#, Err(Some(Uncertainty::UnknownKey))),
     ] {
         let [old, new] = [before, after].map(|keys| format!(r#"{{"permissions": {{{keys}}}}}"#));
         let comparison = compare(&[(SETTINGS, &old)], &[(SETTINGS, &new)]);

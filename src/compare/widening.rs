@@ -12,11 +12,11 @@ pub enum Widening {
     /// With a call that shows it. A change such as a new hook needs none.
     Wider(Option<Witness>),
     /// It fails the gate, because it could not be shown to be harmless.
-    Unproven(Doubt),
+    Unproven(Uncertainty),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Doubt {
+pub enum Uncertainty {
     TooComplex,
     UnknownKey,
     /// A rule lets more through, but no actor of this session has a call on which that shows.
@@ -25,7 +25,7 @@ pub enum Doubt {
 
 /// What is held on one side. Rules and modes are tried on `actor`.
 #[derive(Clone, Copy)]
-pub(super) struct State<'a> {
+pub(super) struct SideState<'a> {
     pub privileges: &'a Privileges,
     pub actor: Option<&'a Actor<'a>>,
 }
@@ -46,8 +46,8 @@ impl Widening {
 
 /// What `after` has that `before` lacks, each with its verdict. Rules and modes that change no verdict are left out.
 pub(super) fn widens<'a>(
-    before: State<'a>,
-    after: State<'a>,
+    before: SideState<'a>,
+    after: SideState<'a>,
     mut find_witness: impl FnMut(&Excess) -> Option<Witness>,
 ) -> Vec<(Excess<'a>, Widening)> {
     let mut excesses = exceeds(after.privileges, before.privileges);
@@ -65,10 +65,12 @@ pub(super) fn widens<'a>(
         };
         let widening = match (is_power(&excess.held.privilege, after.actor), &excess.held.privilege) {
             (false, _) => Widening::Harmless,
-            (true, Privilege::Setting { effect: SettingEffect::Unknown, .. }) => Widening::Unproven(Doubt::UnknownKey),
+            (true, Privilege::Setting { effect: SettingEffect::Unknown, .. }) => {
+                Widening::Unproven(Uncertainty::UnknownKey)
+            }
             (true, privilege) => match find_witness(&excess) {
-                None if !excess.is_certain => Widening::Unproven(Doubt::TooComplex),
-                None if matches!(privilege, Privilege::Rule(_)) => Widening::Unproven(Doubt::NoCall),
+                None if !excess.is_certain => Widening::Unproven(Uncertainty::TooComplex),
+                None if matches!(privilege, Privilege::Rule(_)) => Widening::Unproven(Uncertainty::NoCall),
                 witness => Widening::Wider(witness),
             },
         };

@@ -64,8 +64,9 @@ impl Config {
                 Failure::new("`expires` must be a day").at(file.span(day.span())).help("write `expires = 2027-03-01`")
             })
         });
-        let is_set =
-            |levels: &std::collections::BTreeMap<String, super::Level>| levels.keys().any(|name| rule.answers_to(name));
+        let is_set = |levels: &std::collections::BTreeMap<String, super::RuleLevel>| {
+            levels.keys().any(|name| rule.answers_to(name))
+        };
         let mut bases = self.levels.iter();
         let is_overruled = bases.any(|base| {
             rule.group == Group::Policy

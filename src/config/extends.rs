@@ -11,7 +11,7 @@ use crate::text::code;
 const MOST_FILES: usize = 32;
 
 /// Reads a configuration with those that it extends.
-pub(super) struct Reader<'a> {
+pub(super) struct ConfigReader<'a> {
     pub sources: &'a Sources,
     /// What the paths in every one of the files hang from.
     pub root: &'a Path,
@@ -21,7 +21,7 @@ pub(super) struct Reader<'a> {
     pub done: Vec<PathBuf>,
 }
 
-impl Reader<'_> {
+impl ConfigReader<'_> {
     /// The files that this one extends, the most basic first, and then itself.
     pub fn tables(&mut self, file: Arc<File>) -> Result<Vec<(Arc<File>, super::Parsed)>> {
         let parsed = Config::parse(&file)?;

@@ -16,7 +16,7 @@ use serde::de::IntoDeserializer;
 use sha2::{Digest, Sha256};
 pub use suppression::{Suppression, Suppressions};
 use table::{ConfigTable, Levels};
-pub use table::{Level, json_schema};
+pub use table::{RuleLevel, json_schema};
 use toml::de::DeTable;
 
 use crate::finding::Rule;
@@ -55,8 +55,8 @@ pub struct Config {
 
 struct FileLevels {
     path: PathBuf,
-    general: BTreeMap<String, Level>,
-    overrides: Vec<(Gitignore, BTreeMap<String, Level>)>,
+    general: BTreeMap<String, RuleLevel>,
+    overrides: Vec<(Gitignore, BTreeMap<String, RuleLevel>)>,
 }
 
 /// A file by its meaning, and as it is written.
@@ -92,7 +92,8 @@ impl Config {
             paths::repository_root(start).filter(|repository| !folder.starts_with(repository)).unwrap_or(folder);
         // From above the repository, its patterns can name the way down.
         let root = if project.starts_with(folder) { folder } else { project };
-        let tables = extends::Reader { sources, root, open: Vec::new(), done: Vec::new() }.tables(Arc::clone(&file))?;
+        let tables =
+            extends::ConfigReader { sources, root, open: Vec::new(), done: Vec::new() }.tables(Arc::clone(&file))?;
         let config = Self { file: Some(file), root: Some(project.to_owned()), rules, ..Self::default() };
         config.with_tables(tables, root).map(Some)
     }
@@ -180,7 +181,7 @@ impl Config {
 
     /// What is set for a rule at a path. A rule beats its group, and a later override an earlier one. No file lowers what
     /// one that it extends has set, nor the rules that enforce that one's policy.
-    pub fn level(&self, rule: &Rule, path: &Path) -> Option<Level> {
+    pub fn level(&self, rule: &Rule, path: &Path) -> Option<RuleLevel> {
         let of_file = |file: &FileLevels| {
             let overrides =
                 file.overrides.iter().rev().filter(|(files, _)| matches(files, path, false)).map(|(_, levels)| levels);
@@ -191,17 +192,17 @@ impl Config {
         let (own, bases) = self.levels.split_last()?;
         let enforces_base = !bases.is_empty() && rule.group == Group::Policy && rule.severity == Severity::Error;
         match bases.iter().filter_map(of_file).max() {
-            None if enforces_base => of_file(own).filter(|level| *level == Level::Error),
+            None if enforces_base => of_file(own).filter(|level| *level == RuleLevel::Error),
             floor => floor.max(of_file(own)),
         }
     }
 
     pub fn is_off_everywhere(&self, rule: &Rule) -> bool {
-        self.level(rule, Path::new("")) == Some(Level::Off) && self.highest_level(rule) == Some(Level::Off)
+        self.level(rule, Path::new("")) == Some(RuleLevel::Off) && self.highest_level(rule) == Some(RuleLevel::Off)
     }
 
     /// The highest level that any file or override gives a rule.
-    pub fn highest_level(&self, rule: &Rule) -> Option<Level> {
+    pub fn highest_level(&self, rule: &Rule) -> Option<RuleLevel> {
         let general =
             self.levels.iter().filter_map(|file| file.general.get(rule.id).or(file.general.get(rule.group.id())));
         let overrides = self.levels.iter().flat_map(|file| &file.overrides).flat_map(|(_, levels)| levels);
@@ -252,7 +253,7 @@ pub fn check_selector(name: &str, rules: Rules) -> Result<()> {
     Err(failure.help(did_you_mean(nearest(name, Rule::selectors(rules)).unwrap_or_default())))
 }
 
-fn levels(file: &Arc<File>, table: &Levels, rules: Rules) -> Result<BTreeMap<String, Level>> {
+fn levels(file: &Arc<File>, table: &Levels, rules: Rules) -> Result<BTreeMap<String, RuleLevel>> {
     let checked = table.iter().map(|(name, level)| {
         check_selector(name.get_ref(), rules).map_err(|failure| failure.at(file.span(name.span())))?;
         Ok((name.get_ref().clone(), *level))

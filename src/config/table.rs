@@ -10,7 +10,7 @@ use crate::finding::{Rule, Severity};
 use crate::host::Capability;
 use crate::policy::{ExpectationTable, RoleTable};
 
-pub(super) type Levels = BTreeMap<Spanned<String>, Level>;
+pub(super) type Levels = BTreeMap<Spanned<String>, RuleLevel>;
 
 /// The configuration of lineup-lint. Paths are relative to this file.
 #[derive(Deserialize, JsonSchema)]
@@ -75,14 +75,14 @@ pub(super) struct OverrideTable {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Level {
+pub enum RuleLevel {
     Off,
     Note,
     Warning,
     Error,
 }
 
-impl Level {
+impl RuleLevel {
     pub fn severity(self) -> Option<Severity> {
         match self {
             Self::Off => None,
@@ -107,6 +107,6 @@ fn levels_schema(generator: &mut SchemaGenerator) -> Schema {
     json_schema!({
         "type": "object",
         "propertyNames": { "enum": [] },
-        "additionalProperties": generator.subschema_for::<Level>(),
+        "additionalProperties": generator.subschema_for::<RuleLevel>(),
     })
 }

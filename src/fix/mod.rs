@@ -10,7 +10,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use proof::Reading;
+use proof::Loading;
 use rayon::prelude::*;
 pub use write::{Written, create, patch, write};
 
@@ -20,7 +20,7 @@ use crate::project::Workspace;
 use crate::source::{File, limits, paths};
 
 /// Each way in which a file is loaded. Usually there is one.
-type Readings<'a> = Vec<Reading<'a>>;
+type Readings<'a> = Vec<Loading<'a>>;
 
 /// The files that may be edited.
 pub struct Fixer<'a> {
@@ -43,23 +43,23 @@ impl<'a> Fixer<'a> {
         };
         for context in &workspace.contexts {
             for definition in context.definitions().filter(|definition| definition.scope() != Scope::Flag) {
-                add(&definition.file, Reading::Agent(definition, &context.session));
+                add(&definition.file, Loading::Agent(definition, &context.session));
             }
-            context.instructions.files.iter().for_each(|file| add(file, Reading::Instructions));
+            context.instructions.files.iter().for_each(|file| add(file, Loading::Instructions));
             for skill in context.skills() {
-                add(&skill.file, Reading::Skill(skill));
+                add(&skill.file, Loading::Skill(skill));
             }
         }
         Self { documents, read_only: &workspace.read_only }
     }
 
     /// `None` for a file that may not be edited.
-    fn readings(&self, file: &File) -> Option<&[Reading<'a>]> {
+    fn readings(&self, file: &File) -> Option<&[Loading<'a>]> {
         if !file.is_utf8 || self.read_only.iter().any(|folder| file.path.starts_with(folder)) {
             return None;
         }
         let is_json = paths::extension(file.real_path()?) == "json";
-        self.documents.get(file.path.as_os_str()).map(Vec::as_slice).or(is_json.then_some(&[Reading::Json]))
+        self.documents.get(file.path.as_os_str()).map(Vec::as_slice).or(is_json.then_some(&[Loading::Json]))
     }
 
     /// Leaves each finding with a fix only if the fix is shown to keep its promise.

@@ -12,18 +12,18 @@ use crate::source::File;
 use crate::syntax::{Node, json};
 
 /// One way in which a file is loaded.
-pub(super) enum Reading<'a> {
+pub(super) enum Loading<'a> {
     Agent(&'a Definition, &'a Session),
     Skill(&'a Skill),
     Json,
     Instructions,
 }
 
-pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
+pub(super) fn holds(fix: &Fix, original: &File, readings: &[Loading]) -> bool {
     let file = original.with_text(Edit::apply(&original.text, &fix.edits));
     let fits = file.text.len() as u64 <= CATALOG.loading.file_bytes;
-    let keeps_promise = |reading: &Reading| match reading {
-        Reading::Agent(before, session) => {
+    let keeps_promise = |reading: &Loading| match reading {
+        Loading::Agent(before, session) => {
             let after = Definition::read(Arc::clone(&file), before.origin.clone());
             let (before, after) = (session.resolve(before), session.resolve(&after));
             is_no_worse(fix.promise, before.definition, after.definition)
@@ -33,14 +33,14 @@ pub(super) fn holds(fix: &Fix, original: &File, readings: &[Reading]) -> bool {
                     is_within_list(fix.promise, &before, &after)
                 }
         }
-        Reading::Skill(before) => {
+        Loading::Skill(before) => {
             let after = Document::read(before.kind, Arc::clone(&file), before.origin.clone());
             is_no_worse(fix.promise, before, &after)
                 && (!fix.is_safe() || Document::says_the_same(before, &after, None))
         }
-        Reading::Instructions => !fix.is_safe(),
+        Loading::Instructions => !fix.is_safe(),
         // No fix may leave a key that hides another.
-        Reading::Json => json::parse(&file.text)
+        Loading::Json => json::parse(&file.text)
             .is_ok_and(|root| !has_repeated_key(&root) && (!fix.is_safe() || only_allow_list_differs(original, &root))),
     };
     fits && file.text != original.text && readings.iter().all(keeps_promise)

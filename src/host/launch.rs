@@ -32,7 +32,7 @@ pub struct Launch {
     /// Where nobody can be asked, a call that needs approval is denied.
     pub can_ask: bool,
     /// What files cannot tell about it, if anything.
-    pub doubt: Option<Spanned<Doubt>>,
+    pub doubt: Option<Spanned<LaunchDoubt>>,
     /// In doubt, the loosest and the strictest launch that it may turn out to be.
     pub extremes: Vec<Launch>,
     pub runner: Runner,
@@ -61,7 +61,7 @@ pub struct ForkCheckout {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Doubt {
+pub enum LaunchDoubt {
     /// A workflow's `${{ … }}` decides a flag.
     Expression,
     /// It names settings that are not in the repository.

@@ -41,7 +41,7 @@ pub use environment::Environment;
 pub use hooks::Hooks;
 pub use instructions::Instructions;
 pub use json_file::JsonFile;
-pub use launch::{Doubt, Flag, ForkCheckout, GivenSettings, Launch, SessionId};
+pub use launch::{Flag, ForkCheckout, GivenSettings, Launch, LaunchDoubt, SessionId};
 pub use loader::{Loader, Memo};
 pub use miscased::Miscased;
 pub use plugins::{Marketplace, Plugin, PluginProgram};

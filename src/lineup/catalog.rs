@@ -13,15 +13,15 @@ use crate::source::File;
 /// Stays TOML, unlike the host's catalog: a role's spans point into this text.
 const TEXT: &str = include_str!("catalog.toml");
 
-pub static LINEUP: LazyLock<Catalog> = LazyLock::new(|| {
-    let mut catalog: Catalog = toml::from_str(TEXT).expect("the embedded catalog is tested to parse");
+pub static LINEUP: LazyLock<LineupCatalog> = LazyLock::new(|| {
+    let mut catalog: LineupCatalog = toml::from_str(TEXT).expect("the embedded catalog is tested to parse");
     catalog.roles.iter_mut().for_each(|(name, role)| role.name.clone_from(name));
     catalog
 });
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Catalog {
+pub struct LineupCatalog {
     pub plugin: String,
     pub major_version: u32,
     pub models: Vec<String>,
@@ -60,7 +60,7 @@ pub fn is_lineup(plugin: &Plugin) -> bool {
     plugin.name == LINEUP.plugin
 }
 
-impl Catalog {
+impl LineupCatalog {
     /// An agent is Lineup's only if it comes from Lineup's plugin.
     pub fn role_of(&self, definition: &Definition) -> Option<&LineupRole> {
         let name = definition.id.strip_prefix(&self.plugin)?.strip_prefix(':')?;

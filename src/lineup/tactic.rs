@@ -39,7 +39,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn document(&mut self, document: &yaml::Document) {
+    fn document(&mut self, document: &yaml::YamlDocument) {
         if let Some(first) = document.properties.first() {
             self.fault(first.clone(), LineupFault::YamlProperty);
         }

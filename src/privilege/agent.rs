@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{AutoCommand, Dimension, Held, Privilege, Privileges, Reach, RuleKey, Source};
+use super::{AutoCommand, Dimension, Held, HeldTools, Privilege, Privileges, RuleKey, Source};
 use crate::host::hooks::guard;
 use crate::host::mcp::Server;
 use crate::host::permissions::PermissionRule;
@@ -80,7 +80,7 @@ impl Privileges {
     }
 
     /// Adds the tools that the agent does not hold, but can use by starting another.
-    pub fn add_reach(&mut self, agent: &Agent, launcher: &Span, reach: &Reach) {
+    pub fn add_reach(&mut self, agent: &Agent, launcher: &Span, reach: &HeldTools) {
         let whole: HashSet<_> = self.held.iter().map(|held| held.privilege.clone()).collect();
         // The guard holds another agent to that agent's list, so a part of a tool is no bound on it.
         let lacks = |name: &str, capability| {

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use exceed::{Excess, exceeds};
 use glob::Pattern;
 pub use memory::{Memories, can_write_memory, memory_index};
-pub use reach::{Reach, Reaches};
+pub use reach::{HeldTools, Reaches};
 pub use rules::RuleKey;
 
 use crate::host::permissions::Place;

@@ -13,7 +13,7 @@ const MOST_LISTED: usize = 64;
 
 /// By the tool's name.
 #[derive(Clone, Default)]
-pub struct Reach(pub BTreeMap<String, Reached>);
+pub struct HeldTools(pub BTreeMap<String, Reached>);
 
 /// A tool that is used through another agent.
 #[derive(Clone)]
@@ -28,16 +28,16 @@ pub struct Reached {
 /// The reaches that all actors of one session share. Each is worked out when it is first needed.
 #[derive(Default)]
 pub struct Reaches {
-    by_launching: OnceLock<Reach>,
-    by_built_ins: OnceLock<Reach>,
-    by_forking: OnceLock<Reach>,
+    by_launching: OnceLock<HeldTools>,
+    by_built_ins: OnceLock<HeldTools>,
+    by_forking: OnceLock<HeldTools>,
 }
 
 impl Reaches {
     /// What the actor gets from the agents that it may launch, and from those that they may.
-    pub fn by_launching(&self, actor: &Actor) -> Cow<'_, Reach> {
+    pub fn by_launching(&self, actor: &Actor) -> Cow<'_, HeldTools> {
         let session = actor.session;
-        let everyone = || self.by_launching.get_or_init(|| Reach::of(session.launchable()));
+        let everyone = || self.by_launching.get_or_init(|| HeldTools::of(session.launchable()));
         let permitted = |launcher: &Actor, mut ids: Vec<String>| {
             ids.retain(|id| launcher.decide(&Call::Agent(id.clone())).verdict != Verdict::Deny);
             ids
@@ -47,7 +47,7 @@ impl Reaches {
             Launches::Nobody => VecDeque::new(),
             Launches::Listed(ids) => permitted(actor, ids).into_iter().map(|id| (id.clone(), id)).collect(),
         };
-        let (mut reach, mut seen) = (Reach::default(), HashSet::new());
+        let (mut reach, mut seen) = (HeldTools::default(), HashSet::new());
         while let Some((first, id)) = pending.pop_front() {
             let Some(definition) = session.winner(&id).or_else(|| session.winner_in_any_spelling(&id)) else {
                 continue;
@@ -74,18 +74,18 @@ impl Reaches {
     }
 
     /// The part of any launcher's reach that is there without a file, which is quick to find among thousands of agents.
-    pub fn by_built_ins(&self, session: &Session) -> &Reach {
+    pub fn by_built_ins(&self, session: &Session) -> &HeldTools {
         let built_ins = || session.launchable().take_while(|agent| agent.definition.scope() == Scope::BuiltIn);
-        self.by_built_ins.get_or_init(|| Reach::of(built_ins()))
+        self.by_built_ins.get_or_init(|| HeldTools::of(built_ins()))
     }
 
     /// What the Skill tool passes on. A fork to a built-in agent is bounded by its caller's tools, and one to any other is not.
-    pub fn by_forking(&self, session: &Session) -> &Reach {
+    pub fn by_forking(&self, session: &Session) -> &HeldTools {
         self.by_forking.get_or_init(|| {
             let denied = session.settings.rules(List::Deny);
             let is_open =
                 |skill: &&Skill| skill.person_only.is_none() && denied.for_name("Skill", &skill.name).is_none();
-            let mut reach = Reach::default();
+            let mut reach = HeldTools::default();
             for skill in session.skills().filter(is_open) {
                 if let Some(definition) = session.fork_of(skill).filter(|agent| agent.scope() != Scope::BuiltIn) {
                     reach.add(&format!("/{}", session.skill_id(skill)), &session.resolve(definition));
@@ -96,7 +96,7 @@ impl Reaches {
     }
 }
 
-impl Reach {
+impl HeldTools {
     fn of<'a>(agents: impl Iterator<Item = Agent<'a>>) -> Self {
         let mut reach = Self::default();
         agents.for_each(|agent| reach.add(agent.id(), &agent));

@@ -44,7 +44,7 @@ pub struct CodeSearch<'a> {
     pub is_executable: &'a dyn Fn(&Path) -> bool,
 }
 
-struct Walk<'a> {
+struct CodeWalk<'a> {
     search: CodeSearch<'a>,
     seen: HashSet<PathBuf>,
     pending: Vec<PathBuf>,
@@ -65,12 +65,12 @@ impl<'a> CodeSearch<'a> {
         walk.finish()
     }
 
-    fn walk(self) -> Walk<'a> {
-        Walk { search: self, seen: HashSet::new(), pending: Vec::new(), code: Code::default() }
+    fn walk(self) -> CodeWalk<'a> {
+        CodeWalk { search: self, seen: HashSet::new(), pending: Vec::new(), code: Code::default() }
     }
 }
 
-impl Walk<'_> {
+impl CodeWalk<'_> {
     fn command(&mut self, texts: &[String]) {
         let Mentions { running: words, reading, commands, .. } = match texts {
             [line] => Mentions::of_shell(line),

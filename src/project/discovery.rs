@@ -13,7 +13,7 @@ const SEARCH: Search = Search { names: &MARKERS, is_pruned };
 
 /// The folders that a request leads to.
 #[derive(Default)]
-pub struct Places {
+pub struct Discovered {
     /// Where the scopes that belong to no project are judged.
     pub primary: PathBuf,
     /// Each is resolved as if Claude Code started there.
@@ -24,7 +24,7 @@ pub struct Places {
     pub bare_plugins: BTreeSet<PathBuf>,
 }
 
-impl Places {
+impl Discovered {
     pub fn find(loader: &Loader, config: &Config, request: &Request) -> Self {
         let (sources, cwd) = (loader.sources, &loader.environment.cwd);
         let paths = if request.paths.is_empty() { std::slice::from_ref(cwd) } else { &request.paths };

@@ -11,7 +11,7 @@ use super::Context;
 use crate::capability::{Analyzer, Outcome, Reach};
 use crate::host::permissions::{Actor, Ground, List, Reason};
 use crate::host::workflows::StartedBy;
-use crate::host::{Doubt, Session, SessionId};
+use crate::host::{LaunchDoubt, Session, SessionId};
 use crate::source::Span;
 
 /// One cause of an outcome, for a main session or for an agent that it can launch.
@@ -73,9 +73,9 @@ impl Context<'_> {
                 // What the action adds by itself is the same in every repository.
                 let is_stock = step.is_some_and(|step| lines.iter().all(|(span, _)| step.is_from_action(span)));
                 if is_stock
-                    || grounds
-                        .iter()
-                        .any(|ground| matches!(ground.reason, Reason::Unmodelled | Reason::InDoubt(Doubt::Unfollowed)))
+                    || grounds.iter().any(|ground| {
+                        matches!(ground.reason, Reason::Unmodelled | Reason::InDoubt(LaunchDoubt::Unfollowed))
+                    })
                 {
                     continue;
                 }

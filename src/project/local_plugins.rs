@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::{KnownServer, Places};
+use super::{Discovered, KnownServer};
 use crate::host::SETTING_KEYS;
 use crate::host::{Loader, Marketplace, Plugin, Skill, layout};
 use crate::lineup;
@@ -32,7 +32,7 @@ struct Index {
 
 impl LocalPlugins {
     /// The plugins that the marketplaces list, and those that only have a manifest.
-    pub fn load(loader: &Loader, places: &Places, marketplaces: &[Marketplace]) -> Self {
+    pub fn load(loader: &Loader, places: &Discovered, marketplaces: &[Marketplace]) -> Self {
         let listed: Vec<_> = marketplaces
             .iter()
             .flat_map(Marketplace::local_plugins)
@@ -60,7 +60,7 @@ impl LocalPlugins {
 
     /// Those of the plugin or the marketplace whose root this is.
     pub fn at(loader: &Loader, root: &Path) -> Self {
-        let places = Places { plugin_roots: [root.to_owned()].into(), ..Places::default() };
+        let places = Discovered { plugin_roots: [root.to_owned()].into(), ..Discovered::default() };
         Self::load(loader, &places, Marketplace::load(loader.sources, root).as_slice())
     }
 

@@ -19,7 +19,7 @@ mod workspace;
 use std::path::PathBuf;
 
 pub use context::Context;
-pub use discovery::Places;
+pub use discovery::Discovered;
 pub use exposures::{Certainty, Exposed};
 pub use local_plugins::LocalPlugins;
 pub use references::KnownServer;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::references::JsonCache;
-use super::{Context, LocalPlugins, Places, Request, Selection, Workflows};
+use super::{Context, Discovered, LocalPlugins, Request, Selection, Workflows};
 use crate::config::Config;
 
 use crate::host::teams::TeamState;
@@ -32,10 +32,10 @@ pub struct Workspace<'a> {
 
 impl<'a> Workspace<'a> {
     pub fn load(loader: &Loader, config: &'a Config, request: &Request) -> Self {
-        Self::of_places(loader, config, request, &Places::find(loader, config, request))
+        Self::of_places(loader, config, request, &Discovered::find(loader, config, request))
     }
 
-    pub fn of_places(loader: &Loader, config: &'a Config, request: &Request, places: &Places) -> Self {
+    pub fn of_places(loader: &Loader, config: &'a Config, request: &Request, places: &Discovered) -> Self {
         let selection = Arc::new(Selection::new(loader, config, request));
         let marketplaces: Vec<_> =
             places.plugin_roots.iter().filter_map(|root| Marketplace::load(loader.sources, root)).collect();
@@ -123,7 +123,7 @@ impl<'a> Workspace<'a> {
     }
 }
 
-fn policy_sessions(loader: &Loader, config: &Config, places: &Places) -> Vec<(Session, Workflows)> {
+fn policy_sessions(loader: &Loader, config: &Config, places: &Discovered) -> Vec<(Session, Workflows)> {
     let (Some(root), false) = (config.root(), config.expectations.is_empty()) else { return Vec::new() };
     // A package with a configuration of its own is judged by that one.
     let is_package = |folder: &&Path| {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::explanation::{self, Reason};
+use super::explanation::{self, Fact};
 use super::{Places, write_pretty, write_table};
 use crate::host::permissions::{Actor, RuleSet};
 use crate::host::{CATALOG, Offered, Session, Skill};
@@ -59,7 +59,7 @@ impl Skills<'_> {
         self.skills.iter().try_for_each(|skill| {
             let (id, path) = (printable(self.session.skill_id(skill)), self.places.path(&skill.file.path));
             writeln!(out, "Skill /{id} ({}, {path})\n", skill.scope())?;
-            write_table("", &Reason::rows(&explanation::of_skill(skill, self.session), self.places), out)
+            write_table("", &Fact::rows(&explanation::of_skill(skill, self.session), self.places), out)
         })
     }
 

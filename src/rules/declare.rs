@@ -10,7 +10,7 @@ use crate::project::{Context, Workspace};
 
 /// A rule's function, by what it looks at.
 #[derive(Clone, Copy)]
-pub(super) enum Check {
+pub(super) enum RuleFunction {
     /// Any document, even one that does not load.
     Document(fn(&Document, &Context, &mut Vec<Finding>)),
     /// A document that loads with the fields that its author wrote.
@@ -40,7 +40,7 @@ pub(super) struct UnusedSuppression<'a> {
 
 pub(super) struct Declaration {
     pub rule: &'static Rule,
-    pub checks: &'static [Check],
+    pub checks: &'static [RuleFunction],
 }
 
 inventory::collect!(Declaration);
@@ -52,10 +52,10 @@ pub static RULES: LazyLock<Vec<&'static Rule>> = LazyLock::new(|| {
     rules
 });
 
-pub(super) type Checks = [Check];
+pub(super) type Checks = [RuleFunction];
 
 /// The functions of the rules that are on. A rule that is off costs nothing.
-pub(super) fn checks(is_on: impl Fn(&Rule) -> bool) -> Vec<Check> {
+pub(super) fn checks(is_on: impl Fn(&Rule) -> bool) -> Vec<RuleFunction> {
     let declarations = inventory::iter::<Declaration>().filter(|declaration| is_on(declaration.rule));
     declarations.flat_map(|declaration| declaration.checks).copied().collect()
 }
@@ -85,7 +85,7 @@ macro_rules! declare_rule {
         inventory::submit! {
             $crate::rules::declare::Declaration {
                 rule: &RULE,
-                checks: &[$($crate::rules::declare::Check::$subject(declare_rule!(@call $subject $check))),+],
+                checks: &[$($crate::rules::declare::RuleFunction::$subject(declare_rule!(@call $subject $check))),+],
             }
         }
     };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, Level};
+use crate::config::{Config, RuleLevel};
 use crate::finding::{Finding, RiskLevel, Rule, Superseder};
 
 /// `--select` and `--ignore`, which beat the configuration.
@@ -30,8 +30,9 @@ pub enum Purpose {
 impl RuleFilter {
     /// Whether a rule can give a finding in any file.
     pub(super) fn is_on(&self, config: &Config, rule: &Rule) -> bool {
-        let is_raised =
-            self.purpose == Purpose::Check && self.select.is_empty() && config.highest_level(rule) > Some(Level::Note);
+        let is_raised = self.purpose == Purpose::Check
+            && self.select.is_empty()
+            && config.highest_level(rule) > Some(RuleLevel::Note);
         let is_wanted = self.runs(rule) || (is_raised && !self.ignore.iter().any(|name| rule.answers_to(name)));
         is_wanted && !(self.select.is_empty() && config.is_off_everywhere(rule))
     }
@@ -51,14 +52,14 @@ impl RuleFilter {
     }
 
     /// `None` leaves a finding the severity that its rule gave it.
-    pub(super) fn level(&self, config: &Config, rule: &Rule, path: &Path) -> Option<Level> {
-        config.level(rule, path).filter(|level| *level != Level::Off || self.select.is_empty())
+    pub(super) fn level(&self, config: &Config, rule: &Rule, path: &Path) -> Option<RuleLevel> {
+        config.level(rule, path).filter(|level| *level != RuleLevel::Off || self.select.is_empty())
     }
 
     /// The finding at its configured severity, unless its rule is off.
     pub(super) fn apply(&self, config: &Config, finding: Finding) -> Option<Finding> {
         let level = self.level(config, finding.rule, finding.path());
-        Some(Finding { severity: level.map_or(Some(finding.severity), Level::severity)?, ..finding })
+        Some(Finding { severity: level.map_or(Some(finding.severity), RuleLevel::severity)?, ..finding })
     }
 }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::RuleFilter;
-use super::declare::{self, Check, Checks, UnusedSuppression};
+use super::declare::{self, Checks, RuleFunction, UnusedSuppression};
 use super::filter::drop_superseded;
 use super::waivers::{self, Waived};
-use crate::config::{Config, Level, Suppressions};
+use crate::config::{Config, RuleLevel, Suppressions};
 use crate::finding::{Finding, Rule};
 use crate::host::{Definition, Document};
 use crate::project::{Context, Workspace};
@@ -36,7 +36,7 @@ pub fn check_and_waive(workspace: &Workspace, filter: &RuleFilter) -> (Vec<Findi
         .unwrap_or_default();
     let mut general = Vec::new();
     for check in checks {
-        if let Check::Workspace(check) = check {
+        if let RuleFunction::Workspace(check) = check {
             check(workspace, &mut general);
         }
     }
@@ -77,7 +77,7 @@ fn check_context(context: &Context, filter: &RuleFilter, checks: &Checks) -> Vec
     let of_context = || {
         let mut found = Vec::new();
         for check in checks {
-            if let Check::Context(check) = check {
+            if let RuleFunction::Context(check) = check {
                 check(context, &mut found);
             }
         }
@@ -118,7 +118,7 @@ fn check_documents<'c>(
     let of_skills = skills.into_par_iter().map(|skill| {
         let mut found = Vec::new();
         for check in checks {
-            if let Check::Skill(check) = check {
+            if let RuleFunction::Skill(check) = check {
                 check(skill, context, &mut found);
             }
         }
@@ -127,8 +127,8 @@ fn check_documents<'c>(
     let all = of_agents.chain(of_skills).with_max_len(DOCUMENTS_AT_ONCE).map(|(document, mut found)| {
         for check in checks {
             match check {
-                Check::Document(check) => check(document, context, &mut found),
-                Check::Fields(check) if document.is_read_whole() => check(document, context, &mut found),
+                RuleFunction::Document(check) => check(document, context, &mut found),
+                RuleFunction::Fields(check) if document.is_read_whole() => check(document, context, &mut found),
                 _ => {}
             }
         }
@@ -139,13 +139,13 @@ fn check_documents<'c>(
 }
 
 fn check_definition(definition: &Definition, context: &Context, checks: &Checks, found: &mut Vec<Finding>) {
-    let needs_agent = checks.iter().any(|check| matches!(check, Check::Agent(_)));
+    let needs_agent = checks.iter().any(|check| matches!(check, RuleFunction::Agent(_)));
     let agent = (needs_agent && definition.is_read_whole()).then(|| context.session.resolve(definition));
     for check in checks {
         match (check, &agent) {
-            (Check::Definition(check), _) => check(definition, found),
-            (Check::Loaded(check), _) if definition.loads => check(definition, context, found),
-            (Check::Agent(check), Some(agent)) => check(agent, context, found),
+            (RuleFunction::Definition(check), _) => check(definition, found),
+            (RuleFunction::Loaded(check), _) if definition.loads => check(definition, context, found),
+            (RuleFunction::Agent(check), Some(agent)) => check(agent, context, found),
             _ => {}
         }
     }
@@ -162,11 +162,12 @@ fn reported(
     let config = context.config();
     let mut suppressions = Suppressions::of(document);
     let suppressed = found.extract_if(.., |finding| suppressions.cover(finding)).collect();
-    let is_on =
-        |rule: &Rule| filter.is_on(config, rule) && filter.level(config, rule, &document.file.path) != Some(Level::Off);
+    let is_on = |rule: &Rule| {
+        filter.is_on(config, rule) && filter.level(config, rule, &document.file.path) != Some(RuleLevel::Off)
+    };
     for suppression in suppressions.unused() {
         for check in checks {
-            if let Check::Suppression(check) = check {
+            if let RuleFunction::Suppression(check) = check {
                 check(&UnusedSuppression { suppression, document, is_on: &is_on }, &mut found);
             }
         }

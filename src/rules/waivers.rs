@@ -1,7 +1,7 @@
 //! Takes out the findings that an `[[exception]]` waives, and reports the exceptions that waive nothing.
 
 use super::RuleFilter;
-use super::declare::{Check, Checks};
+use super::declare::{Checks, RuleFunction};
 use crate::config::Exception;
 use crate::finding::Finding;
 use crate::project::Workspace;
@@ -45,7 +45,7 @@ pub(super) fn waive(
         }
         let mut found = Vec::new();
         for check in checks {
-            if let Check::Exception(check) = check {
+            if let RuleFunction::Exception(check) = check {
                 check(exception, &mut found);
             }
         }

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 
 use super::state::State;
 use crate::project::Context;
-use crate::report::explanation::{self, Reason};
+use crate::report::explanation::{self, Fact};
 use crate::report::{Places, markdown};
 use crate::rules::wording::Worded;
 use crate::source::Span;
@@ -29,8 +29,8 @@ fn effect(state: &State, span: &Span) -> Option<String> {
     let (title, reasons) =
         state.in_contexts(span.path(), |context| on_rule(context, span).or_else(|| on_document(context, span)))?;
     let mut value = format!("{title}\n");
-    for alike in Reason::grouped(&reasons, places) {
-        let Reason { heading, why, span: cause, .. } = &alike[0];
+    for alike in Fact::grouped(&reasons, places) {
+        let Fact { heading, why, span: cause, .. } = &alike[0];
         let place = match cause {
             Some(cause) if cause.path() == span.path() => format!(", line {}", cause.start().line),
             Some(cause) => format!(", {}", markdown::code(&places.line(cause))),
@@ -47,7 +47,7 @@ fn effect(state: &State, span: &Span) -> Option<String> {
     Some(value)
 }
 
-fn on_rule(context: &Context, span: &Span) -> Option<(String, Vec<Reason>)> {
+fn on_rule(context: &Context, span: &Span) -> Option<(String, Vec<Fact>)> {
     let of_skills = context.skills().flat_map(|skill| skill.grants.iter().chain(skill.denials.iter()));
     let mut rules = context.settings_files.iter().flat_map(|file| &file.rules).chain(of_skills);
     let rule = rules.find(|rule| rule.span.range.contains(&span.range.start) && rule.span.path() == span.path())?;
@@ -57,7 +57,7 @@ fn on_rule(context: &Context, span: &Span) -> Option<(String, Vec<Reason>)> {
     ))
 }
 
-fn on_document(context: &Context, span: &Span) -> Option<(String, Vec<Reason>)> {
+fn on_document(context: &Context, span: &Span) -> Option<(String, Vec<Fact>)> {
     let document = context.documents().find(|document| document.file.path == span.path())?;
     if span.range.start > document.frontmatter.prompt_start {
         return None;

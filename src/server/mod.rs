@@ -30,7 +30,7 @@ use serde_json::{Value, json};
 use crate::host::Environment;
 use crate::source::paths;
 use crate::source::{File, Span, uri};
-use params::{Changed, Greeting, Opened, Selection};
+use params::{Changed, CodeActionRange, Greeting, Opened};
 use state::State;
 use transport::{notify, read_messages, reject_unreadable, send};
 
@@ -39,7 +39,7 @@ const PAUSE: Duration = Duration::from_millis(200);
 
 type Refusal = (ErrorCode, String);
 
-struct Server {
+struct LanguageServer {
     state: State,
     phase: Phase,
     commands: Commands,
@@ -56,7 +56,7 @@ enum Phase {
 
 /// Serves until the client leaves. True if it asked to shut down first.
 pub fn serve(environment: Environment, config: Option<PathBuf>, all_scopes: bool) -> bool {
-    let mut server = Server {
+    let mut server = LanguageServer {
         state: State::new(environment, config, all_scopes),
         phase: Phase::Starting,
         commands: Commands::default(),
@@ -87,7 +87,7 @@ pub fn serve(environment: Environment, config: Option<PathBuf>, all_scopes: bool
     server.phase == Phase::ShutDown
 }
 
-impl Server {
+impl LanguageServer {
     fn requested(&mut self, Request { id, method, params }: Request) {
         send(match self.answer(&method, params) {
             Ok(result) => Response::new_ok(id, result),
@@ -106,7 +106,7 @@ impl Server {
                 Value::Null
             }
             (_, CodeActionRequest::METHOD) => {
-                let Selection { text_document, range } = parse(params)?;
+                let CodeActionRange { text_document, range } = parse(params)?;
                 let operations =
                     self.abilities.pointer("/workspace/workspaceEdit/resourceOperations").and_then(Value::as_array);
                 let can_create_files = operations.is_some_and(|operations| operations.contains(&json!("create")));

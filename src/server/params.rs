@@ -36,7 +36,7 @@ pub struct Changed {
 /// Of a request for code actions.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Selection {
+pub struct CodeActionRange {
     pub text_document: TextDocumentIdentifier,
     pub range: Range,
 }

@@ -14,7 +14,7 @@ use crate::analysis::Analysis;
 use crate::config::Config;
 use crate::finding::Finding;
 use crate::host::{Environment, Loader, Parsed};
-use crate::project::{Context, Places, Request, Workspace};
+use crate::project::{Context, Discovered, Request, Workspace};
 use crate::rules::{Purpose, RULES, RuleFilter};
 use crate::source::{Failure, File, Sources, paths, uri};
 
@@ -24,7 +24,7 @@ pub struct State {
     named_config: Option<PathBuf>,
     all_scopes: bool,
     roots: BTreeSet<PathBuf>,
-    documents: BTreeMap<PathBuf, Document>,
+    documents: BTreeMap<PathBuf, OpenDocument>,
     /// What the last full check read, so that an edit needs no search, and parses only its own file.
     snapshot: Option<Snapshot>,
     edited: BTreeSet<PathBuf>,
@@ -35,7 +35,7 @@ pub struct State {
     pub watched: Watched,
 }
 
-struct Document {
+struct OpenDocument {
     uri: Uri,
     version: Option<i32>,
     file: Arc<File>,
@@ -51,7 +51,7 @@ struct Snapshot {
 struct CheckRun {
     config: Config,
     request: Request,
-    places: Places,
+    places: Discovered,
 }
 
 impl State {
@@ -109,7 +109,7 @@ impl State {
             Some(snapshot) if paths::extension(&path) == "md" => snapshot.sources.set_buffer(Arc::clone(&file)),
             _ => self.snapshot = None,
         }
-        self.documents.insert(path.clone(), Document { uri, version, file });
+        self.documents.insert(path.clone(), OpenDocument { uri, version, file });
         self.edited.insert(path);
         self.needs_full_check = true;
     }
@@ -157,7 +157,7 @@ impl State {
             });
             let request = Request { paths, all_scopes: self.all_scopes, ..Request::default() };
             let loader = config.loader(&sources, &self.environment);
-            let places = Places::find(&loader, &config, &request);
+            let places = Discovered::find(&loader, &config, &request);
             let workspace = Workspace::of_places(&loader, &config, &request, &places);
             for document in workspace.documents().filter(|document| document.path().is_some()) {
                 snapshot.sources.set_buffer(Arc::clone(&document.file));
@@ -207,8 +207,11 @@ impl State {
         let loader = Loader::new(sources, &self.environment, Arc::default());
         let mut places: Vec<_> = self.documents.keys().cloned().collect();
         for root in self.roots.iter().filter(|root| paths::repository_root(root).is_none()) {
-            let found =
-                Places::find(&loader, &Config::default(), &Request { paths: vec![root.clone()], ..Request::default() });
+            let found = Discovered::find(
+                &loader,
+                &Config::default(),
+                &Request { paths: vec![root.clone()], ..Request::default() },
+            );
             places.extend(found.projects.into_iter().chain(found.plugin_roots));
         }
         let repositories = places.iter().filter_map(|place| paths::repository_root(place));

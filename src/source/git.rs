@@ -77,7 +77,7 @@ pub fn commit(root: &Path, name: &str) -> Result<String> {
 }
 
 /// A file or a submodule of a commit or of the index.
-pub struct Listed {
+pub struct GitEntry {
     pub path: PathBuf,
     pub(super) mode: String,
     pub id: String,
@@ -87,7 +87,7 @@ pub struct Listed {
     pub(super) is_watched: bool,
 }
 
-impl Listed {
+impl GitEntry {
     pub fn is_submodule(&self) -> bool {
         self.mode == "160000"
     }
@@ -97,23 +97,23 @@ impl Listed {
     }
 }
 
-pub(super) fn tree(root: &Path, commit: &str) -> Result<Vec<Listed>> {
+pub(super) fn tree(root: &Path, commit: &str) -> Result<Vec<GitEntry>> {
     let output = run(root, &["ls-tree", "-r", "-z", "--full-tree", commit])?;
     Ok(listing(root, &output, |[mode, _kind, id]| (mode, id, "")))
 }
 
-pub fn index(root: &Path) -> Result<Vec<Listed>> {
+pub fn index(root: &Path) -> Result<Vec<GitEntry>> {
     let output = output_of(with_index(root).args(["ls-files", "--stage", "-v", "-z"]))?;
     Ok(listing(root, &output, |[tag, mode, id]| (mode, id, tag)))
 }
 
 /// `read` picks the mode, the id and the status tag from a record's first three words.
-fn listing(root: &Path, output: &[u8], read: fn([&str; 3]) -> (&str, &str, &str)) -> Vec<Listed> {
+fn listing(root: &Path, output: &[u8], read: fn([&str; 3]) -> (&str, &str, &str)) -> Vec<GitEntry> {
     let records = output.split(|&byte| byte == 0).filter_map(|record| {
         let tab = memchr::memchr(b'\t', record)?;
         let mut words = str::from_utf8(&record[..tab]).ok()?.split(' ');
         let (mode, id, tag) = read([words.next()?, words.next()?, words.next()?]);
-        Some(Listed {
+        Some(GitEntry {
             path: root.join(path_from(&record[tab + 1..])),
             mode: mode.into(),
             id: id.into(),

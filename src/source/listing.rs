@@ -1,7 +1,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::sources::Entry;
+use super::sources::FolderEntry;
 use super::{Kind, ReadError, Sources, limits};
 
 /// Everything under a folder, links followed and each target taken once.
@@ -13,7 +13,8 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(sources: &Sources, root: &Path, skipped_folders: &[String]) -> Self {
-        let mut walk = Walk { sources, skipped_folders, listing: Self::default(), links: VecDeque::new(), visited: 0 };
+        let mut walk =
+            FolderWalk { sources, skipped_folders, listing: Self::default(), links: VecDeque::new(), visited: 0 };
         // Real files go first, so that one that is also linked to keeps its own path.
         walk.folder(root);
         if !walk.links.is_empty() {
@@ -28,15 +29,15 @@ impl Listing {
     }
 }
 
-struct Walk<'a> {
+struct FolderWalk<'a> {
     sources: &'a Sources,
     skipped_folders: &'a [String],
     listing: Listing,
-    links: VecDeque<Entry>,
+    links: VecDeque<FolderEntry>,
     visited: usize,
 }
 
-impl Walk<'_> {
+impl FolderWalk<'_> {
     fn folder(&mut self, root: &Path) {
         let mut pending = VecDeque::from([root.to_owned()]);
         while let Some(folder) = pending.pop_front()
@@ -50,7 +51,7 @@ impl Walk<'_> {
         }
     }
 
-    fn visit(&mut self, entry: Entry, pending: &mut VecDeque<PathBuf>) {
+    fn visit(&mut self, entry: FolderEntry, pending: &mut VecDeque<PathBuf>) {
         self.visited += 1;
         match entry.kind {
             Some(Kind::Folder) if self.skipped_folders.iter().any(|name| entry.path.ends_with(name)) => {}

@@ -21,4 +21,4 @@ pub use listing::Listing;
 pub use located::Located;
 pub use revision::Revision;
 pub use search::Search;
-pub use sources::{Entry, Kind, ReadError, Sources};
+pub use sources::{FolderEntry, Kind, ReadError, Sources};

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::blobs::BlobReader;
 use super::case;
-use super::git::Listed;
-use super::sources::{Entry, disk_bytes};
+use super::git::GitEntry;
+use super::sources::{FolderEntry, disk_bytes};
 use super::{Kind, ReadError, Result, Sources, git, limits};
 
 /// The files of a commit or of the index, at the paths that they would have in the work tree. Nothing is checked out.
@@ -26,14 +26,14 @@ pub struct Revision {
 
 #[derive(Clone)]
 struct Object {
-    mode: Mode,
+    mode: EntryMode,
     /// `None` for a file that is read from the disk.
     id: Option<String>,
     repository: Arc<Path>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mode {
+enum EntryMode {
     File,
     Executable,
     Link,
@@ -52,12 +52,12 @@ impl Revision {
     }
 
     /// Reads from the disk each file that git knows to be the same there, which is many times as quick.
-    pub fn sharing_unchanged(mut self, index: &[Listed], changed: &HashSet<PathBuf>) -> Self {
+    pub fn sharing_unchanged(mut self, index: &[GitEntry], changed: &HashSet<PathBuf>) -> Self {
         for listed in index.iter().filter(|listed| listed.is_watched && !changed.contains(&listed.path)) {
             if let Some(object) =
                 self.objects.get_mut(&listed.path).filter(|object| object.id.as_ref() == Some(&listed.id))
             {
-                object.id.take_if(|_| matches!(object.mode, Mode::File | Mode::Executable));
+                object.id.take_if(|_| matches!(object.mode, EntryMode::File | EntryMode::Executable));
             }
         }
         self
@@ -89,7 +89,7 @@ impl Revision {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.objects
             .iter()
-            .filter(|(_, object)| !matches!(object.mode, Mode::Folder | Mode::Absent))
+            .filter(|(_, object)| !matches!(object.mode, EntryMode::Folder | EntryMode::Absent))
             .map(|(path, _)| path.as_path())
     }
 
@@ -114,18 +114,18 @@ impl Revision {
         let mut revision = Self::of(root, hidden);
         for path in git::unignored_files(root)?.into_iter().filter(|path| is_present(path)) {
             let mode = match path.is_symlink() {
-                true => Mode::Link,
+                true => EntryMode::Link,
                 false if path.is_dir() => continue,
-                false if Sources::default().is_executable(&path) => Mode::Executable,
-                false => Mode::File,
+                false if Sources::default().is_executable(&path) => EntryMode::Executable,
+                false => EntryMode::File,
             };
             revision.insert(path, Object { mode, id: None, repository: root.into() });
         }
         Ok(Some(revision))
     }
 
-    fn of(root: &Path, listing: Vec<Listed>) -> Self {
-        let objects = [(root.to_owned(), Object { mode: Mode::Folder, id: None, repository: root.into() })].into();
+    fn of(root: &Path, listing: Vec<GitEntry>) -> Self {
+        let objects = [(root.to_owned(), Object { mode: EntryMode::Folder, id: None, repository: root.into() })].into();
         let mut revision = Self {
             root: root.to_owned(),
             commit: String::new(),
@@ -137,26 +137,26 @@ impl Revision {
         revision
     }
 
-    fn add(&mut self, repository: &Arc<Path>, listing: Vec<Listed>) {
+    fn add(&mut self, repository: &Arc<Path>, listing: Vec<GitEntry>) {
         for listed in listing {
             let mode = match listed.mode.as_str() {
                 _ if listed.is_submodule() => self.add_submodule(&listed),
-                "120000" => Mode::Link,
-                "100755" => Mode::Executable,
-                _ => Mode::File,
+                "120000" => EntryMode::Link,
+                "100755" => EntryMode::Executable,
+                _ => EntryMode::File,
             };
             self.insert(listed.path, Object { mode, id: Some(listed.id), repository: Arc::clone(repository) });
         }
     }
 
-    fn add_submodule(&mut self, submodule: &Listed) -> Mode {
+    fn add_submodule(&mut self, submodule: &GitEntry) -> EntryMode {
         if submodule.is_checked_out()
             && let Ok(listing) = git::tree(&submodule.path, &submodule.id)
         {
             self.add(&submodule.path.as_path().into(), listing);
-            return Mode::Folder;
+            return EntryMode::Folder;
         }
-        Mode::Absent
+        EntryMode::Absent
     }
 
     fn insert(&mut self, path: PathBuf, object: Object) {
@@ -166,7 +166,7 @@ impl Revision {
             }
             self.objects.insert(
                 folder.to_owned(),
-                Object { mode: Mode::Folder, id: None, repository: Arc::clone(&object.repository) },
+                Object { mode: EntryMode::Folder, id: None, repository: Arc::clone(&object.repository) },
             );
         }
         self.objects.insert(path, object);
@@ -178,7 +178,7 @@ impl Revision {
     }
 
     pub fn is_read_from_disk(&self, path: &Path) -> bool {
-        self.objects.get(path).is_some_and(|object| object.id.is_none() && object.mode != Mode::Folder)
+        self.objects.get(path).is_some_and(|object| object.id.is_none() && object.mode != EntryMode::Folder)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -186,13 +186,13 @@ impl Revision {
     }
 
     pub fn absent_submodules(&self) -> impl Iterator<Item = &Path> {
-        self.objects.iter().filter(|(_, object)| object.mode == Mode::Absent).map(|(path, _)| path.as_path())
+        self.objects.iter().filter(|(_, object)| object.mode == EntryMode::Absent).map(|(path, _)| path.as_path())
     }
 
     pub(super) fn read(&self, path: &Path, limit: u64) -> std::result::Result<Vec<u8>, ReadError> {
         let real = self.resolve(path)?;
         match self.objects.get(&real) {
-            Some(object) if matches!(object.mode, Mode::Folder | Mode::Absent) => Err(ReadError::NotAFile),
+            Some(object) if matches!(object.mode, EntryMode::Folder | EntryMode::Absent) => Err(ReadError::NotAFile),
             Some(object) => self.blob(object, &real, limit),
             None => disk_bytes(&real, limit),
         }
@@ -201,27 +201,31 @@ impl Revision {
     pub(super) fn kind(&self, path: &Path) -> Option<Kind> {
         let real = self.resolve(path).ok()?;
         match self.objects.get(&real) {
-            Some(object) => {
-                Some(if matches!(object.mode, Mode::Folder | Mode::Absent) { Kind::Folder } else { Kind::File })
-            }
+            Some(object) => Some(if matches!(object.mode, EntryMode::Folder | EntryMode::Absent) {
+                Kind::Folder
+            } else {
+                Kind::File
+            }),
             None => Sources::default().kind(&real),
         }
     }
 
     pub(super) fn is_executable(&self, path: &Path) -> bool {
         self.resolve(path)
-            .is_ok_and(|real| self.objects.get(&real).is_none_or(|object| object.mode == Mode::Executable))
+            .is_ok_and(|real| self.objects.get(&real).is_none_or(|object| object.mode == EntryMode::Executable))
     }
 
-    pub(super) fn entries(&self, folder: &Path) -> std::result::Result<Vec<Entry>, ReadError> {
+    pub(super) fn entries(&self, folder: &Path) -> std::result::Result<Vec<FolderEntry>, ReadError> {
         let real = self.resolve(folder)?;
-        if self.objects.get(&real).is_some_and(|object| object.mode == Mode::Absent) {
+        if self.objects.get(&real).is_some_and(|object| object.mode == EntryMode::Absent) {
             return Err(ReadError::absent_submodule());
         }
         let mut entries = if real.starts_with(&self.root) {
             let children = self.paths_under(&real).filter(|path| path.parent() == Some(&real));
-            let is_link = |path: &Path| self.objects.get(path).is_some_and(|object| object.mode == Mode::Link);
-            children.map(|path| Entry { path: path.into(), kind: self.kind(path), is_link: is_link(path) }).collect()
+            let is_link = |path: &Path| self.objects.get(path).is_some_and(|object| object.mode == EntryMode::Link);
+            children
+                .map(|path| FolderEntry { path: path.into(), kind: self.kind(path), is_link: is_link(path) })
+                .collect()
         } else {
             Sources::default().entries(&real)?
         };
@@ -237,7 +241,7 @@ impl Revision {
     /// Follows the commit's links. One that leaves the repository gives a path on the disk.
     pub(super) fn resolve(&self, path: &Path) -> std::result::Result<PathBuf, ReadError> {
         // A link has nothing below it in a tree, so the way to a listed file or folder has no link.
-        if self.objects.get(path).is_some_and(|object| object.mode != Mode::Link) {
+        if self.objects.get(path).is_some_and(|object| object.mode != EntryMode::Link) {
             return Ok(path.to_owned());
         }
         let mut path = path.to_owned();
@@ -256,7 +260,7 @@ impl Revision {
                     real.clone_from(spelt);
                 }
                 match self.objects.get(&real) {
-                    Some(link) if link.mode == Mode::Link => {
+                    Some(link) if link.mode == EntryMode::Link => {
                         let target = match link.id {
                             Some(_) => git::path_from(&self.blob(link, &real, limits::FILE_BYTES)?),
                             None => real.read_link()?,
@@ -264,7 +268,7 @@ impl Revision {
                         path = real.parent().unwrap_or(&real).join(target).join(components.as_path());
                         continue 'hops;
                     }
-                    Some(object) if object.mode == Mode::Absent && components.clone().next().is_some() => {
+                    Some(object) if object.mode == EntryMode::Absent && components.clone().next().is_some() => {
                         return Err(ReadError::absent_submodule());
                     }
                     None if real.starts_with(&self.root) => return Err(ReadError::Missing),

@@ -24,7 +24,7 @@ pub enum Kind {
     Special,
 }
 
-pub struct Entry {
+pub struct FolderEntry {
     pub path: PathBuf,
     /// What the entry is or leads to. A dead link has no kind.
     pub kind: Option<Kind>,
@@ -160,7 +160,7 @@ impl Sources {
     }
 
     /// A folder's entries, by name.
-    pub fn entries(&self, folder: &Path) -> Result<Vec<Entry>, ReadError> {
+    pub fn entries(&self, folder: &Path) -> Result<Vec<FolderEntry>, ReadError> {
         let stored = match self.revision_of(folder) {
             Some(revision) => revision.entries(folder),
             None => disk_entries(folder),
@@ -235,7 +235,7 @@ impl Sources {
     }
 
     /// What the buffers put in a folder. A folder among them costs one look, however many buffers it holds.
-    fn unsaved_entries(&self, folder: &Path) -> Vec<Entry> {
+    fn unsaved_entries(&self, folder: &Path) -> Vec<FolderEntry> {
         let (mut entries, mut buffers) = (Vec::new(), self.buffers_from(folder));
         while let Some(buffer) = buffers.next() {
             let Ok(inside) = buffer.strip_prefix(folder) else { break };
@@ -248,7 +248,7 @@ impl Sources {
                 past_folder.as_mut_os_string().push("\0");
                 buffers = self.buffers_from(&past_folder);
             }
-            entries.push(Entry { path, kind: Some(kind), is_link: false });
+            entries.push(FolderEntry { path, kind: Some(kind), is_link: false });
         }
         entries
     }
@@ -268,13 +268,13 @@ pub(super) fn disk_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> 
     Ok(bytes)
 }
 
-fn disk_entries(folder: &Path) -> Result<Vec<Entry>, ReadError> {
+fn disk_entries(folder: &Path) -> Result<Vec<FolderEntry>, ReadError> {
     let entries = fs::read_dir(folder)?.map(|entry| {
         let entry = entry?;
         let (path, own_type) = (entry.path(), entry.file_type()?);
         let is_link = own_type.is_symlink();
         let target = if is_link { fs::metadata(&path).ok().map(|target| target.file_type()) } else { Some(own_type) };
-        Ok(Entry { path, kind: target.map(kind_of), is_link })
+        Ok(FolderEntry { path, kind: target.map(kind_of), is_link })
     });
     entries.collect()
 }

@@ -17,7 +17,7 @@ pub use prompt::Hint;
 use rayon::prelude::*;
 pub use replay::Replay;
 pub use usage::Count;
-use usage::{Need, Usage};
+use usage::{Need, ToolUsage};
 
 use crate::host::permissions::RuleSet;
 use crate::host::permissions::language::{Coverage, coverage};
@@ -33,7 +33,7 @@ pub struct Suggestion<'a> {
     pub runs: usize,
     /// Rows of its transcripts that could not be read.
     pub passed_over: usize,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ProposedEntry>,
     /// The tools that it would no longer hold.
     pub removes: Vec<String>,
     /// It needs MCP tools that nothing names, so the line is not fit to write.
@@ -43,7 +43,7 @@ pub struct Suggestion<'a> {
 }
 
 /// One item of a proposed `tools` line.
-pub struct Entry {
+pub struct ProposedEntry {
     pub text: String,
     pub evidence: Evidence,
 }
@@ -61,7 +61,10 @@ pub enum Evidence {
 impl<'a> Suggestion<'a> {
     pub fn new(definition: &'a Definition, session: &'a Session, runs: &[&Run]) -> Self {
         let agent = session.resolve(definition);
-        let usage = runs.par_iter().map(|run| Usage::of_run(run, &agent, session)).reduce(Usage::default, Usage::merge);
+        let usage = runs
+            .par_iter()
+            .map(|run| ToolUsage::of_run(run, &agent, session))
+            .reduce(ToolUsage::default, ToolUsage::merge);
         let (mut entries, is_incomplete) =
             if usage.runs > 0 { (from_usage(&usage, &agent, session), false) } else { from_prompt(&agent) };
         // A list that comes to nothing stops the agent from starting.
@@ -72,17 +75,18 @@ impl<'a> Suggestion<'a> {
                 least
                     .into_iter()
                     .flat_map(|tool| as_now(&agent, tool))
-                    .map(|text| Entry { text, evidence: Evidence::Prerequisite }),
+                    .map(|text| ProposedEntry { text, evidence: Evidence::Prerequisite }),
             );
         }
         // The other shells follow the patterns for Bash, and would be free without them.
-        let is_bare_shell = |entry: &Entry| session.extensions.capability_of(&entry.text) == Some(Capability::Shell);
+        let is_bare_shell =
+            |entry: &ProposedEntry| session.extensions.capability_of(&entry.text) == Some(Capability::Shell);
         if agent.listed_parts().get("Bash").is_some()
             && entries.iter().any(is_bare_shell)
             && entries.iter().all(|entry| tool_of(&entry.text) != "Bash")
         {
             entries.extend(
-                as_now(&agent, "Bash").into_iter().map(|text| Entry { text, evidence: Evidence::Prerequisite }),
+                as_now(&agent, "Bash").into_iter().map(|text| ProposedEntry { text, evidence: Evidence::Prerequisite }),
             );
         }
         entries.sort_by_key(|entry| order(&entry.text));
@@ -114,7 +118,7 @@ impl<'a> Suggestion<'a> {
     }
 }
 
-fn from_usage(usage: &Usage, agent: &Agent, session: &Session) -> Vec<Entry> {
+fn from_usage(usage: &ToolUsage, agent: &Agent, session: &Session) -> Vec<ProposedEntry> {
     let mut by_tool = BTreeMap::<&str, Vec<_>>::new();
     for (need, count) in usage.needs.iter().filter(|(need, _)| may_list(agent, &need.tool)) {
         by_tool.entry(&need.tool).or_default().push((need, *count));
@@ -125,7 +129,9 @@ fn from_usage(usage: &Usage, agent: &Agent, session: &Session) -> Vec<Entry> {
         by_tool.contains_key("Edit") || (agent.parts().get("Bash").is_some() && by_tool.contains_key("Bash"));
     let mut entries = Vec::new();
     if leans_on_read && !by_tool.contains_key("Read") && may_list(agent, "Read") {
-        entries.extend(as_now(agent, "Read").into_iter().map(|text| Entry { text, evidence: Evidence::Prerequisite }));
+        entries.extend(
+            as_now(agent, "Read").into_iter().map(|text| ProposedEntry { text, evidence: Evidence::Prerequisite }),
+        );
     }
     for (tool, needs) in &by_tool {
         // Monitor follows the patterns for Bash, so those must not be narrower than it needs.
@@ -137,7 +143,7 @@ fn from_usage(usage: &Usage, agent: &Agent, session: &Session) -> Vec<Entry> {
 }
 
 /// An entry for each part that was used. `None` if a call needed the whole tool, or a part is more than the agent lists.
-fn parts(tool: &str, needs: &[(&Need, Count)], agent: &Agent, session: &Session) -> Option<Vec<Entry>> {
+fn parts(tool: &str, needs: &[(&Need, Count)], agent: &Agent, session: &Session) -> Option<Vec<ProposedEntry>> {
     let listed: Option<RuleSet> = agent.parts().get(tool).map(|rules| rules.iter().cloned().collect());
     let mut counts = BTreeMap::<_, Count>::new();
     for (need, count) in needs {
@@ -152,8 +158,10 @@ fn parts(tool: &str, needs: &[(&Need, Count)], agent: &Agent, session: &Session)
             return None;
         }
     }
-    let entries: Vec<_> =
-        counts.into_iter().map(|(text, count)| Entry { text, evidence: Evidence::Used(count, Vec::new()) }).collect();
+    let entries: Vec<_> = counts
+        .into_iter()
+        .map(|(text, count)| ProposedEntry { text, evidence: Evidence::Used(count, Vec::new()) })
+        .collect();
     (!entries.is_empty()).then_some(entries)
 }
 
@@ -163,7 +171,7 @@ fn may_have_matched(need: &Need, listed: &RuleSet) -> bool {
     listed.iter().any(|rule| rule.text.starts_with(start.trim_end_matches([' ', '*', ')'])))
 }
 
-fn unnarrowed(tool: &str, needs: &[(&Need, Count)], agent: &Agent) -> Vec<Entry> {
+fn unnarrowed(tool: &str, needs: &[(&Need, Count)], agent: &Agent) -> Vec<ProposedEntry> {
     let total = needs.iter().fold(Count::default(), |total, (_, count)| Count {
         calls: total.calls + count.calls,
         runs: total.runs.max(count.runs),
@@ -173,11 +181,11 @@ fn unnarrowed(tool: &str, needs: &[(&Need, Count)], agent: &Agent) -> Vec<Entry>
     let mut evidence = Some(Evidence::Used(total, parts));
     as_now(agent, tool)
         .into_iter()
-        .map(|text| Entry { text, evidence: evidence.take().unwrap_or(Evidence::Listed) })
+        .map(|text| ProposedEntry { text, evidence: evidence.take().unwrap_or(Evidence::Listed) })
         .collect()
 }
 
-fn from_prompt(agent: &Agent) -> (Vec<Entry>, bool) {
+fn from_prompt(agent: &Agent) -> (Vec<ProposedEntry>, bool) {
     let reading = prompt::read(agent.definition);
     let mut tools: BTreeMap<_, _> =
         reading.tools.iter().map(|(tool, hint)| (tool.as_str(), Evidence::Prompt(*hint))).collect();
@@ -193,7 +201,7 @@ fn from_prompt(agent: &Agent) -> (Vec<Entry>, bool) {
         entries.extend(
             as_now(agent, tool)
                 .into_iter()
-                .map(|text| Entry { text, evidence: evidence.take().unwrap_or(Evidence::Listed) }),
+                .map(|text| ProposedEntry { text, evidence: evidence.take().unwrap_or(Evidence::Listed) }),
         );
     }
     (entries, reading.has_unnamed_mcp && agent.tools.inherits_mcp)

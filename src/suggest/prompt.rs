@@ -35,13 +35,13 @@ pub enum Hint {
     Worded,
 }
 
-pub(super) struct Reading {
+pub(super) struct PromptEvidence {
     pub tools: BTreeMap<String, Hint>,
     /// It speaks of MCP, but names no tool.
     pub has_unnamed_mcp: bool,
 }
 
-pub(super) fn read(definition: &Definition) -> Reading {
+pub(super) fn read(definition: &Definition) -> PromptEvidence {
     let span = definition.prompt();
     let text = span.text();
     let name = words(definition.id.rsplit(':').next().unwrap_or_default().chars());
@@ -84,7 +84,7 @@ pub(super) fn read(definition: &Definition) -> Reading {
         names.map(|name| name.trim_end_matches('_')).filter(|name| mcp::Entry::parse(name).is_some()).collect();
     keep(&Vec::from_iter(named.iter().copied()), Hint::Named);
     tools.retain(|tool, _| !is_read_only || CATALOG.tool(tool).is_none_or(|(_, tool)| tool.can != Capability::Write));
-    Reading { tools, has_unnamed_mcp: named.is_empty() && has(&prompt, "mcp") }
+    PromptEvidence { tools, has_unnamed_mcp: named.is_empty() && has(&prompt, "mcp") }
 }
 
 /// Lower-case words, each between blanks.

@@ -34,7 +34,7 @@ pub struct Count {
 }
 
 #[derive(Default)]
-pub(super) struct Usage {
+pub(super) struct ToolUsage {
     pub runs: usize,
     pub needs: BTreeMap<Need, Count>,
     pub passed_over: usize,
@@ -55,7 +55,7 @@ impl Need {
     }
 }
 
-impl Usage {
+impl ToolUsage {
     pub fn of_run(run: &Run, agent: &Agent, session: &Session) -> Self {
         let (mut usage, mut remembered, mut is_foreign) = (Self { runs: 1, ..Self::default() }, HashMap::new(), false);
         let mut place = None;

@@ -14,14 +14,14 @@ use crate::project::Request;
 use crate::source::{Failure, Result, Sources, paths};
 
 #[derive(Deserialize)]
-struct HookInput {
+struct WrittenFile {
     cwd: Option<PathBuf>,
     #[serde(default)]
     tool_input: serde_json::Value,
 }
 
 pub(super) fn run(check: &Check, environment: Environment) -> Result<Status> {
-    let input: HookInput = serde_json::from_slice(&read_stdin()?).map_err(|error| {
+    let input: WrittenFile = serde_json::from_slice(&read_stdin()?).map_err(|error| {
         Failure::new(format!("standard input is not a hook's JSON (line {}, column {})", error.line(), error.column()))
             .help("--from-hook is for a PostToolUse hook of Claude Code")
     })?;

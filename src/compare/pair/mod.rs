@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{collections::HashMap, ops::Deref};
 
-use super::widening::{State, widens};
+use super::widening::{SideState, widens};
 use super::witness::{Counterparts, candidates};
 use super::{ActorChange, Change, Side, Status, Subject, Widening, Witness};
 use crate::host::permissions::Actor;
@@ -113,8 +113,10 @@ impl<'a> Pair<'a> {
         };
         let (held, holds) =
             (pair.0.as_ref().map(|actor| privileges(BEFORE, actor)).unwrap_or_default(), privileges(AFTER, &pair.1));
-        let (old, new) =
-            (State { privileges: &held, actor: pair.0.as_ref() }, State { privileges: &holds, actor: Some(&pair.1) });
+        let (old, new) = (
+            SideState { privileges: &held, actor: pair.0.as_ref() },
+            SideState { privileges: &holds, actor: Some(&pair.1) },
+        );
         let mut gains = widens(old, new, |gain| Witness::first(pair, &candidates(gain, pair.1.session)));
         gains.retain(|(gain, widening)| match &gain.held.privilege {
             // The rest of what the same agent gains is told as its own change.

@@ -1,7 +1,7 @@
 //! The sessions that a pair's workflows start.
 
 use super::{AFTER, BEFORE, Pair};
-use crate::compare::{Change, Doubt, Risk, Subject, Widening};
+use crate::compare::{Change, Risk, Subject, Uncertainty, Widening};
 use crate::host::Launch;
 use crate::privilege::Privilege;
 use crate::project::CiSession;
@@ -63,7 +63,7 @@ impl<'a> Pair<'a> {
         for change in &mut changes {
             change.session = Some(after.launch.id.clone());
             // A workflow has one mode. A rule that changes no verdict there ranks by the causes that it adds.
-            if change.widening == Widening::Unproven(Doubt::NoCall) {
+            if change.widening == Widening::Unproven(Uncertainty::NoCall) {
                 change.rank.risk = Risk::Low;
             }
         }

@@ -27,7 +27,7 @@ pub struct Hooks {
 impl Hooks {
     /// Reads `owner.hooks`. A value that is not a mapping has the effect `misshapen`.
     pub fn of(file: &Arc<File>, owner: &Node, misshapen: Effect) -> Self {
-        let mut reader = Reader { file, hooks: Self::default() };
+        let mut reader = HookReader { file, hooks: Self::default() };
         for stray in owner.entries().iter().filter(|entry| is_guard(entry)) {
             reader.fault(Effect::Fatal, &stray.key_range, Fault::EventOutsideHooks { event: stray.key.clone() });
         }
@@ -44,7 +44,7 @@ impl Hooks {
 
     /// Reads a mapping of events.
     pub fn from_events(file: &Arc<File>, events: &Node) -> Self {
-        let mut reader = Reader { file, hooks: Self::default() };
+        let mut reader = HookReader { file, hooks: Self::default() };
         reader.events(events);
         reader.hooks
     }
@@ -79,7 +79,7 @@ fn hides_guard(node: &Node) -> bool {
         || node.entries().iter().any(|entry| is_guard(entry) || hides_guard(&entry.node))
 }
 
-struct Reader<'a> {
+struct HookReader<'a> {
     file: &'a Arc<File>,
     hooks: Hooks,
 }
@@ -87,7 +87,7 @@ struct Reader<'a> {
 /// Where a part is wrong, and how.
 type Located = (Range<usize>, Fault);
 
-impl Reader<'_> {
+impl HookReader<'_> {
     fn events(&mut self, events: &Node) {
         for event in events.entries().iter().filter(|event| !event.node.is_null()) {
             let is_fatal = CATALOG.hooks.guards.contains(&event.key) || hides_guard(&event.node);

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{PermissionRule, Refusal};
-use crate::host::Doubt;
+use crate::host::LaunchDoubt;
 use crate::source::Span;
 
 /// From the loosest to the strictest.
@@ -43,7 +43,7 @@ pub enum Reason {
     Planning,
     /// The rule is a grant of this skill, which the actor can start unprompted.
     StartsSkill(String),
-    InDoubt(Doubt),
+    InDoubt(LaunchDoubt),
     /// Nothing allows it.
     NoRule,
     /// It needs approval, in a session that nobody watches.

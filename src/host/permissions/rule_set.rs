@@ -23,7 +23,7 @@ struct Part {
 
 /// The text that a rule is looked up by.
 #[derive(Clone, Copy, PartialEq)]
-enum Subject {
+enum LookupText {
     Tool,
     /// A command, a host, or the name of an agent or a skill.
     Argument,
@@ -32,7 +32,7 @@ enum Subject {
     Text,
 }
 
-impl Subject {
+impl LookupText {
     /// Also the plain text that is in everything that the rule matches.
     fn of(rule: &PermissionRule) -> Option<(Self, Vec<&str>)> {
         Some(match &rule.target {
@@ -48,10 +48,10 @@ impl Subject {
 }
 
 impl Part {
-    fn index(&self, subject: Subject) -> &RuleIndex {
+    fn index(&self, subject: LookupText) -> &RuleIndex {
         self.indexes[subject as usize].get_or_init(|| {
             let filed = self.rules.iter().filter_map(|rule| {
-                let (_, literals) = Subject::of(rule).filter(|(own, _)| *own == subject)?;
+                let (_, literals) = LookupText::of(rule).filter(|(own, _)| *own == subject)?;
                 Some((rule, literals))
             });
             RuleIndex::new(filed)
@@ -84,12 +84,12 @@ impl RuleSet {
 
     /// The rule that is about every call of this tool.
     pub fn for_tool(&self, tool: &str) -> Option<&Arc<PermissionRule>> {
-        self.find(Subject::Tool, tool, |rule| rule.names_tool(tool))
+        self.find(LookupText::Tool, tool, |rule| rule.names_tool(tool))
     }
 
     /// The rule for Bash whose pattern matches this text, and passes `is_wanted`.
     pub fn for_command(&self, text: &str, is_wanted: impl Fn(&CommandPattern) -> bool) -> Option<&Arc<PermissionRule>> {
-        self.find(Subject::Argument, text, |rule| {
+        self.find(LookupText::Argument, text, |rule| {
             matches!(&rule.target, Target::Command(pattern) if rule.tool != "PowerShell" && is_wanted(pattern) && pattern.matches(text))
         })
     }
@@ -98,37 +98,37 @@ impl RuleSet {
         if self.is_empty() {
             return None;
         }
-        self.find(Subject::Path, &paths::posix_text(path), |rule| rule.covers_path(access, path, place))
+        self.find(LookupText::Path, &paths::posix_text(path), |rule| rule.covers_path(access, path, place))
     }
 
     /// The rule that matches the call as it is written.
     pub fn for_call(&self, call: &Call, place: &Place) -> Option<&Arc<PermissionRule>> {
         let matches = |rule: &PermissionRule| rule.matches(call, place);
-        self.find(Subject::Tool, call.tool(), matches).or_else(|| match call {
+        self.find(LookupText::Tool, call.tool(), matches).or_else(|| match call {
             Call::File { access, path, .. } => self.for_path(*access, path, place),
-            Call::Command { line, .. } => self.find(Subject::Argument, &line.text, matches),
-            Call::Fetch(url) => self.find(Subject::Argument, host_of(url), matches),
-            Call::Agent(name) | Call::Skill(name) => self.find(Subject::Argument, name, matches),
+            Call::Command { line, .. } => self.find(LookupText::Argument, &line.text, matches),
+            Call::Fetch(url) => self.find(LookupText::Argument, host_of(url), matches),
+            Call::Agent(name) | Call::Skill(name) => self.find(LookupText::Argument, name, matches),
             Call::Plain(_) => None,
         })
     }
 
     /// The rule that names this agent or skill, as against its whole tool.
     pub fn for_name(&self, tool: &str, name: &str) -> Option<&Arc<PermissionRule>> {
-        self.find(Subject::Argument, name, |rule| {
+        self.find(LookupText::Argument, name, |rule| {
             rule.tool == tool && matches!(&rule.target, Target::Name(names) if names.matches(name))
         })
     }
 
     /// The rule about some other input of a tool that is written just so.
     pub fn for_parameter(&self, text: &str) -> Option<&Arc<PermissionRule>> {
-        self.find(Subject::Text, text, |rule| rule.text == text)
+        self.find(LookupText::Text, text, |rule| rule.text == text)
     }
 
     /// The most specific, and of those the first.
     fn find(
         &self,
-        subject: Subject,
+        subject: LookupText,
         text: &str,
         matches: impl Fn(&PermissionRule) -> bool,
     ) -> Option<&Arc<PermissionRule>> {

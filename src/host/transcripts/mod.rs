@@ -10,7 +10,7 @@ pub use rows::{ToolUse, read};
 use serde::Deserialize;
 
 use super::layout;
-use crate::source::{Entry, Kind, Listing, Sources, paths};
+use crate::source::{FolderEntry, Kind, Listing, Sources, paths};
 
 /// A main session says within so many bytes which agent it runs as.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -53,7 +53,7 @@ pub fn main_sessions(user_dir: &Path, project: &Path) -> Vec<PathBuf> {
 }
 
 /// What is in the folders of a project and of its worktrees.
-fn entries(user_dir: &Path, project: &Path) -> Vec<Entry> {
+fn entries(user_dir: &Path, project: &Path) -> Vec<FolderEntry> {
     let sources = Sources::default();
     let (name, of_worktree) =
         (folder_name(project), folder_name(&layout::config_folder(project).join(layout::WORKTREES).join("")));

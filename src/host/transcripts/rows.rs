@@ -28,7 +28,7 @@ pub struct ToolUse {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Row<'a> {
+struct TranscriptRow<'a> {
     #[serde(borrow)]
     r#type: Cow<'a, str>,
     #[serde(borrow)]
@@ -43,12 +43,12 @@ struct Row<'a> {
 #[derive(Deserialize)]
 struct Message<'a> {
     #[serde(borrow)]
-    content: Vec<Block<'a>>,
+    content: Vec<ContentBlock<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Block<'a> {
+struct ContentBlock<'a> {
     r#type: String,
     id: String,
     name: String,
@@ -142,14 +142,14 @@ impl<F: FnMut(ToolUse)> Rows<F> {
                 usize::from(is_whole && (self.read > 0 || memchr::memmem::find(text, b"\"message\"").is_some()));
             return;
         }
-        match serde_json::from_slice::<Row>(text) {
+        match serde_json::from_slice::<TranscriptRow>(text) {
             Ok(row) if row.r#type.starts_with("api-request") => {}
             Ok(row) if matches!(&*row.r#type, "assistant" | "user") => self.blocks(row),
             _ => self.passed_over += 1,
         }
     }
 
-    fn blocks(&mut self, row: Row) {
+    fn blocks(&mut self, row: TranscriptRow) {
         self.read += 1;
         let is_marked = row.tool_denial_kind.is_some()
             || row.tool_call_ended.is_some()

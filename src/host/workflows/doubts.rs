@@ -1,11 +1,11 @@
 //! What a step leaves open, as the flags of its loosest and its strictest reading.
 
 use super::arguments::{has_expression, replace_expressions};
-use crate::host::{CATALOG, Doubt, Flag};
+use crate::host::{CATALOG, Flag, LaunchDoubt};
 use crate::source::{Located, Span, Spanned};
 
-use super::step::Reader;
-impl Reader<'_> {
+use super::step::StepReader;
+impl StepReader<'_> {
     pub(super) fn doubt_rule(&mut self, flag: Flag, rule: &Located) {
         let widest = replace_expressions(&rule.text, |_| "*".to_owned());
         let names_tool = !has_expression(rule.text.split('(').next().unwrap_or_default());
@@ -17,7 +17,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn doubt_everything(&mut self, doubt: Doubt, cause: &Located) {
+    pub(super) fn doubt_everything(&mut self, doubt: LaunchDoubt, cause: &Located) {
         self.doubt(doubt, cause.span());
         self.doubt_value("may-allow", cause);
         self.allow_everything();
@@ -29,13 +29,13 @@ impl Reader<'_> {
     pub(super) fn unfollowed(&mut self, key: &str, name: &Located) {
         self.launch.runner.unfollowed.push(Spanned { value: name.text.clone(), span: name.span() });
         self.add_key(key, std::slice::from_ref(name));
-        self.doubt(Doubt::Unfollowed, name.span());
+        self.doubt(LaunchDoubt::Unfollowed, name.span());
         self.allow_everything();
     }
 
     /// A tool answers the prompts, and may approve any of them.
     pub(super) fn doubt_prompts(&mut self, flag: &Located) {
-        self.doubt(Doubt::PromptTool, flag.span());
+        self.doubt(LaunchDoubt::PromptTool, flag.span());
         self.add_key("may-allow", std::slice::from_ref(flag));
         self.allow_everything();
     }
@@ -47,11 +47,11 @@ impl Reader<'_> {
     }
 
     pub(super) fn doubt_value(&mut self, key: &str, value: &Located) {
-        self.doubt(Doubt::Expression, value.span());
+        self.doubt(LaunchDoubt::Expression, value.span());
         self.add_key(key, std::slice::from_ref(value));
     }
 
-    pub(super) fn doubt(&mut self, doubt: Doubt, span: Span) {
+    pub(super) fn doubt(&mut self, doubt: LaunchDoubt, span: Span) {
         self.launch.doubt.get_or_insert(Spanned { value: doubt, span });
     }
 }

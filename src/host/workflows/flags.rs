@@ -2,14 +2,14 @@
 
 use super::Ignored;
 use super::arguments::{Argument, Arguments, has_expression};
-use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Doubt, Flag, GivenSettings, JsonFile, Layer, tool_list};
+use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Flag, GivenSettings, JsonFile, LaunchDoubt, Layer, tool_list};
 use crate::source::Located;
 use crate::syntax::{Node, Value};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::step::Reader;
-impl Reader<'_> {
+use super::step::StepReader;
+impl StepReader<'_> {
     pub(super) fn add_arguments(&mut self, Arguments { mut all, comment }: Arguments) {
         if let Some(comment) =
             comment.filter(|comment| comment.text.contains("\n--") || comment.text.contains("\n  --"))
@@ -26,7 +26,9 @@ impl Reader<'_> {
         for (at, Argument { flag, values }) in all.iter().enumerate() {
             let expression = values.iter().find(|value| has_expression(&value.text));
             let Some(flag) = flag else {
-                expression.into_iter().for_each(|expression| self.doubt_everything(Doubt::Expression, expression));
+                expression
+                    .into_iter()
+                    .for_each(|expression| self.doubt_everything(LaunchDoubt::Expression, expression));
                 continue;
             };
             let name = flag.text.as_str();
@@ -35,7 +37,7 @@ impl Reader<'_> {
                 _ if is_overridden => {}
                 // The word after a flag that takes none may be more flags.
                 ("verbose" | "debug" | "continue" | "dangerously-skip-permissions", _, Some(expression)) => {
-                    self.doubt_everything(Doubt::Expression, expression)
+                    self.doubt_everything(LaunchDoubt::Expression, expression)
                 }
                 _ if ACTION.inert_flags.contains(&name) => {}
                 ("allowedTools" | "allowed-tools" | "disallowedTools" | "disallowed-tools", first, _) => {
@@ -70,9 +72,9 @@ impl Reader<'_> {
                     self.loosest.push((Flag::Folder, "/".to_owned()));
                 }
                 ("tools" | "agent" | "setting-sources", _, Some(expression)) => {
-                    self.doubt_everything(Doubt::Expression, expression)
+                    self.doubt_everything(LaunchDoubt::Expression, expression)
                 }
-                _ if has_expression(name) => self.doubt_everything(Doubt::Expression, flag),
+                _ if has_expression(name) => self.doubt_everything(LaunchDoubt::Expression, flag),
                 ("permission-mode", Some(mode), _) if CATALOG.permission_modes.canonical(&mode.text).is_none() => {
                     self.ignore(Ignored::Mode, mode.span())
                 }
@@ -125,11 +127,11 @@ impl Reader<'_> {
     pub(super) fn add_settings(&mut self, value: &Located, layer: Layer) {
         let json = match GivenSettings::read(value) {
             Ok(GivenSettings::Inline(json)) => json,
-            _ if has_expression(&value.text) => return self.doubt_everything(Doubt::Expression, value),
+            _ if has_expression(&value.text) => return self.doubt_everything(LaunchDoubt::Expression, value),
             Err(error) => return self.ignore(Ignored::Settings { reason: error.value.message }, error.span),
             Ok(GivenSettings::Path(path)) => match JsonFile::read(self.sources, &self.place.cwd.join(path)) {
                 Some(Ok(json)) => json,
-                _ => return self.doubt_everything(Doubt::MissingSettings, value),
+                _ => return self.doubt_everything(LaunchDoubt::MissingSettings, value),
             },
         };
         let JsonFile { file, mut root } = json;
@@ -148,7 +150,7 @@ impl Reader<'_> {
         }
         let deciding = ["permissions", "sandbox", "agent"].into_iter().filter_map(|key| root.get(key));
         if deciding.flat_map(Node::texts).any(has_expression) {
-            return self.doubt_everything(Doubt::Expression, value);
+            return self.doubt_everything(LaunchDoubt::Expression, value);
         }
         let source = if layer == Layer::User { Some(self.place.user_dir.as_path()) } else { file.path.parent() };
         self.launch.add_layer(JsonFile { file: Arc::clone(&file), root }, layer, source);

@@ -11,13 +11,13 @@ use crate::source::{File, Kind, Sources, limits, paths};
 /// The extensions of the scripts that a `run:` step is followed into, or that may use the Agent SDK.
 const SCRIPT_ENDINGS: [&str; 7] = [".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".mts"];
 
-pub(super) struct Mentions<'a> {
+pub(super) struct ScriptMentions<'a> {
     pub sources: &'a Sources,
     root: &'a Path,
     known: Memo<(PathBuf, usize), bool>,
 }
 
-impl<'a> Mentions<'a> {
+impl<'a> ScriptMentions<'a> {
     pub fn new(sources: &'a Sources, root: &'a Path) -> Self {
         Self { sources, root, known: Memo::default() }
     }

@@ -89,10 +89,10 @@ pub enum Ignored {
 impl Workflow {
     pub fn load_all(sources: &Sources, place: &Place) -> Vec<Self> {
         let entries = sources.entries(&place.resolve(layout::WORKFLOWS)).unwrap_or_default();
-        let mentions = mentions::Mentions::new(sources, &place.cwd);
+        let mentions = mentions::ScriptMentions::new(sources, &place.cwd);
         let files = entries.par_iter().filter(|entry| matches!(paths::extension(&entry.path), "yml" | "yaml"));
         let walks = files.filter_map(|entry| match sources.read(&entry.path) {
-            Ok(file) => mentions.may_start_claude(&file).then(|| walk::Walk::through(&file, &mentions, place)),
+            Ok(file) => mentions.may_start_claude(&file).then(|| walk::WorkflowWalk::through(&file, &mentions, place)),
             Err(ReadError::Missing) => None,
             Err(error) => Some(walk::Walked {
                 workflow: Self { problems: vec![Problem::unreadable(&entry.path, error)], steps: Vec::new() },

@@ -6,12 +6,12 @@ use super::holdings::{self, Holdings};
 use super::site::{Block, Site};
 use super::{Ignored, Starters, Step};
 use crate::host::permissions::Place;
-use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Doubt, Flag, ForkCheckout, Launch, Layer, SessionId};
+use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Flag, ForkCheckout, Launch, LaunchDoubt, Layer, SessionId};
 use crate::source::{Located, Sources, Span, Spanned, paths};
 use crate::syntax::Entry;
 use crate::text::near_miss;
 
-pub(super) struct Reader<'a> {
+pub(super) struct StepReader<'a> {
     site: &'a Site<'a>,
     step: Block<'a>,
     pub sources: &'a Sources,
@@ -29,7 +29,7 @@ pub(super) struct Reader<'a> {
     ignored: Vec<Spanned<Ignored>>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> StepReader<'a> {
     pub fn new(site: &'a Site<'a>, step: Block<'a>, uses: Span, sources: &'a Sources, place: &'a Place) -> Self {
         let launch = Launch { is_trusted: false, can_ask: false, ..Launch::default() };
         let (loosest, strictest, ignored) = Default::default();
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
     fn finish(mut self, (id, job): (SessionId, String), prompt: Option<Located>, own_layers: usize) -> Step {
         self.launch.id = id;
         let starters = self.starters();
-        let is_followed = self.launch.doubt.as_ref().is_none_or(|doubt| doubt.value != Doubt::Unfollowed);
+        let is_followed = self.launch.doubt.as_ref().is_none_or(|doubt| doubt.value != LaunchDoubt::Unfollowed);
         let given_token = self.input("github_token");
         let holdings = Holdings::of(self.site, self.step, given_token.as_ref(), !self.is_base, self.place);
         let has_id_token = holdings.writes.iter().any(|scope| scope.value == "id-token");
@@ -247,13 +247,13 @@ impl<'a> Reader<'a> {
                 self.launch.add_flag(flag, &Located::standing_for(value, &self.uses));
             }
             if let Some(signing) = signing.filter(|signing| has_expression(&signing.text)) {
-                self.doubt(Doubt::Expression, signing.span());
+                self.doubt(LaunchDoubt::Expression, signing.span());
                 self.loosest.push((Flag::Allowed, ACTION.signing_rules.to_owned()));
                 self.strictest.push((Flag::Disallowed, ACTION.git_rules.to_owned()));
             }
         } else if let Some(cause) = may_be_empty.or(tracking.as_ref().filter(|tracking| has_expression(&tracking.text)))
         {
-            self.doubt(Doubt::Expression, cause.span());
+            self.doubt(LaunchDoubt::Expression, cause.span());
             self.add_key("may-answer-mentions", &[Located::standing_for("true", &cause.span())]);
             self.loosest.extend(flags.into_iter().map(|(flag, value)| (flag, value.to_owned())));
         }
@@ -300,7 +300,7 @@ impl<'a> Reader<'a> {
             && scrubs
         {
             self.launch.runner.scrubs = true;
-            self.doubt(Doubt::Scrubbing, cause);
+            self.doubt(LaunchDoubt::Scrubbing, cause);
             self.strictest.push((Flag::Mode, DEFAULT_MODE.to_owned()));
         }
         if self.input("github_token").is_none()

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Workflow;
 use super::command_line::{self, Start};
-use super::mentions::Mentions;
+use super::mentions::ScriptMentions;
 use super::site::{Block, Site};
-use super::step::Reader;
+use super::step::StepReader;
 use crate::host::permissions::Place;
 use crate::host::{ACTION, Effect, Fault, Problem, SessionId};
 use crate::source::{File, Located, ReadError, Span, limits, paths};
@@ -22,8 +22,8 @@ pub(super) struct Walked {
     pub only_reusable: Option<PathBuf>,
 }
 
-pub(super) struct Walk<'a> {
-    mentions: &'a Mentions<'a>,
+pub(super) struct WorkflowWalk<'a> {
+    mentions: &'a ScriptMentions<'a>,
     place: &'a Place,
     stem: String,
     /// The job of the outermost workflow, and the number of its sessions so far.
@@ -34,8 +34,8 @@ pub(super) struct Walk<'a> {
     walked: Walked,
 }
 
-impl<'a> Walk<'a> {
-    pub fn through(file: &Arc<File>, mentions: &'a Mentions<'a>, place: &'a Place) -> Walked {
+impl<'a> WorkflowWalk<'a> {
+    pub fn through(file: &Arc<File>, mentions: &'a ScriptMentions<'a>, place: &'a Place) -> Walked {
         let has_twin =
             paths::extension(&file.path) == "yaml" && mentions.sources.kind(&file.path.with_extension("yml")).is_some();
         let stem = if has_twin { paths::name(&file.path) } else { paths::stem(&file.path) };
@@ -110,7 +110,7 @@ impl<'a> Walk<'a> {
         };
         if let Some(path) = self.mentions.local(written) {
             self.call(site, step, &path, step.span(uses));
-        } else if let Some(reader) = Reader::of_action(site, step, self.mentions.sources, self.place) {
+        } else if let Some(reader) = StepReader::of_action(site, step, self.mentions.sources, self.place) {
             let step = reader.read_action(self.next_id());
             self.walked.workflow.steps.push(step);
         }
@@ -175,7 +175,7 @@ impl<'a> Walk<'a> {
             }
         }
         for start in starts {
-            let session = Reader::new(site, step, start.span(), self.mentions.sources, self.place)
+            let session = StepReader::new(site, step, start.span(), self.mentions.sources, self.place)
                 .read_command(start, self.next_id());
             self.walked.workflow.steps.push(session);
         }

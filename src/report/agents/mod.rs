@@ -43,7 +43,7 @@ impl Roster<'_> {
                 "Description: {}\n",
                 printable(&shortened(definition.description().lines().next().unwrap_or_default(), 200))
             )?;
-            write_table("", &explanation::Reason::rows(&explanation::of_agent(agent, self.session), self.places), out)?;
+            write_table("", &explanation::Fact::rows(&explanation::of_agent(agent, self.session), self.places), out)?;
             writeln!(out, "\nRuns on: {}.", printable(&all_of(self.models.get(agent.id()).into_iter().flatten())))?;
             if let Some(bytes) = self.loaded_bytes(agent) {
                 writeln!(out, "Each launch loads {} of prompt, skills and memory.", kilobytes(bytes))?;

@@ -18,7 +18,7 @@ const HEADER: [&str; 6] = ["AGENT", "SCOPE", "MODEL", "SIZE", "LAUNCHES", "CAPAB
 /// A longer model or list of agents is told among the notes.
 const WIDEST_CELL: usize = 18;
 
-struct Row {
+struct AgentRow {
     cells: Vec<String>,
     notes: Vec<String>,
 }
@@ -81,7 +81,7 @@ impl Roster<'_> {
         )
     }
 
-    fn row(&self, agent: &Agent) -> Row {
+    fn row(&self, agent: &Agent) -> AgentRow {
         let actor = Actor::subagent(self.session, agent.definition);
         let mut notes = Vec::from_iter((!agent.launches()).then(|| "cannot launch".to_owned()));
         let mut cell = |label: &str, text: String| {
@@ -122,7 +122,7 @@ impl Roster<'_> {
             launches,
             capabilities(agent),
         ];
-        Row { cells: cells.iter().map(|cell| printable(cell).into_owned()).collect(), notes }
+        AgentRow { cells: cells.iter().map(|cell| printable(cell).into_owned()).collect(), notes }
     }
 }
 
@@ -146,9 +146,9 @@ fn capabilities(agent: &Agent) -> String {
 }
 
 /// A long id gets a line to itself, and notes that do not fit go below.
-fn write_rows(mut rows: Vec<Row>, out: &mut dyn Write) -> io::Result<()> {
+fn write_rows(mut rows: Vec<AgentRow>, out: &mut dyn Write) -> io::Result<()> {
     let has_one_scope = rows.windows(2).all(|pair| pair[0].cells[1] == pair[1].cells[1]);
-    rows.insert(0, Row { cells: HEADER.map(str::to_owned).to_vec(), notes: Vec::new() });
+    rows.insert(0, AgentRow { cells: HEADER.map(str::to_owned).to_vec(), notes: Vec::new() });
     let widest = |column: usize| rows.iter().map(|row| row.cells[column].width()).max().unwrap_or_default();
     // A plugin's prefix says the scope, and needs the room.
     let columns: Vec<_> = (1..HEADER.len())
@@ -157,7 +157,7 @@ fn write_rows(mut rows: Vec<Row>, out: &mut dyn Write) -> io::Result<()> {
     let widths: Vec<_> = columns.iter().map(|&column| widest(column) + GAP).collect();
     let id_width = (widest(0) + GAP).min((WIDTH + GAP).saturating_sub(widths.iter().sum())).max(HEADER[0].len() + GAP);
     let padded = |text: &str, width: usize| format!("{text}{}", " ".repeat(width.saturating_sub(text.width())));
-    for Row { cells, notes } in &rows {
+    for AgentRow { cells, notes } in &rows {
         let mut id = if cells[0].trim_start().starts_with("::") { format!("\\{}", cells[0]) } else { cells[0].clone() };
         if id.width() + GAP > id_width {
             writeln!(out, "{}", std::mem::take(&mut id))?;

@@ -30,7 +30,7 @@ pub struct Fleet<'a> {
     pub has_color: bool,
 }
 
-struct Row {
+struct RepositoryRow {
     level: Option<RiskLevel>,
     word: String,
     name: String,
@@ -122,13 +122,14 @@ impl Fleet<'_> {
     }
 
     /// A repository with no risk and nothing unread has no row.
-    fn rows(&self) -> Vec<Row> {
-        let unread = |path, text| Row { level: None, word: "not read".to_owned(), name: self.places.path(path), text };
+    fn rows(&self) -> Vec<RepositoryRow> {
+        let unread =
+            |path, text| RepositoryRow { level: None, word: "not read".to_owned(), name: self.places.path(path), text };
         let mut rows: Vec<_> =
             self.failed.iter().map(|(path, failure)| unread(path, failure.message.clone())).collect();
         for Audited { path, audit, .. } in self.audited {
             match (audit.risks.first(), audit.unread.first()) {
-                (Some((_, risk)), _) => rows.push(Row {
+                (Some((_, risk)), _) => rows.push(RepositoryRow {
                     level: Some(risk.level),
                     word: risk.level.to_string(),
                     name: self.places.path(path),

@@ -23,7 +23,7 @@ const LEGEND: [&str; 5] = [
 const MOST_ROWS: usize = 8;
 const NAME_WIDTH: usize = 34;
 
-struct Row {
+struct MatrixRow {
     session: String,
     actors: Vec<String>,
     cells: Vec<String>,
@@ -112,7 +112,7 @@ impl Table<'_> {
     }
 
     /// Actors with the same answers share a row. After the main session's come those that can do most.
-    fn rows(&self, most: usize, notes: &mut Notes) -> Vec<Row> {
+    fn rows(&self, most: usize, notes: &mut Notes) -> Vec<MatrixRow> {
         let mut rows = Vec::new();
         for session in &self.matrix.sessions {
             let levels =
@@ -128,7 +128,7 @@ impl Table<'_> {
                 };
                 let mut actors: Vec<_> = members.iter().flat_map(|(names, _)| names.clone()).collect();
                 actors.sort_by_key(|name| crate::host::CATALOG.built_ins.contains_key(name));
-                rows.push(Row {
+                rows.push(MatrixRow {
                     session: if at == 0 { session.id.to_string() } else { String::new() },
                     actors,
                     cells: members[0]
@@ -141,7 +141,7 @@ impl Table<'_> {
             }
             if alike.len() > most {
                 let actors = vec![format!("{} more rows: see --matrix --format markdown", alike.len() - most)];
-                rows.push(Row { session: String::new(), actors, cells: Vec::new(), remark: "" });
+                rows.push(MatrixRow { session: String::new(), actors, cells: Vec::new(), remark: "" });
             }
         }
         rows

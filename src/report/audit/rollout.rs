@@ -17,7 +17,7 @@ const MOST_EXAMPLES: usize = 2;
 
 type Repository<'a> = (&'a PathBuf, &'a Vec<Consequence>);
 
-struct Group<'a> {
+struct EffectGroup<'a> {
     sentence: String,
     examples: String,
     first: &'a Span,
@@ -52,7 +52,7 @@ pub(super) fn write_markdown(repositories: &[Repository], out: &mut dyn Write) -
     Ok(())
 }
 
-fn sections<'a>(repositories: &[Repository<'a>]) -> [(&'static str, Vec<Group<'a>>); 3] {
+fn sections<'a>(repositories: &[Repository<'a>]) -> [(&'static str, Vec<EffectGroup<'a>>); 3] {
     let headings = [
         (RolloutEffect::Opens, "Protections that the rollout takes away:"),
         (RolloutEffect::Stops, "What stops working:"),
@@ -74,7 +74,7 @@ fn sections<'a>(repositories: &[Repository<'a>]) -> [(&'static str, Vec<Group<'a
             let names = grouped(&members, |(_, item)| &item.name);
             let more = (names.len() > MOST_EXAMPLES).then(|| "others".to_owned());
             let examples = all_of(names.iter().take(MOST_EXAMPLES).map(|(name, _)| (*name).clone()).chain(more));
-            Some(Group {
+            Some(EffectGroup {
                 sentence: format!("{cause} {verb} {}{place}", count(members.len(), noun)),
                 examples,
                 first: &members.first()?.1.span,

@@ -6,7 +6,7 @@ mod wording;
 
 use std::io::{self, Write};
 
-use sections::Line;
+use sections::ChangeLine;
 use sections::{Section, Tier};
 
 use super::github::Annotation;
@@ -28,7 +28,7 @@ impl Diff<'_> {
         let sections = self.sections();
         for (title, lines) in high_items(&sections) {
             writeln!(out, "{}", printable(title))?;
-            for Line { text, witness, details, place, .. } in lines {
+            for ChangeLine { text, witness, details, place, .. } in lines {
                 writeln!(
                     out,
                     "  ! {}{}",
@@ -52,7 +52,7 @@ impl Diff<'_> {
         writeln!(out, "### Agent privileges\n\n{}", markdown::text(&self.verdict(&sections)))?;
         for (title, lines) in high_items(&sections) {
             writeln!(out, "\n#### {}\n", markdown::text(title))?;
-            for Line { text, witness, details, place, .. } in lines {
+            for ChangeLine { text, witness, details, place, .. } in lines {
                 let place = place.as_ref().map(|place| format!(" ({})", markdown::code(place))).unwrap_or_default();
                 writeln!(out, "- **High risk:** {}{place}", markdown::text(text))?;
                 witness.iter().chain(details).try_for_each(|detail| writeln!(out, "  - {}", markdown::text(detail)))?;
@@ -87,7 +87,7 @@ impl Diff<'_> {
             }
             lines
         };
-        let describe = |entry: &crate::compare::Entry| {
+        let describe = |entry: &crate::compare::Acceptance| {
             let value = entry
                 .after
                 .as_ref()
@@ -171,7 +171,7 @@ impl Diff<'_> {
     }
 }
 
-fn high_items(sections: &[Section]) -> impl Iterator<Item = (&str, Vec<&Line>)> {
+fn high_items(sections: &[Section]) -> impl Iterator<Item = (&str, Vec<&ChangeLine>)> {
     let items = sections.iter().map(|section| {
         (section.title.as_str(), Vec::from_iter(section.lines.iter().filter(|line| line.tier() == Tier::High)))
     });

@@ -10,12 +10,12 @@ use crate::text::{all_of, code};
 
 pub(super) struct Section {
     pub title: String,
-    pub lines: Vec<Line>,
+    pub lines: Vec<ChangeLine>,
 }
 
 /// One change as a sentence, which every text format shows.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Line {
+pub(super) struct ChangeLine {
     pub widens: bool,
     /// It only sums up the lines after it.
     is_summary: bool,
@@ -40,7 +40,7 @@ pub(super) enum Tier {
     Harmless,
 }
 
-impl Line {
+impl ChangeLine {
     pub fn tier(&self) -> Tier {
         match (self.widens, self.is_accepted, self.risk) {
             (false, ..) => Tier::Harmless,
@@ -66,11 +66,13 @@ impl Diff<'_> {
     pub(super) fn sections(&self) -> Vec<Section> {
         let Comparison { agents, skills, plugins, settings, policy, unreadable, .. } = self.comparison;
         let gaps = unreadable.iter().map(|(path, (error, rank))| {
-            Line { widens: true, text: error.to_string(), ..self.at(Some(&Span::whole(path)), true) }.ranked([rank])
+            ChangeLine { widens: true, text: error.to_string(), ..self.at(Some(&Span::whole(path)), true) }
+                .ranked([rank])
         });
         let changes = |changes: &[Change]| changes.iter().map(|change| self.line(change, true)).collect();
-        let titled =
-            |title: &str, lines: Vec<Line>| (!lines.is_empty()).then(|| Section { title: title.to_owned(), lines });
+        let titled = |title: &str, lines: Vec<ChangeLine>| {
+            (!lines.is_empty()).then(|| Section { title: title.to_owned(), lines })
+        };
 
         let mut sections = Vec::from_iter(titled("Not read", gaps.collect()));
         sections.extend(titled("Settings", changes(settings)));
@@ -100,7 +102,7 @@ impl Diff<'_> {
         sections.collect()
     }
 
-    fn actor_lines(&self, actor: &ActorChange) -> Vec<Line> {
+    fn actor_lines(&self, actor: &ActorChange) -> Vec<ChangeLine> {
         let mut lines = Vec::new();
         let sides = [
             ("gains", &actor.capabilities_gained, &actor.tools_gained),
@@ -121,13 +123,13 @@ impl Diff<'_> {
                 .collect();
             if !names.is_empty() {
                 let noun = if names.len() == 1 { "capability" } else { "capabilities" };
-                lines.push(Line {
+                lines.push(ChangeLine {
                     widens: is_gain,
                     is_summary: true,
                     text: format!("{verb} the {noun} {}", names.join(", ")),
                     risk: own.iter().map(|change| change.rank.risk).max().unwrap_or_default(),
                     is_accepted: own.iter().all(|change| change.rank.is_accepted || !change.widening.fails()),
-                    ..Line::default()
+                    ..ChangeLine::default()
                 });
             }
             if actor.status == Status::Removed {
@@ -142,7 +144,7 @@ impl Diff<'_> {
                 let Some(((cause, _), first)) = alike.first() else { continue };
                 let names: Vec<_> = alike.iter().map(|(_, change)| change.tool.as_str()).collect();
                 lines.push(
-                    Line {
+                    ChangeLine {
                         widens: is_gain && alike.iter().any(|(_, change)| change.widening.fails()),
                         text: format!("{verb} {}: {cause}", names.join(", ")),
                         witness: alike
@@ -162,8 +164,8 @@ impl Diff<'_> {
         lines
     }
 
-    fn line(&self, change: &Change, names_actors: bool) -> Line {
-        Line {
+    fn line(&self, change: &Change, names_actors: bool) -> ChangeLine {
+        ChangeLine {
             widens: change.widens(),
             text: wording::sentence(change),
             witness: change.widening.witness().map(|witness| wording::witness(witness, names_actors)),
@@ -173,12 +175,12 @@ impl Diff<'_> {
         .ranked([&change.rank])
     }
 
-    fn at(&self, span: Option<&Span>, is_present: bool) -> Line {
-        Line {
+    fn at(&self, span: Option<&Span>, is_present: bool) -> ChangeLine {
+        ChangeLine {
             place: span.map(|span| self.places.line(span)),
             file: span.and_then(|span| span.file.real_path()).map(|path| self.places.raw(path)),
             range: span.filter(|span| is_present && !span.file.text.is_empty()).map(|span| [span.start(), span.end()]),
-            ..Line::default()
+            ..ChangeLine::default()
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Changes as sentences.
 
 use crate::capability::{Hazard, Outcome};
-use crate::compare::{Change, Doubt, Status, Subject, ToolCause, Widening, Witness};
+use crate::compare::{Change, Status, Subject, ToolCause, Uncertainty, Widening, Witness};
 use crate::compare::{Opening, Rank};
 use crate::host::{Cause, SettingEffect};
 use crate::rules::wording::{Worded, routes};
@@ -47,11 +47,11 @@ pub(super) fn details(change: &Change) -> Vec<String> {
 fn consequence(change: &Change) -> Option<&'static str> {
     let witness = match &change.widening {
         Widening::Harmless => return None,
-        Widening::Unproven(Doubt::UnknownKey) => {
+        Widening::Unproven(Uncertainty::UnknownKey) => {
             return Some("lineup-lint does not know what this key does, so it may widen");
         }
-        Widening::Unproven(Doubt::TooComplex) => return Some("it is too complex to compare, so it may widen"),
-        Widening::Unproven(Doubt::NoCall) => {
+        Widening::Unproven(Uncertainty::TooComplex) => return Some("it is too complex to compare, so it may widen"),
+        Widening::Unproven(Uncertainty::NoCall) => {
             return Some("no call was found that shows it, but no other rule covers it");
         }
         Widening::Wider(witness) => witness,

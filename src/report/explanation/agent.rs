@@ -1,13 +1,13 @@
-use super::Reason;
+use super::Fact;
 
 use crate::host::{Agent, Cause, Fate, Session, mcp};
 use crate::rules::wording::Worded;
 use crate::text::{masked, printable};
 
-pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Reason> {
+pub fn of_agent(agent: &Agent, session: &Session) -> Vec<Fact> {
     let definition = agent.definition;
     let mut reasons = Vec::new();
-    let mut add = |heading, value: &str, why: &str, span| reasons.push(Reason::new(heading, value, why, span));
+    let mut add = |heading, value: &str, why: &str, span| reasons.push(Fact::new(heading, value, why, span));
     if !agent.launches() {
         let why = if agent.blocked_by.is_some() { "a deny rule blocks it" } else { "its tools resolve to nothing" };
         add("Launch", "refused", why, agent.blocked_by.or(definition.tools.as_ref().map(|list| &list.value)));

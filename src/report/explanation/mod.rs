@@ -15,14 +15,14 @@ use crate::source::Span;
 const ROW_WIDTH: usize = 44;
 
 /// One fact, with its cause and its line.
-pub struct Reason {
+pub struct Fact {
     pub heading: &'static str,
     pub value: String,
     pub why: String,
     pub span: Option<Span>,
 }
 
-impl Reason {
+impl Fact {
     fn new(heading: &'static str, value: &str, why: &str, span: Option<&Span>) -> Self {
         Self { heading, value: value.to_owned(), why: why.to_owned(), span: span.cloned() }
     }

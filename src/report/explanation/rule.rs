@@ -1,14 +1,14 @@
-use super::Reason;
+use super::Fact;
 use crate::host::permissions::language::samples;
 use crate::host::permissions::{Access, Call, CommandPattern, List, PermissionRule, Place, Target};
 use crate::rules::wording::Worded;
 use crate::text::masked;
 
 /// What a permission rule matches, and what it surprisingly does not.
-pub fn of_rule(rule: &PermissionRule, place: &Place) -> Vec<Reason> {
+pub fn of_rule(rule: &PermissionRule, place: &Place) -> Vec<Fact> {
     let mut reasons = Vec::new();
     let mut add = |is_match: bool, value: &str, why: &str| {
-        reasons.push(Reason::new(if is_match { "Matches" } else { "Does not match" }, &masked(value), why, None));
+        reasons.push(Fact::new(if is_match { "Matches" } else { "Does not match" }, &masked(value), why, None));
     };
     let sample = samples(rule, place).first().map(|call| call.written(place)).unwrap_or_default();
     match &rule.target {

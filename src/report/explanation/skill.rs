@@ -1,9 +1,9 @@
-use super::{Reason, of_agent};
+use super::{Fact, of_agent};
 use crate::host::{Session, Skill};
 use crate::rules::wording::Worded;
 use crate::text::{masked, shortened};
 
-pub fn of_skill(skill: &Skill, session: &Session) -> Vec<Reason> {
+pub fn of_skill(skill: &Skill, session: &Session) -> Vec<Fact> {
     let mut reasons = Vec::new();
     let hidden = if skill.is_user_invocable() {
         None
@@ -11,40 +11,40 @@ pub fn of_skill(skill: &Skill, session: &Session) -> Vec<Reason> {
         ["user-invocable", "paths"].iter().find_map(|key| skill.field(key))
     };
     reasons.push(match (&skill.person_only, hidden) {
-        (Some(span), _) => Reason::new("Started by", "a person", "the model may not call it", Some(span)),
+        (Some(span), _) => Fact::new("Started by", "a person", "the model may not call it", Some(span)),
         (None, Some(entry)) => {
-            Reason::new("Started by", "the model", "it is not listed as a command", Some(&skill.key_span(entry)))
+            Fact::new("Started by", "the model", "it is not listed as a command", Some(&skill.key_span(entry)))
         }
-        (None, None) => Reason::new("Started by", "a person or the model", "", None),
+        (None, None) => Fact::new("Started by", "a person or the model", "", None),
     });
     let (fork, named) = (session.fork_of(skill), skill.text("agent"));
     reasons.push(match (fork, &named) {
         (Some(agent), Some(named)) if agent.id == named.value => {
-            Reason::new("Runs as", &agent.id, "named in `agent`", Some(&named.span))
+            Fact::new("Runs as", &agent.id, "named in `agent`", Some(&named.span))
         }
         (Some(agent), Some(named)) => {
-            Reason::new("Runs as", &agent.id, "no agent has the id in `agent`", Some(&named.span))
+            Fact::new("Runs as", &agent.id, "no agent has the id in `agent`", Some(&named.span))
         }
-        (Some(agent), None) => Reason::new("Runs as", &agent.id, "it forks, and names no agent", skill.fork.as_ref()),
-        (None, _) => Reason::new("Runs as", "its caller", "it does not fork", None),
+        (Some(agent), None) => Fact::new("Runs as", &agent.id, "it forks, and names no agent", skill.fork.as_ref()),
+        (None, _) => Fact::new("Runs as", "its caller", "it does not fork", None),
     });
     let why = match (&skill.model, fork) {
         (Some(_), _) => "named in `model`",
         (None, Some(_)) => "its agent's",
         (None, None) => "its caller's",
     };
-    reasons.push(Reason::new("Model", &session.skill_model(skill), why, skill.model.as_ref().map(|model| &model.span)));
+    reasons.push(Fact::new("Model", &session.skill_model(skill), why, skill.model.as_ref().map(|model| &model.span)));
     match fork {
         Some(agent) => reasons
             .extend(of_agent(&session.resolve(agent), session).into_iter().filter(|reason| reason.heading == "Tools")),
-        None => reasons.push(Reason::new("Tools", "all of its caller's", "`allowed-tools` takes none away", None)),
+        None => reasons.push(Fact::new("Tools", "all of its caller's", "`allowed-tools` takes none away", None)),
     }
     for (heading, key, rules) in
         [("Pre-approves", "in `allowed-tools`", &skill.grants), ("Denies", "in `disallowed-tools`", &skill.denials)]
     {
         reasons.extend(rules.iter().map(|rule| {
             let why = rule.flaw().map_or(key.to_owned(), |flaw| format!("void: {}", flaw.what()));
-            Reason::new(heading, &masked(&rule.text), &why, Some(&rule.span))
+            Fact::new(heading, &masked(&rule.text), &why, Some(&rule.span))
         }));
     }
     let aborting = session.aborting_commands(skill, true);
@@ -55,7 +55,7 @@ pub fn of_skill(skill: &Skill, session: &Session) -> Vec<Reason> {
             .and_then(|(_, decision)| decision.grounds.first());
         let fate = if session.skips_commands_of(skill) { "the settings switch it off" } else { "runs as it starts" };
         let why = ground.map_or(fate.to_owned(), |ground| format!("aborts it: {}", ground.reason.what()));
-        reasons.push(Reason::new("Commands", &shortened(&masked(command.span.text()), 44), &why, Some(&command.span)));
+        reasons.push(Fact::new("Commands", &shortened(&masked(command.span.text()), 44), &why, Some(&command.span)));
     }
     reasons
 }

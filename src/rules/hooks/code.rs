@@ -9,7 +9,7 @@ use crate::source::Spanned;
 /// Ways to exit with a status, which stands for `N`.
 const EXITS: [&str; 5] = ["exit N", "exit(N)", "Exit(N)", "exitCode = N", "return N"];
 
-pub struct Code<'a> {
+pub struct HookCode<'a> {
     pub event: &'a str,
     pub handler: &'a Handler,
     pub command: &'a Spanned<String>,
@@ -25,7 +25,7 @@ pub struct CodeLine<'a> {
     pub script: Option<(&'a str, Span)>,
 }
 
-impl<'a> Code<'a> {
+impl<'a> HookCode<'a> {
     /// That of every handler for an event that `is_wanted`.
     pub fn all(context: &'a Context, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Self> {
         let handlers = context.hooks().flat_map(|hooks| hooks.handlers());

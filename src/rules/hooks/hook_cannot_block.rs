@@ -1,4 +1,4 @@
-use super::code::Code;
+use super::code::HookCode;
 use crate::host::hooks::guard;
 use crate::rules::prelude::*;
 
@@ -34,11 +34,11 @@ const FAILURES: [&str; 5] = ["not found", "not installed", "is missing", "is req
 const RIGHT_JSON: &str = "print `{\"hookSpecificOutput\": {\"hookEventName\": \"PreToolUse\", \"permissionDecision\": \"deny\"}}`, or exit 2";
 
 fn check(context: &Context) -> Vec<Finding> {
-    Code::all(context, |event| event == guard::EVENT).filter_map(|code| finding(&code)).collect()
+    HookCode::all(context, |event| event == guard::EVENT).filter_map(|code| finding(&code)).collect()
 }
 
 fn check_stops(context: &Context) -> Vec<Finding> {
-    let codes = Code::all(context, |event| CATALOG.hooks.hold_back_stop.iter().any(|known| known == event));
+    let codes = HookCode::all(context, |event| CATALOG.hooks.hold_back_stop.iter().any(|known| known == event));
     let message = "this hook is meant to keep the model at work, but the model stops";
     codes
         .filter(|code| code.is_complete && code.handler.background.is_none() && !code.blocks())
@@ -46,7 +46,7 @@ fn check_stops(context: &Context) -> Vec<Finding> {
         .collect()
 }
 
-fn finding(code: &Code) -> Option<Finding> {
+fn finding(code: &HookCode) -> Option<Finding> {
     let message = "this hook is meant to block a call, but the call goes ahead";
     let compact: Vec<_> =
         code.lines.iter().map(|line| line.text.replace([' ', '"', '\'', '\\'], "").to_lowercase()).collect();
@@ -89,7 +89,7 @@ fn finding(code: &Code) -> Option<Finding> {
 }
 
 /// An `exit 1` that follows one of `words`.
-fn wrong_status(code: &Code, words: &[&str], message: &str) -> Option<Finding> {
+fn wrong_status(code: &HookCode, words: &[&str], message: &str) -> Option<Finding> {
     let is_refusal = |at: usize| {
         let has_word = |text: &str| !text.contains("non-block") && words.iter().any(|word| text.contains(word));
         // A command of one line has no other reason to choose its status, unless it says that something is missing.

@@ -1,4 +1,4 @@
-use super::code::Code;
+use super::code::HookCode;
 use crate::rules::prelude::*;
 use crate::syntax::shell::{Construct, Expansion, Line};
 
@@ -27,7 +27,7 @@ const READS: [&str; 11] = [
 const READS_INPUT: [&str; 7] = ["stdin", "STDIN", "$(cat", "$(jq", "read -r", "readFileSync(0", "<&0"];
 
 fn check(context: &Context) -> Vec<Finding> {
-    let findings = Code::all(context, |_| true).filter_map(|code| {
+    let findings = HookCode::all(context, |_| true).filter_map(|code| {
         let is_set = |name: &str| {
             code.has_any(&[&format!("{name}="), &format!("read {name}"), &format!("read -r {name}")])
                 || context.session.settings.variable(name).is_some()
@@ -61,7 +61,7 @@ fn unset_variables(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether the command itself, and no quoted program or function in it, expands `$1`.
-fn uses_argument(code: &Code) -> bool {
+fn uses_argument(code: &HookCode) -> bool {
     if code.handler.arguments.is_some() || !code.command.value.contains("$1") {
         return false;
     }

@@ -1,4 +1,4 @@
-use super::code::Code;
+use super::code::HookCode;
 use crate::project::ScriptState;
 use crate::rules::prelude::*;
 
@@ -20,7 +20,7 @@ enum Loss {
 /// One finding for each file, at the hook that loses the most.
 fn check(context: &Context) -> Vec<Finding> {
     let findings = context.hooks().filter_map(|hooks| {
-        let codes = hooks.handlers().filter_map(|(group, handler)| Code::of(group, handler, context));
+        let codes = hooks.handlers().filter_map(|(group, handler)| HookCode::of(group, handler, context));
         let mut places: Vec<_> = codes.flat_map(|code| relative_scripts(&code, context)).collect();
         places.sort_by_key(|(loss, ..)| *loss);
         let (loss, first, written) = places.first()?;
@@ -40,7 +40,7 @@ fn check(context: &Context) -> Vec<Finding> {
     findings.collect()
 }
 
-fn relative_scripts<'a>(code: &Code<'a>, context: &'a Context) -> Vec<(Loss, Span, &'a str)> {
+fn relative_scripts<'a>(code: &HookCode<'a>, context: &'a Context) -> Vec<(Loss, Span, &'a str)> {
     let facts = &CATALOG.hooks;
     let can_block = facts.guards.iter().chain(&facts.give_reasons).any(|event| event == code.event);
     let program = code.command.value.split(' ').next().unwrap_or_default();

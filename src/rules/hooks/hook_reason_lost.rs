@@ -1,4 +1,4 @@
-use super::code::Code;
+use super::code::HookCode;
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -38,7 +38,7 @@ fn prints(text: &str) -> bool {
 }
 
 fn check_advice(context: &Context) -> Vec<Finding> {
-    let codes = Code::all(context, |event| CATALOG.hooks.hide_output.iter().any(|known| known == event));
+    let codes = HookCode::all(context, |event| CATALOG.hooks.hide_output.iter().any(|known| known == event));
     let findings =
         codes.filter_map(|code| {
             if !code.is_complete || code.blocks() || code.has_any(&["hookSpecificOutput", "systemMessage", "source "]) {
@@ -70,7 +70,7 @@ fn check_advice(context: &Context) -> Vec<Finding> {
 }
 
 fn check(context: &Context) -> Vec<Finding> {
-    let findings = Code::all(context, |event| CATALOG.hooks.give_reasons.iter().any(|known| known == event))
+    let findings = HookCode::all(context, |event| CATALOG.hooks.give_reasons.iter().any(|known| known == event))
         .filter_map(|code| {
             if !code.is_complete || code.has_any(&ERROR_STREAM) || code.has("\"decision\"") {
                 return None;
@@ -85,14 +85,14 @@ fn check(context: &Context) -> Vec<Finding> {
 
 fn check_json(context: &Context) -> Vec<Finding> {
     // Code that looks at the event's name, or that has parts elsewhere, may put its output together in any way.
-    let is_plain = |code: &Code| {
+    let is_plain = |code: &HookCode| {
         code.is_complete
             && !code.has_any(&["hook_event_name", "source ", "require('.", "require(\".", "from './", "from \"./"])
     };
-    Code::all(context, |_| true).filter(is_plain).filter_map(|code| dropped_json(&code)).collect()
+    HookCode::all(context, |_| true).filter(is_plain).filter_map(|code| dropped_json(&code)).collect()
 }
 
-fn dropped_json(code: &Code) -> Option<Finding> {
+fn dropped_json(code: &HookCode) -> Option<Finding> {
     let (event, events) = (code.event, &CATALOG.hooks.events);
     let reads = |key: &str| events.get(event).is_some_and(|known| known.prints.iter().any(|read| read == key));
     let position = |text: &str| code.lines.iter().position(|line| line.text.contains(text));

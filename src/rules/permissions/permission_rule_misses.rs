@@ -17,7 +17,7 @@ const SYSTEM_FOLDERS: [&str; 15] = [
     "Volumes",
 ];
 
-struct Miss {
+struct MissedCall {
     cause: &'static str,
     help: &'static str,
     rewording: Option<Rewording>,
@@ -34,7 +34,7 @@ fn check_skill(skill: &Skill, context: &Context) -> Vec<Finding> {
 fn findings(file: &RuleFile) -> Vec<Finding> {
     let findings = file.rules.iter().filter_map(|rule| {
         let written = rule.specifier()?.trim();
-        let Miss { cause, help, rewording } = match &rule.target {
+        let MissedCall { cause, help, rewording } = match &rule.target {
             Target::Command(pattern) if rule.tool != "PowerShell" => command_miss(rule, written, pattern),
             Target::Path(access, pattern) => path_miss(written, file)
                 .or_else(|| anchor_miss(written, file))
@@ -81,11 +81,11 @@ fn verb(rule: &PermissionRule) -> &'static str {
     }
 }
 
-fn miss(cause: &'static str, help: &'static str) -> Miss {
-    Miss { cause, help, rewording: None }
+fn miss(cause: &'static str, help: &'static str) -> MissedCall {
+    MissedCall { cause, help, rewording: None }
 }
 
-fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) -> Option<Miss> {
+fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) -> Option<MissedCall> {
     let has_quotes = written.contains(['\'', '"']);
     if !has_quotes && written.contains("*,") {
         return Some(miss("a rule has one pattern, in which a comma is a comma", "write one rule for each command"));
@@ -115,7 +115,7 @@ fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) 
         !before.contains(['/', '.', '*']) && !before.contains("run ") && !before.ends_with("localhost")
     }) {
         let cause = "`:*` means something only at the end, so this asks for a real colon";
-        return Some(Miss { rewording: Some(Rewording::new(":*", " *")), ..miss(cause, "") });
+        return Some(MissedCall { rewording: Some(Rewording::new(":*", " *")), ..miss(cause, "") });
     }
     if pattern.is_exact() || has_quotes || !written.contains(['>', '&', ';', '|']) {
         return None;
@@ -135,14 +135,17 @@ fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) 
     }
 }
 
-fn path_miss(written: &str, file: &RuleFile) -> Option<Miss> {
+fn path_miss(written: &str, file: &RuleFile) -> Option<MissedCall> {
     if let Some(home) = ["$HOME/", "${HOME}/"].into_iter().find(|home| written.starts_with(home)) {
-        return Some(Miss { rewording: Some(Rewording::new(home, "~/")), ..miss("variables are not expanded", "") });
+        return Some(MissedCall {
+            rewording: Some(Rewording::new(home, "~/")),
+            ..miss("variables are not expanded", "")
+        });
     }
     let top = written.strip_prefix('/').and_then(|rest| rest.split('/').next());
     if let Some(top) = top.filter(|top| SYSTEM_FOLDERS.contains(top) && !file.context.top_folders.contains(*top)) {
         let cause = "one slash is the project's root, or that of the settings; the file system's is `//`";
-        return Some(Miss {
+        return Some(MissedCall {
             rewording: Some(Rewording::new(format!("(/{top}"), format!("(//{top}"))),
             ..miss(cause, "")
         });
@@ -164,7 +167,7 @@ fn path_miss(written: &str, file: &RuleFile) -> Option<Miss> {
 }
 
 /// A name that projects have, hung from a folder that is no project.
-fn anchor_miss(written: &str, file: &RuleFile) -> Option<Miss> {
+fn anchor_miss(written: &str, file: &RuleFile) -> Option<MissedCall> {
     let rest = written.trim_start_matches('/');
     let (top, is_alone) = rest.split_once('/').map_or((rest, true), |(top, _)| (top, false));
     let (slashes, cause) = match written.len() - rest.len() {
@@ -180,10 +183,10 @@ fn anchor_miss(written: &str, file: &RuleFile) -> Option<Miss> {
         _ => return None,
     };
     let anywhere = if top == "**" { "(//" } else { "(//**/" };
-    Some(Miss { rewording: Some(Rewording::new(slashes, anywhere)), ..miss(cause, "") })
+    Some(MissedCall { rewording: Some(Rewording::new(slashes, anywhere)), ..miss(cause, "") })
 }
 
-fn negation_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, file: &RuleFile) -> Option<Miss> {
+fn negation_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, file: &RuleFile) -> Option<MissedCall> {
     let place = &file.session.place;
     let sample = pattern.is_negated.then(|| pattern.sample(place))?;
     let mut earlier = file.list(rule.list).take_while(|other| !std::ptr::eq(&***other, rule)).take(CANDIDATES);
@@ -195,7 +198,7 @@ fn negation_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, f
     })
 }
 
-fn protected_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, file: &RuleFile) -> Option<Miss> {
+fn protected_miss(rule: &PermissionRule, access: Access, pattern: &PathPattern, file: &RuleFile) -> Option<MissedCall> {
     if rule.list != List::Allow || access != Access::Edit || pattern.is_negated {
         return None;
     }

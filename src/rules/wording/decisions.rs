@@ -1,5 +1,5 @@
 use super::Worded;
-use crate::host::Doubt;
+use crate::host::LaunchDoubt;
 use crate::host::permissions::Access;
 use crate::host::permissions::{Flaw, List, Miss, Obstacle, PermissionRule, Reason, Refusal};
 use crate::syntax::shell::Construct;
@@ -21,15 +21,17 @@ impl Worded for Reason {
             Self::StartsSkill(name) => {
                 return format!("it can start {} unprompted, and keeps that skill's grants", code(&format!("/{name}")));
             }
-            Self::InDoubt(Doubt::Expression) => "it depends on an expression, which only the run fills in",
-            Self::InDoubt(Doubt::MissingSettings) => "it depends on settings that cannot be read here",
-            Self::InDoubt(Doubt::Scrubbing) => {
+            Self::InDoubt(LaunchDoubt::Expression) => "it depends on an expression, which only the run fills in",
+            Self::InDoubt(LaunchDoubt::MissingSettings) => "it depends on settings that cannot be read here",
+            Self::InDoubt(LaunchDoubt::Scrubbing) => {
                 "the mode allows it, but Claude Code ignores the mode where the action scrubs the environment"
             }
-            Self::InDoubt(Doubt::Unfollowed) => {
+            Self::InDoubt(LaunchDoubt::Unfollowed) => {
                 "it depends on an action, a workflow or a script that lineup-lint cannot follow"
             }
-            Self::InDoubt(Doubt::PromptTool) => "an MCP tool answers the prompts of this session, and may approve it",
+            Self::InDoubt(LaunchDoubt::PromptTool) => {
+                "an MCP tool answers the prompts of this session, and may approve it"
+            }
             Self::ForkCode => "the job has checked out a pull request's own code",
             Self::RunsByItself(line) => return format!("{} runs by itself", command(line)),
             Self::Planning => "the `plan` mode approves no change",

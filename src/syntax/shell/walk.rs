@@ -17,17 +17,17 @@ pub(super) fn read(line: &mut Line, source: &str, root: Node) {
     }
     line.constructs.extend(is_doubtful.then_some(Construct::Doubtful));
     line.constructs.extend(root.has_error().then_some(Construct::SyntaxError));
-    Walk { line, source, last: None }.statement(root);
+    TreeWalk { line, source, last: None }.statement(root);
 }
 
-struct Walk<'a> {
+struct TreeWalk<'a> {
     line: &'a mut Line,
     source: &'a str,
     /// The command that a redirection after it belongs to.
     last: Option<usize>,
 }
 
-impl Walk<'_> {
+impl TreeWalk<'_> {
     fn statement(&mut self, node: Node) {
         let construct = match node.kind() {
             "command" | "declaration_command" | "unset_command" | "variable_assignments" => {

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
-use super::{Document, scalar};
+use super::{YamlDocument, scalar};
 use crate::source::limits;
 use crate::syntax::{Entry, Node, SyntaxError, Value};
 
-pub(super) fn build(text: &str) -> Result<Document, SyntaxError> {
+pub(super) fn build(text: &str) -> Result<YamlDocument, SyntaxError> {
     if let Some(offset) = memchr::memchr(0, text.as_bytes()) {
         return Err(SyntaxError::new("it holds a NUL character", offset));
     }
@@ -26,7 +26,7 @@ pub(super) fn build(text: &str) -> Result<Document, SyntaxError> {
         builder.take(event, span.byte_range().unwrap_or_default(), span.start.col())?;
     }
     let root = builder.root.unwrap_or(Node { value: Value::Null, range: 0..0 });
-    Ok(Document { root, properties: builder.properties })
+    Ok(YamlDocument { root, properties: builder.properties })
 }
 
 fn syntax_error(text: &str, error: &ScanError) -> SyntaxError {

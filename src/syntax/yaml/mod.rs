@@ -13,13 +13,13 @@ pub use scalar::double_quoted;
 const STAND_IN_BASE: u32 = 0x10_0000;
 
 #[derive(Clone, Debug)]
-pub struct Document {
+pub struct YamlDocument {
     pub root: Node,
     /// Each `&anchor`, `*alias` and `!tag`.
     pub properties: Vec<Range<usize>>,
 }
 
-pub fn parse(text: &str) -> Result<Document, SyntaxError> {
+pub fn parse(text: &str) -> Result<YamlDocument, SyntaxError> {
     let commas = leading_commas(text);
     if commas.is_empty() && !needs_stand_ins(text) {
         return builder::build(text);
@@ -38,7 +38,10 @@ pub fn parse(text: &str) -> Result<Document, SyntaxError> {
 }
 
 /// A parse result with every offset passed through `to`.
-pub fn moved(parsed: Result<Document, SyntaxError>, to: impl Fn(usize) -> usize) -> Result<Document, SyntaxError> {
+pub fn moved(
+    parsed: Result<YamlDocument, SyntaxError>,
+    to: impl Fn(usize) -> usize,
+) -> Result<YamlDocument, SyntaxError> {
     let mut document = parsed.map_err(|error| SyntaxError { offset: to(error.offset), ..error })?;
     document.root.move_offsets(&to);
     document.properties.iter_mut().for_each(|range| *range = to(range.start)..to(range.end));

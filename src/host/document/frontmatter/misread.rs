@@ -7,7 +7,7 @@ use super::repair::alone;
 use crate::host::Fields;
 use crate::source::File;
 use crate::syntax::Entry;
-use crate::syntax::yaml::Document;
+use crate::syntax::yaml::YamlDocument;
 
 /// The speakers of the sample dialogues that descriptions often hold.
 const DIALOGUE_KEYS: [&str; 6] = ["user", "assistant", "context", "commentary", "example", "examples"];
@@ -48,7 +48,7 @@ impl Misread {
     }
 }
 
-pub(super) fn find(file: &File, fields: &Fields, document: &Document, reading: &Reading) -> Vec<Misread> {
+pub(super) fn find(file: &File, fields: &Fields, document: &YamlDocument, reading: &Reading) -> Vec<Misread> {
     let mut misreads = Vec::from_iter(dialogue(document.root.entries()));
     for (key, field) in fields.iter().filter(|(_, field)| !field.cosmetic) {
         let Some(entry) = document.root.entry(key) else { continue };
@@ -96,7 +96,7 @@ fn cut_by_hash(file: &File, entry: &Entry) -> Option<(Misreading, Range<usize>)>
     })
 }
 
-fn first_word_lost(file: &File, entry: &Entry, document: &Document) -> Option<(Misreading, Range<usize>)> {
+fn first_word_lost(file: &File, entry: &Entry, document: &YamlDocument) -> Option<(Misreading, Range<usize>)> {
     let before_value = entry.key_range.end..entry.node.range.start;
     let property = document.properties.iter().find(|property| before_value.contains(&property.start))?;
     let (sigil, name) = file.slice(property.clone()).split_at_checked(1)?;

@@ -12,7 +12,7 @@ pub use repair::Repair;
 
 use crate::host::Fields;
 use crate::source::File;
-use crate::syntax::yaml::{self, Document};
+use crate::syntax::yaml::{self, YamlDocument};
 use crate::syntax::{Entry, Node, SyntaxError, Value};
 
 pub const DELIMITER: &str = "---";
@@ -96,7 +96,7 @@ fn delimit(text: &str) -> Option<Range<usize>> {
     Some(start..start + memchr::memmem::find(&text.as_bytes()[start..], DELIMITER.as_bytes())?)
 }
 
-fn parse(file: &File, range: Range<usize>) -> Result<(Document, Reading), SyntaxError> {
+fn parse(file: &File, range: Range<usize>) -> Result<(YamlDocument, Reading), SyntaxError> {
     let parsed = yaml::moved(yaml::parse(file.slice(range.clone())), |offset| range.start + offset);
     let (document, reading) = match parsed {
         Ok(document) => (document, Reading::Parsed),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::source::File;
-use crate::syntax::yaml::{self, Document};
+use crate::syntax::yaml::{self, YamlDocument};
 use crate::syntax::{Node, Rewrite, SyntaxError};
 
 const SPECIAL: [char; 13] = ['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`'];
@@ -19,12 +19,16 @@ pub struct Repair {
     pub fragile: Option<Range<usize>>,
 }
 
-struct Candidate {
+struct RepairCandidate {
     range: Range<usize>,
     has_crlf: bool,
 }
 
-pub(super) fn attempt(file: &File, range: Range<usize>, error: SyntaxError) -> Result<(Document, Repair), SyntaxError> {
+pub(super) fn attempt(
+    file: &File,
+    range: Range<usize>,
+    error: SyntaxError,
+) -> Result<(YamlDocument, Repair), SyntaxError> {
     let (mut candidates, mut tabs) = (Vec::new(), Vec::new());
     for (start, line) in file.lines(range.clone()) {
         let indent = line.len() - line.trim_start_matches('\t').len();
@@ -32,7 +36,8 @@ pub(super) fn attempt(file: &File, range: Range<usize>, error: SyntaxError) -> R
         if indent > 0 {
             tabs.push(start..start + indent);
         } else if let Some(value) = value_to_quote(line) {
-            candidates.push(Candidate { range: end - value.len()..end, has_crlf: file.text[end..].starts_with('\r') });
+            candidates
+                .push(RepairCandidate { range: end - value.len()..end, has_crlf: file.text[end..].starts_with('\r') });
         }
     }
     let blocker = candidates
@@ -86,7 +91,7 @@ fn reparse(
     range: &Range<usize>,
     quoted: &[Range<usize>],
     tabs: &[Range<usize>],
-) -> Option<Result<Document, SyntaxError>> {
+) -> Option<Result<YamlDocument, SyntaxError>> {
     let mut changes: Vec<(Range<usize>, &str)> = tabs.iter().cloned().flatten().map(|at| (at..at + 1, "  ")).collect();
     for value in quoted {
         changes.extend([(value.start..value.start, "\""), (value.end..value.end, "\"")]);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::taint::Taint;
-use super::{Check, Obstacle};
+use super::{GuardCheck, Obstacle};
 use crate::host::PERMISSIONS;
 use crate::host::permissions::shell::Operands;
 use crate::host::permissions::{Access, Extent, Invocation, PermissionRule, RuleSet, is_read_only};
@@ -14,7 +14,7 @@ use crate::syntax::shell::{Assignment, Command, Construct, Expansion, Line, Word
 
 /// One line, with what holds for all its commands.
 pub(super) struct LineCheck<'a> {
-    pub check: &'a Check<'a>,
+    pub check: &'a GuardCheck<'a>,
     pub line: &'a Line,
     pub taint: Taint<'a>,
     patterns: RuleSet,
@@ -24,7 +24,7 @@ pub(super) struct LineCheck<'a> {
     last_start: usize,
 }
 
-impl Check<'_> {
+impl GuardCheck<'_> {
     pub(super) fn line_obstacle(&self, line: &Line, allowed: &[Arc<PermissionRule>]) -> Option<Obstacle> {
         let unreadable = [Construct::SyntaxError, Construct::Unsupported, Construct::Case, Construct::Doubtful];
         if let Some(construct) = unreadable.into_iter().find(|construct| line.has(*construct)) {
@@ -110,7 +110,7 @@ impl LineCheck<'_> {
 
     /// A listed command runs another project's code once the line has changed to that project's folder.
     fn folder_outside_project(&self) -> Option<String> {
-        let Check { place, cwd, .. } = self.check;
+        let GuardCheck { place, cwd, .. } = self.check;
         let calls = || self.line.commands.iter().map(|command| Invocation::new(self.line, command));
         let is_move = |call: &Invocation| matches!(call.for_allowing().program(), "cd" | "pushd");
         let runs_listed = calls()
@@ -137,7 +137,7 @@ impl LineCheck<'_> {
     }
 
     fn is_in_project(&self, folder: &Word) -> bool {
-        let Check { place, cwd, .. } = self.check;
+        let GuardCheck { place, cwd, .. } = self.check;
         let real = paths::real(&cwd.join(&folder.text)).zip(paths::real(&place.cwd));
         folder.is_literal() && real.is_some_and(|(folder, project)| folder.starts_with(project))
     }
@@ -203,7 +203,7 @@ impl LineCheck<'_> {
             return refused;
         }
         let is_certain = !self.moves || is_home || Path::new(&target.text).is_absolute();
-        let is_listed = Check::tools_for(access).iter().any(|tool| match check.bounds.extent(tool) {
+        let is_listed = GuardCheck::tools_for(access).iter().any(|tool| match check.bounds.extent(tool) {
             Extent::Whole => true,
             Extent::Parts(allowed) => is_certain && check.covers(&allowed, &path),
         });

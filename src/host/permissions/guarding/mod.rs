@@ -77,7 +77,7 @@ pub fn refusal(
     let is_write = matches!(call, Call::File { access: Access::Edit, .. });
     let all_bounds = [(agent.map(|agent| agent as &dyn Bounds), false), (role, true)];
     all_bounds.into_iter().find_map(|(bounds, is_by_role)| {
-        let check = Check { bounds: bounds?, agent, role, place, cwd };
+        let check = GuardCheck { bounds: bounds?, agent, role, place, cwd };
         let (obstacle, allowed) = match (check.bounds.extent(call.tool()), call) {
             (Extent::Parts(allowed), _) => (check.obstacle(call, &allowed)?, allowed),
             (Extent::Whole, Call::File { path, .. }) if is_write => (check.own_limit(path)?, Vec::new()),
@@ -97,7 +97,7 @@ fn real_memory(folder: &Path) -> Option<PathBuf> {
     Some(paths::real(folder.parent()?)?.join(folder.file_name()?))
 }
 
-struct Check<'a> {
+struct GuardCheck<'a> {
     bounds: &'a dyn Bounds,
     agent: Option<&'a Agent<'a>>,
     role: Option<&'a dyn Bounds>,
@@ -105,7 +105,7 @@ struct Check<'a> {
     cwd: &'a Path,
 }
 
-impl Check<'_> {
+impl GuardCheck<'_> {
     fn obstacle(&self, call: &Call, allowed: &[Arc<PermissionRule>]) -> Option<Obstacle> {
         let is_listed = match call {
             _ if allowed.is_empty() => false,

@@ -7,7 +7,7 @@ use crate::host::Fields;
 use crate::host::frontmatter::{Misread, key_of};
 use crate::source::File;
 
-pub struct Field<'a> {
+pub struct WrittenField<'a> {
     pub key: &'a str,
     /// From the key to the end of its last line of text. Blank lines and comments after it are left out.
     pub range: Range<usize>,
@@ -18,9 +18,9 @@ pub struct Field<'a> {
 }
 
 /// `None` if text comes before the first key.
-pub fn split<'a>(file: &'a File, table: &Fields, range: Range<usize>) -> Option<Vec<Field<'a>>> {
+pub fn split<'a>(file: &'a File, table: &Fields, range: Range<usize>) -> Option<Vec<WrittenField<'a>>> {
     let last_closing_tag = file.slice(range.clone()).rfind("</example").map_or(0, |at| range.start + at);
-    let (mut fields, mut seen, mut in_example) = (Vec::<Field>::new(), HashSet::new(), false);
+    let (mut fields, mut seen, mut in_example) = (Vec::<WrittenField>::new(), HashSet::new(), false);
     for (start, line) in file.lines(range).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#')) {
         let end = start + line.len();
         let open_prose = fields.last().filter(|field| field.is_prose);
@@ -42,7 +42,7 @@ pub fn split<'a>(file: &'a File, table: &Fields, range: Range<usize>) -> Option<
             Some(key) => {
                 seen.insert(key);
                 let is_prose = key != "name" && table.get(key).is_some_and(|field| field.prose);
-                fields.push(Field { key, range: start..end, spills: false, is_prose });
+                fields.push(WrittenField { key, range: start..end, spills: false, is_prose });
                 in_example = false;
             }
             None => {

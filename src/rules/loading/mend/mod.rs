@@ -4,7 +4,7 @@ mod fields;
 
 use std::ops::Range;
 
-use fields::Field;
+use fields::WrittenField;
 
 use crate::finding::{Edit, Fix, Promise};
 use crate::host::frontmatter::{DELIMITER, Frontmatter, Misplaced, Reading, closing_line, key_of};
@@ -18,7 +18,7 @@ pub(super) fn mend(document: &Document) -> Option<Fix> {
     let (range, mut edits) = locate(document)?;
     let fields = fields::split(file, table, range.clone())?;
     // Without a closing `---`, a rule in the prompt can pass for one, and the prompt for the end of the last field.
-    let swallows_prompt = |last: &Field| {
+    let swallows_prompt = |last: &WrittenField| {
         last.spills
             && file.lines(last.range.clone()).any(|(_, line)| line.starts_with('#') || line.starts_with("You are "))
     };
@@ -98,7 +98,7 @@ fn without_delimiters(text: &str) -> String {
 }
 
 /// The least change that makes one field valid by itself.
-fn mend_field(field: &Field, table: &Fields, text: &str, line_end: &str) -> Option<String> {
+fn mend_field(field: &WrittenField, table: &Fields, text: &str, line_end: &str) -> Option<String> {
     if reads_as_written(table, text) {
         return Some(text.to_owned());
     }
