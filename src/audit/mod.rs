@@ -8,6 +8,7 @@ mod rollout;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use matrix::{Matrix, SessionAudit};
 pub use rollout::{Consequence, RolloutEffect, rollout};
@@ -15,7 +16,7 @@ pub use rollout::{Consequence, RolloutEffect, rollout};
 use crate::config::Config;
 use crate::finding::{Finding, Risk, RiskLevel, Rule};
 use crate::groups::grouped;
-use crate::host::{Loader, Session, SessionId, layout};
+use crate::host::{Loader, Plugin, Session, SessionId, layout};
 use crate::project::{Context, Request, Startup, Workspace};
 use crate::rules::{self, Purpose, RuleFilter, Waived};
 use crate::source::{ReadError, Sources, Spanned, paths};
@@ -55,7 +56,13 @@ impl Audit {
             all_scopes: true,
             ..Request::default()
         };
-        Workspace::load(loader, config, &request)
+        let mut workspace = Workspace::load(loader, config, &request);
+        // A marketplace above this folder also lists plugins that are no part of it.
+        if loader.sources.kind(&layout::marketplace_manifest(cwd)).is_none() {
+            let is_here = |plugin: &Arc<Plugin>| plugin.root.starts_with(cwd) || cwd.starts_with(&plugin.root);
+            workspace.contexts.retain(|context| context.project.is_some() || context.plugins.iter().any(is_here));
+        }
+        workspace
     }
 
     pub fn of(workspace: &Workspace, sources: &Sources) -> Self {
