@@ -86,12 +86,9 @@ fn replacing_in_text(file: &File, old: Range<usize>, with: &[String]) -> Edit {
     let is_alone = matches!(rest.trim(), "" | ",");
     let flag =
         lead.trim_end_matches([' ', '=']).rsplit([' ', '"', '\'']).next().filter(|word| word.starts_with("--allowed"));
+    let before_flag = flag.and_then(|flag| lead.rfind(flag)).map_or(lead, |at| &lead[..at]).trim();
     let range = match flag {
-        _ if is_alone
-            && (matches!(lead.trim(), "" | "-") || lead.trim_end().ends_with(':') || Some(lead.trim()) == flag) =>
-        {
-            whole_line
-        }
+        _ if is_alone && (matches!(before_flag, "" | "-") || before_flag.ends_with(':')) => whole_line,
         _ if rest.starts_with(',') => outer.start..line.end - rest[1..].trim_start().len(),
         // A flag with no value would take the next word as one.
         Some(flag) if !rest.trim_start().starts_with(|next: char| next.is_alphabetic()) => {
@@ -120,6 +117,7 @@ mod tests {
             ("a: --allowedTools \"Bash(ls),Bash\"\n", "a: --allowedTools \"Bash(ls)\"\n"),
             ("a: |\n  --allowedTools Bash\n  --max-turns 3\n", "a: |\n  --max-turns 3\n"),
             ("a: --model opus --allowedTools 'Bash' --max-turns 3\n", "a: --model opus  --max-turns 3\n"),
+            ("a: --allowedTools \"Bash\"\nb: c\n", "b: c\n"),
             ("allowed-tools: Bash\r\nname: x\r\n", "name: x\r\n"),
             ("allowed-tools:\n  - Bash\n  - Read\n", "allowed-tools:\n  - Read\n"),
             ("allowed-tools: [\"Read\", \"Bash\"]\n", "allowed-tools: [\"Read\"]\n"),

@@ -26,7 +26,9 @@ pub struct HardenReport<'a> {
 impl HardenReport<'_> {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         write_wrapped("", "", &self.conclusion(), out)?;
-        let changes = self.proposal.remedies.iter().flat_map(|remedy| self.consequences(remedy)).collect();
+        let (mut changes, mut told) = (Vec::new(), HashSet::new());
+        changes.extend(self.proposal.remedies.iter().flat_map(|remedy| self.consequences(remedy)));
+        changes.retain(|change: &String| told.insert(change.clone()));
         for (heading, items) in
             [("What changes:", changes), ("What stays open:", self.left()), ("In each session:", self.sessions())]
         {
@@ -70,9 +72,13 @@ impl HardenReport<'_> {
             (true, false, false) => {
                 format!("{change} removes some causes, and leaves {}.", count(has, "high or critical risk"))
             }
-            (false, true, true) => format!("Nothing to change: {names} is closed for every actor in {session}."),
+            (false, true, true) => {
+                format!("Nothing to change: {names} is closed for every actor (main, agents and skills) in {session}.")
+            }
             (false, true, false) => format!("No change that `harden` can make closes {names} in {session}."),
-            (false, false, true) => format!("{change} leaves {names} closed for every actor in {session}."),
+            (false, false, true) => {
+                format!("{change} leaves {names} closed for every actor (main, agents and skills) in {session}.")
+            }
             (false, false, false) => format!("{change} closes only some of the ways to {names} in {session}."),
         }
     }
