@@ -110,9 +110,15 @@ fn a_warning_needs_something_to_be_lost() {
     for (name, expected) in [("code-reviewer", "warning"), ("review-fixer", "note"), ("backend", "note")] {
         assert_eq!(found("tools-inherit-all", &[(REVIEWER, &agent(name, "model: opus"))], &[]), expected, "{name}");
     }
-    for (launched, expected) in [("Explore", "warning"), ("general-purpose", "note")] {
-        let text = agent("reviewer", &format!("tools: Read, Agent({launched})"));
-        assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected);
+    for (tools, expected) in [
+        ("Agent", "warning"),
+        ("Agent(Explore)", "warning"),
+        ("Agent(general-purpose)", "note"),
+        ("Write, Agent", "note"),
+        ("Bash, Agent(Explore)", "warning"),
+    ] {
+        let text = agent("reviewer", &format!("tools: Read, {tools}"));
+        assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected, "{tools}");
     }
     for (grant, prompt, expected) in [
         ("Bash", "Explain `main.rs`.", "note"),

@@ -38,7 +38,10 @@ fn check(agent: &Agent, context: &Context) -> Option<Finding> {
         _ => "it can launch any agent",
     };
     let mut listed = agent.tools.fates.iter().flat_map(|(entry, _)| entry.named_agents());
-    let is_meant = is_chosen || listed.any(|name| name.value == through);
+    let held = agent.tools.capabilities();
+    // An author who gives an agent a way to change things, and a bare `Agent` too, did not mean to confine it.
+    let is_trusted = !has_list && (held.contains(&Capability::Write) || held.contains(&Capability::Shell));
+    let is_meant = is_chosen || is_trusted || listed.any(|name| name.value == through);
     let finding = Finding::new(&RULE, grant.span, message).label(label).subjects(tools);
     Some(
         finding
