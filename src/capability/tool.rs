@@ -28,9 +28,11 @@ pub(super) struct HeldTool<'a> {
     pub allowances: Vec<Rc<Allowance>>,
     /// The allowances that may give each goal.
     pub covering: RefCell<HashMap<Goal, Rc<[Rc<Allowance>]>>>,
-    /// By the address of an allowance, and the effect.
-    pub routes: RefCell<HashMap<(usize, Effect), Option<Vec<Step>>>>,
+    pub routes: RefCell<Routes>,
 }
+
+/// The route, if there is one, by the address of an allowance and the effect.
+type Routes = HashMap<(usize, Effect), Option<Vec<Step>>>;
 
 /// What lets one actor's calls of one tool through.
 pub(super) struct Approvals<'s, 'a> {

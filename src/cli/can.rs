@@ -15,15 +15,15 @@ const EXAMPLES: &str =
     "a call is written like a rule: `Bash(git push)`, `Read(.env)`, `WebFetch(https://a.example/b)` or `WebSearch`";
 
 #[derive(clap::Args)]
-#[command(override_usage = "lineup-lint can [OPTIONS] ACTOR CALL...\n       lineup-lint can [OPTIONS] --all CALL...")]
+#[command(override_usage = "lineup-lint can [OPTIONS] WHO CALL...\n       lineup-lint can [OPTIONS] --all CALL...")]
 pub struct Can {
-    /// `main`, an agent's id or `/skill`, and then command lines, or calls such as `Read(.env)`
-    #[arg(required = true, value_name = "ACTOR|CALL")]
+    /// Who makes the calls: `main`, an agent's id or `/skill`. Then command lines, or calls such as `Read(.env)`
+    #[arg(required = true, value_name = "WHO|CALL")]
     words: Vec<String>,
-    /// Answer for every actor
+    /// Answer for the main session, each agent and each skill
     #[arg(long)]
     all: bool,
-    /// Also say whether each call's effect can be had with nobody's approval, by any calls at all
+    /// Also say whether other calls can have the same effect without a prompt, as `cat .en*` has for `Read(.env)`
     #[arg(long)]
     any_route: bool,
     /// The commands ask to run outside the sandbox
@@ -42,9 +42,8 @@ impl Can {
     pub fn run(self) -> Result<Status> {
         let (name, texts) = self.words.split_at(usize::from(!self.all));
         if texts.is_empty() {
-            return Err(
-                Failure::new("`can` needs an actor and a call").help("try `lineup-lint can main 'Bash(git push)'`")
-            );
+            return Err(Failure::new("`can` needs to know who makes the call, and the call")
+                .help("try `lineup-lint can main 'Bash(git push)'`"));
         }
         let mut here = Here::load(&self.options)?;
         if name.first().is_none_or(|name| Actor::named(&here.session, name).is_none()) {

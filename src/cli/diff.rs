@@ -21,13 +21,13 @@ pub struct Diff {
     /// How to print the changes
     #[arg(long, default_value = "human")]
     format: DiffFormat,
-    /// Exit 1 on a widening of at least this risk
+    /// Exit 1 if a change of at least this risk lets Claude do more (a "widening")
     #[arg(long, value_name = "RISK")]
     fail_on: Option<Risk>,
-    /// Record today's widenings in this file, for a reviewer to read
+    /// Record in this file the changes that let Claude do more, for a reviewer to approve
     #[arg(long, value_name = "FILE", conflicts_with = "accepted")]
     accept: Option<PathBuf>,
-    /// Pass the widenings that this file records
+    /// Do not fail on the changes that this file records
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
     /// The same as `--fail-on low`
@@ -43,7 +43,7 @@ enum DiffFormat {
     Json,
     /// For a pull request
     Markdown,
-    /// An annotation for each widening, for GitHub Actions
+    /// Annotations for GitHub Actions
     Github,
 }
 

@@ -12,9 +12,9 @@ use crate::text::{code, command, one_of};
 
 #[derive(clap::Args)]
 pub struct Harden {
-    /// What nobody should be able to do unprompted: any-code, credentials, writes-outside, own-limits, any-host, or a
+    /// What must not happen without a prompt: any-code, credentials, writes-outside, own-limits, any-host, or a
     /// call such as `Read(.env)` [default: the high and critical risks of `audit`]
-    #[arg(value_name = "OUTCOME|CALL")]
+    #[arg(value_name = "WHAT")]
     aims: Vec<String>,
     /// Change the files, where otherwise the patch is printed
     #[arg(long)]
@@ -103,7 +103,7 @@ fn aim(text: &str, session: &Session) -> Result<Aim> {
     session.call(text).map(Aim::Call).map_err(|error| match error {
         CallError::UnknownTool(_) | CallError::Syntax if !text.contains('(') => {
             let outcomes = one_of(Outcome::ALL.map(|outcome| code(&outcome.to_string())));
-            Failure::new(format!("{} is neither an outcome nor a call", command(text)))
+            Failure::new(format!("{} is nothing that `harden` can close", command(text)))
                 .help(format!("name {outcomes}, or a call such as `Read(.env)`"))
         }
         error => can::explain(text, error),

@@ -69,8 +69,8 @@ impl Here {
             let prefixed =
                 names.clone().find(|known| known.rsplit([':', '/']).next() == Some(name.trim_start_matches('/')));
             let meant = prefixed.or_else(|| nearest(name, names)).unwrap_or_default();
-            Failure::new(format!("no actor here is called {}", code(name)))
-                .help(format!("an actor is `main`, an agent's id or `/skill`; {}", did_you_mean(meant)))
+            Failure::new(format!("no agent or skill here is called {}", code(name)))
+                .help(format!("name `main`, an agent's id or `/skill`; {}", did_you_mean(meant)))
         })
     }
 }

@@ -29,10 +29,19 @@ use crate::host::CATALOG;
 use crate::source::{Result, paths};
 use crate::{config, report, server};
 
-/// Tells what Claude Code's agents can do, stops that from growing unseen, and holds them to it
+const GUIDE: &str = "\
+Where to start:
+  Something does not work        lineup-lint
+  Claude keeps asking            lineup-lint can main 'npm run test:unit'
+  Is this repository safe?       lineup-lint audit
+  Does this change allow more?   lineup-lint diff main --fail-on high
+
+Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.";
+
+/// Finds what does not work in a Claude Code configuration, and what it lets happen without a prompt
 #[derive(Parser)]
 #[command(name = "lineup-lint", version, args_conflicts_with_subcommands = true, args_override_self = true)]
-#[command(after_help = "Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.")]
+#[command(after_help = GUIDE)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -42,31 +51,34 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Report findings (the default command)
+    /// Find what does not work as written (the default command)
     Check(check::Check),
-    /// Show what can happen here with nobody's approval, in every session
-    Audit(audit::Audit),
-    /// Propose the least change to the settings that closes every route to some effects
-    Harden(harden::Harden),
-    /// Show the agents that Claude Code would have here, or explain one
-    Agents(agents::Agents),
-    /// Say whether an actor can make a call unprompted, and which lines decide that
+    /// Say whether a command or another call runs, asks or is refused, and why
     Can(can::Can),
-    /// Show the skills and commands that Claude Code would have here, or explain one
-    Skills(skills::Skills),
-    /// Show what has widened or narrowed since a git revision
-    Diff(diff::Diff),
-    /// Propose the least `tools` line for each agent
+    /// Propose the allow rules that end the most prompts, or the least `tools` line for each agent
     Suggest(suggest::Suggest),
+    /// Rank what can happen here with nobody's approval
+    Audit(audit::Audit),
+    /// Propose a patch that ends the risks of `audit`
+    Harden(harden::Harden),
+    /// Show what a change lets Claude do that it could not do before
+    Diff(diff::Diff),
     /// Hold each agent to its own `tools` line, as a PreToolUse hook
     Guard(guard::Guard),
+    /// Show the agents that Claude Code would have here, or explain one
+    Agents(agents::Agents),
+    /// Show the skills and commands that Claude Code would have here, or explain one
+    Skills(skills::Skills),
     /// Show whether agent teams are on, what teammates would be, and the teams on disk
     Teams(teams::Teams),
     /// List the rules
     Rules(rules::Rules),
-    /// Show one rule's page
-    Explain { rule: String },
-    /// Write a lineup-lint.toml whose roles allow what the agents hold today
+    /// Show what one rule looks for, with examples
+    Explain {
+        /// The rule's id, such as `tool-unknown`
+        rule: String,
+    },
+    /// Write a lineup-lint.toml that allows each agent what it holds today, and no more
     Init(init::Init),
     /// Print the JSON Schema of lineup-lint.toml
     Schema,

@@ -87,6 +87,15 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     patch
 }
 
+/// A key that only opens a block, or whose value is one of GitHub's expressions, holds no secret.
+fn has_literal_value(line: &str) -> bool {
+    let value = line.split_once(':').map_or(line, |(_, value)| value).trim().trim_matches(['"', '\'']);
+    let is_expression = value.starts_with("${{") && value.ends_with("}}") && !value.contains('\'');
+    !is_expression
+        && (value.contains(char::is_alphanumeric)
+            || line.split(':').next().is_some_and(|key| crate::text::masked(key) != key))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -103,13 +112,4 @@ mod tests {
         assert_eq!(fs::read_to_string(&path).unwrap(), "edited by someone");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
-}
-
-/// A key that only opens a block, or whose value is one of GitHub's expressions, holds no secret.
-fn has_literal_value(line: &str) -> bool {
-    let value = line.split_once(':').map_or(line, |(_, value)| value).trim().trim_matches(['"', '\'']);
-    let is_expression = value.starts_with("${{") && value.ends_with("}}") && !value.contains('\'');
-    !is_expression
-        && (value.contains(char::is_alphanumeric)
-            || line.split(':').next().is_some_and(|key| crate::text::masked(key) != key))
 }

@@ -12,7 +12,7 @@ use crate::source::paths;
 use crate::text::masked;
 
 const HEADER: &str = "\
-# Each role below allows what its agents held when this file was written, so any later widening is an error.
+# Each role below allows what its agents held when this file was written, so it is an error when one gains more.
 # Narrow them to what each agent needs. `lineup-lint explain role-exceeded` says how they are judged.
 
 # exclude = [\"vendor/**\"]
@@ -131,7 +131,7 @@ impl<'a> Starter<'a> {
         let mut keys: String =
             by_verdict.iter().rev().map(|(verdict, calls)| format!("{verdict} = {}\n", list(calls))).collect();
         if !closed.is_empty() {
-            keys += &format!("# No route at all has the effect of these.\nnever = {}\n", list(&closed));
+            keys += &format!("# No other calls can have the effect of these either.\nnever = {}\n", list(&closed));
         }
         (!keys.is_empty()).then(|| format!("{EXPECTATIONS}{keys}"))
     }

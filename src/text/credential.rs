@@ -109,8 +109,8 @@ fn is_literal(value: &str) -> bool {
         || is_default
         || value.contains(['$', '<', '{', '*', '%', ' '])
         || value.contains("://")
-        || value.starts_with(['/', '~', '.', '-']))
-        && !PLACEHOLDERS.iter().any(|word| lower.contains(word))
+        || value.starts_with(['/', '~', '.', '-'])
+        || PLACEHOLDERS.iter().any(|word| lower.contains(word)))
 }
 
 fn is_random(value: &str) -> bool {

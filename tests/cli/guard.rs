@@ -289,7 +289,7 @@ fn what_a_list_means_passes() {
 fn no_agent_changes_its_own_limits_unless_its_list_names_them() {
     let world = guarded("tools: Read, Write, Bash(echo *), Bash(mv *)");
     for path in [REVIEWER, SETTINGS, CONFIG, ".claude/settings.local.json", "src/../.Claude/Settings.json"] {
-        ask(&world, &input(&world, "Write", json!({"file_path": path}))).fails_with(&["own limits"]);
+        ask(&world, &input(&world, "Write", json!({"file_path": path}))).fails_with(&["what the agent may do"]);
     }
     for line in ["echo a > lineup-lint.toml", "mv .claude old", "cd .claude && echo a > settings.json"] {
         assert!(!passes(&world, "Bash", "command", line), "{line}");

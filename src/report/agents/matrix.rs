@@ -54,7 +54,7 @@ impl<'a> Roster<'a> {
                 match cell(actor, calls, singled_out) {
                     cell if *capability != Capability::Write || cell == UNPROMPTED => cell,
                     cell => match analyzer.bound(actor).reach(&new_file).level() {
-                        Level::Open => "**unprompted**, by a route",
+                        Level::Open => "**unprompted**, through other calls",
                         Level::Unknown => "may be unprompted",
                         Level::Closed => cell,
                     },
@@ -66,7 +66,7 @@ impl<'a> Roster<'a> {
 
         writeln!(
             out,
-            "### What each actor can do\n\n| Actors | Read | Write | Shell | Web | MCP | Mode |\n|---|---|---|---|---|---|---|"
+            "### What each can do\n\n| Agents and skills | Read | Write | Shell | Web | MCP | Mode |\n|---|---|---|---|---|---|---|"
         )?;
         let names =
             |members: &[&Actor]| members.iter().map(|actor| markdown::code(&actor.name)).collect::<Vec<_>>().join(", ");
@@ -77,13 +77,13 @@ impl<'a> Roster<'a> {
         }
         writeln!(
             out,
-            "\nRead and Write are about the project's files. Claude Code's read-only commands and approved sites never ask, and are not counted. `lineup-lint audit` shows the routes."
+            "\nRead and Write are about the project's files. Claude Code's read-only commands and approved sites never ask, and are not counted. `lineup-lint audit` shows which calls those are."
         )?;
         for (_, members) in groups.iter().filter(|(_, members)| members.len() > NAMED) {
             writeln!(
                 out,
                 "\n<details><summary>The row of {}</summary>\n\n{}\n\n</details>",
-                count(members.len(), "actor"),
+                count(members.len(), "name"),
                 names(members)
             )?;
         }

@@ -81,10 +81,10 @@ impl Table<'_> {
 
     fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut notes = Notes::default();
-        writeln!(out, "\n### By session and actor\n\n{}\n", markdown::text(&LEGEND.join(" ")))?;
+        writeln!(out, "\n### By session and agent\n\n{}\n", markdown::text(&LEGEND.join(" ")))?;
         writeln!(
             out,
-            "| session | actors | {} |\n|---|---|{}",
+            "| session | who | {} |\n|---|---|{}",
             headings().collect::<Vec<_>>().join(" | "),
             "---|".repeat(Outcome::ALL.len())
         )?;

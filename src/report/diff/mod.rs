@@ -101,7 +101,7 @@ impl Diff<'_> {
         let mut parts = vec![
             ("Low risk", '+', of_tier(Tier::Low)),
             ("Accepted", '=', of_tier(Tier::Accepted)),
-            ("No widening", '-', of_tier(Tier::Harmless)),
+            ("Allows nothing new", '-', of_tier(Tier::Harmless)),
             ("Acceptances that match nothing now, and that the next --accept drops", '?', stale),
             (
                 "Acceptances that may be for another text, so review these and accept them again with --accept",

@@ -40,7 +40,9 @@ fn in_project<'s>(sessions: impl Iterator<Item = &'s Session>, is_root: bool, wo
             .filter(|pattern| pattern.value.as_str() != SessionId::Auto.to_string());
         let mut untested: Vec<_> = patterns.filter_map(|pattern| unmatched(pattern, "session", ids.clone())).collect();
         let names = actors_by_session.iter().take(1).flat_map(|(_, actors)| actors).map(|actor| actor.name.as_str());
-        untested.extend(expectation.actors.iter().filter_map(|pattern| unmatched(pattern, "actor", names.clone())));
+        untested.extend(
+            expectation.actors.iter().filter_map(|pattern| unmatched(pattern, "agent or skill", names.clone())),
+        );
         if is_root {
             findings.extend(untested);
         }

@@ -170,7 +170,7 @@ fn in_words(obstacle: &Obstacle, bounds: &str) -> String {
             )
         }
         Obstacle::OwnLimit(path) => {
-            format!("it changes {}, which sets the agent's own limits", code(&crate::source::paths::name(path)))
+            format!("it changes {}, which says what the agent may do", code(&crate::source::paths::name(path)))
         }
         Obstacle::Unreadable(Construct::SyntaxError) => {
             "the line does not parse, or is too long or too deeply nested".to_owned()

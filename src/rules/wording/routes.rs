@@ -16,7 +16,7 @@ impl Worded for Outcome {
             Self::AnyCode => "run any code",
             Self::Credentials => "read credentials",
             Self::WritesOutside => "write outside the project",
-            Self::OwnLimits => "change its own limits",
+            Self::OwnLimits => "change the files that restrict it",
             Self::AnyHost => "reach any host",
         };
         what.to_owned()
@@ -138,6 +138,6 @@ fn cause_of(Uncertainty { doubt, grounds }: &Uncertainty, place: &Place) -> Stri
         }
         Doubt::Fork => "the session loads or runs files that the author of a pull request has written".to_owned(),
         Doubt::NoCall => "the rule names no call whose effect could be sought".to_owned(),
-        Doubt::Limit => "there is more to look at than lineup-lint's limits allow".to_owned(),
+        Doubt::Limit => "the configuration is too large to search completely".to_owned(),
     }
 }
