@@ -22,6 +22,13 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update stable
+      - uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: |
+            ~/.cargo/registry
+            target
+          key: checks-${{ hashFiles('Cargo.lock', 'scripts/install-tools') }}
+          restore-keys: checks-
       - run: .ci/run
 
   platforms:
@@ -39,7 +46,15 @@ jobs:
           persist-credentials: false
           fetch-depth: 0
       - run: rustup update stable
-      - run: cargo test --locked
+      - uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: |
+            ~/.cargo/registry
+            target
+          key: ${{ matrix.os }}-${{ hashFiles('Cargo.lock') }}
+          restore-keys: ${{ matrix.os }}-
+      - if: runner.os != 'Linux' # the other job runs the tests on Linux
+        run: cargo test --locked
       - uses: ./ # zizmor: ignore[self-repository] the checkout is what is under test
         with:
           paths: fixtures/demo
