@@ -68,6 +68,21 @@ fn a_session_is_found_wherever_a_workflow_starts_it() {
 }
 
 #[test]
+fn a_script_starts_a_session_only_in_a_step_that_may_run_it() {
+    for (command, expected) in [
+        ("bash ask.sh", "high"),
+        ("cat ask.sh | sh", "high"),
+        ("chmod +x ask.sh && ./ask.sh", "high"),
+        ("timeout 9 ./ask.sh", "high"),
+        ("shellcheck ask.sh", ""),
+    ] {
+        let text = job("push", &format!("      - run: {command}\n"));
+        let files = [(WORKFLOW, text.as_str()), ("ask.sh", "claude -p Go --dangerously-skip-permissions\n")];
+        assert_eq!(levels(&files), expected, "{command}");
+    }
+}
+
+#[test]
 fn the_page_leads_with_the_gravest_and_check_agrees() {
     let open = workflow(&format!("{ANYONE}\nclaude_args: --allowedTools Bash"));
     let world = World::with(&[(SETTINGS, &allowing(&["Bash(node:*)"])), (WORKFLOW, &open)]);

@@ -1,12 +1,15 @@
 //! Tells from its text alone whether a workflow may start Claude Code, so that most workflows are never parsed.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use memchr::memmem;
 
 use crate::host::Memo;
+use crate::programs::{Power, Program, Usage};
 use crate::source::{File, Kind, Sources, limits, paths};
+use crate::syntax::shell::Line;
 
 /// The extensions of the scripts that a `run:` step is followed into, or that may use the Agent SDK.
 const SCRIPT_ENDINGS: [&str; 7] = [".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".mts"];
@@ -47,8 +50,32 @@ impl<'a> ScriptMentions<'a> {
         candidates.into_iter().find(|path| path.starts_with(self.root) && self.sources.kind(path) == Some(Kind::File))
     }
 
+    /// The scripts that a shell script names, except where it only hands them to a program such as `shellcheck`.
+    pub fn scripts_run_by(&self, script: &str) -> Vec<PathBuf> {
+        let mut named = self.scripts_in(script);
+        if named.is_empty() {
+            return named;
+        }
+        let line = Line::parse(script);
+        let mut only_looked_at = HashMap::<_, usize>::new();
+        // What one program prints or copies, another may run, as in `cat setup.sh | sh`.
+        let passes_on = |program: &Program| program.is_filter || !program.reads.is_empty() || !program.puts.is_empty();
+        let is_checker = |usage: &Usage| {
+            usage.program.is_some_and(|program| !program.gives(Power::Run) && !program.is_runner && !passes_on(program))
+        };
+        for usage in line.commands.iter().map(Usage::of_command).filter(is_checker) {
+            usage.arguments.into_iter().for_each(|word| *only_looked_at.entry(word).or_default() += 1);
+        }
+        named.retain(|path| {
+            let name = paths::name(path);
+            let looks = only_looked_at.iter().filter(|(word, _)| word.ends_with(&name)).map(|(_, count)| count);
+            script.matches(&name).count() > looks.sum()
+        });
+        named
+    }
+
     /// The repository's scripts that a text names.
-    pub fn scripts_in(&self, text: &str) -> Vec<PathBuf> {
+    fn scripts_in(&self, text: &str) -> Vec<PathBuf> {
         let is_in_path = |character: char| character.is_alphanumeric() || "/._-".contains(character);
         let mut scripts = Vec::new();
         for dot in memchr::memchr_iter(b'.', text.as_bytes()) {

@@ -159,7 +159,7 @@ impl<'a> WorkflowWalk<'a> {
 
     fn script(&mut self, site: &Site, step: Block, script: &Located, depth: usize) {
         let mut starts = command_line::starts_in(script);
-        for path in self.mentions.scripts_in(&script.text) {
+        for path in self.mentions.scripts_run_by(&script.text) {
             if self.open.contains(&path) {
                 continue;
             }
