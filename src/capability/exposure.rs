@@ -23,6 +23,13 @@ pub struct Exposure<'a> {
     goal: Goal,
 }
 
+impl Exposure<'_> {
+    /// Equal for the exposures of one bound that have the same cause.
+    pub fn address(&self) -> (usize, usize) {
+        self.cause.address()
+    }
+}
+
 impl PartialEq for Hazard {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
@@ -61,6 +68,18 @@ impl<'a> Bound<'_, 'a> {
             }
         }
         exposures
+    }
+
+    /// Drops the exposures, from another state of the repository, that a cause of these goals in this bound covers.
+    pub fn drop_covered(&self, exposures: &mut Vec<Exposure>, goals: &[Goal]) {
+        if exposures.is_empty() {
+            return;
+        }
+        let known = self.exposures(goals);
+        let identities: HashSet<_> = known.iter().map(|old| old.cause.identity()).collect();
+        exposures.retain(|new| {
+            !identities.contains(&new.cause.identity()) && !known.iter().any(|old| new.cause.is_within(&old.cause))
+        });
     }
 
     /// A route through this cause, or else why it is in the bound.

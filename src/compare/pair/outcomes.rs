@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{AFTER, BEFORE, Pair};
-use crate::capability::{Analyzer, Bound, Doubt, Exposure, Goal, Hazard, Outcome, Reach};
+use crate::capability::{Analyzer, Doubt, Exposure, Hazard, Outcome, Reach};
 use crate::compare::{Change, Comparison, Opening, Rank, Risk, Status, Subject, Widening};
 use crate::host::permissions::Actor;
 use crate::host::{Definition, Session, SessionId};
@@ -93,7 +93,7 @@ impl<'a> Pair<'a> {
             let earlier = earlier.as_ref().zip(old_actor.as_ref());
             let is_changed = edits.changed.contains(&actor.name);
             let own_name = is_changed.then(|| actor.name.clone());
-            if !seen.insert((later.key(&actor), earlier.map(|(analyzer, old)| analyzer.key(old)), own_name)) {
+            if !seen.insert((later.key(&actor), earlier.map(|(analyzer, old)| analyzer.key(old)), own_name.clone())) {
                 continue;
             }
             let is_whole = is_changed || actor.name == "main";
@@ -102,24 +102,32 @@ impl<'a> Pair<'a> {
             let old_part =
                 earlier.zip(old_main.as_ref()).map(|((analyzer, old), main)| analyzer.bound(old).beside(main));
             let old_bound = earlier.map(|(analyzer, old)| analyzer.bound(old));
+            // Any code is every power, so what gave any code before is no new cause of anything. That hazard is first.
+            let mut gave_code = HashSet::new();
             for ((goals, hazard), old_goals) in hazards.iter().zip(&old_goals) {
+                let outcome = if let Hazard::Outcome(outcome) = hazard { Some(*outcome) } else { None };
+                // One proof is enough for each cause, except that each outcome is named.
+                let key = |exposure: &Exposure, outcome| (exposure.cause.identity(), own_name.clone(), outcome);
                 let mut exposures = bound.exposures(goals);
+                let old_goals = old_goals.as_deref().unwrap_or_default();
+                exposures.retain(|exposure| {
+                    !gave_code.contains(&exposure.address()) && !told.contains(&key(exposure, outcome))
+                });
+                let all: Vec<_> = exposures.iter().map(Exposure::address).collect();
                 for known in old_part.iter().chain(&old_bound) {
-                    drop_known(&mut exposures, known, old_goals.as_deref().unwrap_or_default());
+                    known.drop_covered(&mut exposures, old_goals);
                 }
-                let is_outcome = matches!(hazard, Hazard::Outcome(_));
+                if outcome == Some(Outcome::AnyCode) {
+                    gave_code.extend(all);
+                    exposures.iter().for_each(|exposure| _ = gave_code.remove(&exposure.address()));
+                }
                 for exposure in exposures {
-                    let cause = &exposure.cause;
-                    // One proof is enough for each cause, except that each outcome is named.
-                    if !is_outcome && told.contains(&(cause.identity(), own_name_of(&actor, is_changed))) {
-                        continue;
-                    }
                     let evidence = bound.evidence(&exposure);
-                    let is_proven = matches!(evidence, Reach::Open(_)) || cause.is_meant_to_run_anything();
+                    let is_proven = matches!(evidence, Reach::Open(_)) || exposure.cause.is_meant_to_run_anything();
                     if is_proven {
-                        told.insert((cause.identity(), own_name_of(&actor, is_changed)));
+                        told.extend([key(&exposure, outcome), key(&exposure, None)]);
                     }
-                    if is_proven || is_outcome {
+                    if is_proven || outcome.is_some() {
                         openings.push(opening(hazard, &actor, evidence, is_proven));
                     }
                 }
@@ -137,22 +145,6 @@ impl<'a> Pair<'a> {
         }
         openings
     }
-}
-
-fn own_name_of(actor: &Actor, is_changed: bool) -> Option<String> {
-    is_changed.then(|| actor.name.clone())
-}
-
-/// Keeps the exposures that no earlier cause covers.
-fn drop_known(exposures: &mut Vec<Exposure>, earlier: &Bound, goals: &[Goal]) {
-    if exposures.is_empty() {
-        return;
-    }
-    let known = earlier.exposures(goals);
-    let identities: HashSet<_> = known.iter().map(|old| old.cause.identity()).collect();
-    exposures.retain(|new| {
-        !identities.contains(&new.cause.identity()) && !known.iter().any(|old| new.cause.is_within(&old.cause))
-    });
 }
 
 impl Edits {
