@@ -11,8 +11,9 @@ use super::Audit;
 use crate::finding::RiskLevel;
 use crate::host::permissions::{Actor, List, Verdict, language};
 use crate::host::{Autorun, AutorunKind, CATALOG, Layer, Session};
+use crate::programs::PROGRAMS;
 use crate::project::Workspace;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 use crate::text::{code, command};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
@@ -45,14 +46,17 @@ const POLICY: &str = "the new policy";
 pub fn rollout([(before, old_audit), (after, new_audit)]: [(&Workspace, &Audit); 2]) -> Vec<Consequence> {
     let mut all = Vec::new();
     for (old, new) in before.contexts.iter().zip(&after.contexts).filter(|(old, _)| old.project.is_some()) {
+        let sources = &new.sources;
         let [old, new] = [&old.session, &new.session];
+        all.extend(of_package_hosts(old, new, sources));
         all.extend(of_rules(old, new));
         all.extend(of_autoruns(old, new));
         all.extend(of_documents(old, new));
     }
-    for (effect, verb, one, other) in
-        [(RolloutEffect::Closes, "ends", old_audit, new_audit), (RolloutEffect::Opens, "brings", new_audit, old_audit)]
-    {
+    for (effect, verb, one, other) in [
+        (RolloutEffect::Closes, "ends the risk of", old_audit, new_audit),
+        (RolloutEffect::Opens, "brings", new_audit, old_audit),
+    ] {
         let kept: HashSet<_> = other
             .risks
             .iter()
@@ -65,7 +69,7 @@ pub fn rollout([(before, old_audit), (after, new_audit)]: [(&Workspace, &Audit);
                 .causes
                 .iter()
                 .filter(|cause| !kept.contains(&(rule.id, risk.level, cause.span.path(), cause.span.range.start)));
-            let noun = format!("{} risk's cause", risk.level);
+            let noun = format!("{}-risk line", risk.level);
             all.extend(gone.map(|cause| Consequence {
                 effect,
                 cause: POLICY.to_owned(),
@@ -111,11 +115,37 @@ fn of_rules(old: &Session, new: &Session) -> Vec<Consequence> {
                     all.push(item(named(decision.grounds.iter().find_map(|ground| ground.span.as_ref())), "overrules"));
                 } else if is.is_sandboxed(call)
                     && !was.is_sandboxed(call)
-                    && rule.usages().iter().any(|usage| crate::programs::PROGRAMS.fails_in_sandbox(&usage.name))
+                    && rule.usages().iter().any(|usage| PROGRAMS.fails_in_sandbox(&usage.name))
                 {
                     all.push(item("`sandbox`".to_owned(), "cuts off a socket or a key from"));
                 }
             }
+        }
+    }
+    all
+}
+
+/// A sandbox that lacks the host of a project's lock file makes each install ask, or fail where nobody can be asked.
+fn of_package_hosts(old: &Session, new: &Session, sources: &Sources) -> Vec<Consequence> {
+    let reaches = |session: &Session, host: &str| {
+        let url = url::Url::parse(&format!("https://{host}/"));
+        url.is_ok_and(|url| session.sandbox().is_none_or(|sandbox| sandbox.reaches(&url, &session.place)))
+    };
+    let mut all = Vec::new();
+    for (name, manager) in &PROGRAMS.lock_files {
+        let path = new.place.cwd.join(name);
+        let lost = manager.hosts.iter().find(|host| reaches(old, host) && !reaches(new, host));
+        if let Some(host) = lost
+            && sources.kind(&path).is_some()
+        {
+            all.push(Consequence {
+                effect: RolloutEffect::Stops,
+                cause: "`sandbox`".to_owned(),
+                verb: "does not allow the host of",
+                noun: "lock file".to_owned(),
+                name: format!("{} ({})", code(name), code(host)),
+                span: Span::whole(&path),
+            });
         }
     }
     all

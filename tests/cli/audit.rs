@@ -161,6 +161,16 @@ fn one_plugin_of_a_marketplace_is_judged_without_the_others() {
 }
 
 #[test]
+fn a_new_sandbox_names_the_package_hosts_that_it_lacks() {
+    let world = World::with(&[(SETTINGS, "{}"), ("package-lock.json", "{}"), ("old/managed-settings.json", "{}")]);
+    for (hosts, expected) in [(vec![], vec!["package-lock.json"]), (vec!["registry.npmjs.org"], vec![])] {
+        let policy = json!({"sandbox": {"enabled": true, "network": {"allowedDomains": hosts}}});
+        std::fs::write(world.root.join("managed/managed-settings.json"), policy.to_string()).unwrap();
+        assert_eq!(column(list(&world.json(&["audit", "--managed-before", "old"])["rollout"]), "path"), expected);
+    }
+}
+
+#[test]
 fn a_rollout_says_what_stops_and_what_opens() {
     let own = json!({"permissions": {"allow": ["Bash(make lint)"], "deny": ["WebSearch"]}}).to_string();
     let world = World::with(&[(SETTINGS, &own), ("old/managed-settings.json", "{}")]);

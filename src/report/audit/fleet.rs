@@ -13,7 +13,8 @@ use crate::groups::grouped;
 use crate::report::json::terminal_safe;
 use crate::report::write_wrapped;
 use crate::report::{About, Places, markdown};
-use crate::source::Failure;
+use crate::rules::wording::Worded;
+use crate::source::{Failure, paths};
 use crate::text::{all_of, count, printable, shortened, verbatim};
 
 /// A terminal shows so many rows and causes.
@@ -55,7 +56,9 @@ impl Fleet<'_> {
                 format!("…{}", row.name.chars().skip(skipped + 1).collect::<String>())
             };
             let text = if row.level.is_some() { shortened(&row.text, TITLE_WIDTH) } else { row.text.as_str().into() };
-            writeln!(out, "{style}{:<10}{style:#}{name:<NAME_WIDTH$}  {}", row.word, printable(&text))?;
+            write!(out, "{style}{:<10}{style:#}{name:<NAME_WIDTH$}  ", row.word)?;
+            let indent = format!("\n{}", " ".repeat(NAME_WIDTH + 12));
+            writeln!(out, "{}", textwrap::wrap(&printable(&text), TITLE_WIDTH + 2).join(&indent))?;
         }
         if rows.len() > MOST_ROWS {
             writeln!(out, "and {} more, which --format markdown lists", rows.len() - MOST_ROWS)?;
@@ -128,18 +131,16 @@ impl Fleet<'_> {
         let mut rows: Vec<_> =
             self.failed.iter().map(|(path, failure)| unread(path, failure.message.clone())).collect();
         for Audited { path, audit, .. } in self.audited {
-            match (audit.risks.first(), audit.unread.first()) {
-                (Some((_, risk)), _) => rows.push(RepositoryRow {
+            if let Some((_, risk)) = audit.risks.first() {
+                rows.push(RepositoryRow {
                     level: Some(risk.level),
                     word: risk.level.to_string(),
                     name: self.places.path(path),
                     text: risk.title.clone(),
-                }),
-                (None, Some((file, why))) => rows.push(unread(
-                    path,
-                    format!("{}: {}", crate::source::paths::name(file), crate::rules::wording::Worded::what(why)),
-                )),
-                (None, None) => {}
+                });
+            }
+            if let Some((file, why)) = audit.unread.first() {
+                rows.push(unread(path, format!("{}: {}", paths::name(file), why.what())));
             }
         }
         rows
