@@ -9,8 +9,14 @@ use crate::source::{Failure, File, Result, Sources};
 /// Writes one edited file as a fix is written, or prints its patch.
 pub(super) fn save(fixed: &Fixed, read_only: &[PathBuf], is_dry_run: bool, places: Places) -> Result<()> {
     if is_dry_run {
-        return output::print(|out| out.write_all(fix::patch(fixed, &places.path(&fixed.before.path)).as_bytes()))
-            .map(drop);
+        let name = places.path(&fixed.before.path);
+        let patch = fix::patch(fixed, &name);
+        if patch.contains(fix::HIDDEN_LINE) {
+            output::remark(format!(
+                "The patch to {name} hides a line, so `git apply` cannot use it. lineup-lint can still write the change."
+            ));
+        }
+        return output::print(|out| out.write_all(patch.as_bytes())).map(drop);
     }
     match fix::write(fixed, read_only) {
         Ok(Written::Done) => Ok(()),

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use proof::Loading;
 use rayon::prelude::*;
-pub use write::{Written, create, patch, write};
+pub use write::{HIDDEN_LINE, Written, create, patch, write};
 
 use crate::finding::{Edit, Finding, Fix};
 use crate::host::Scope;

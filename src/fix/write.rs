@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Fixed;
 use crate::source::secrets::Secrets;
-use crate::text::printable;
+use crate::text::{masked, printable};
 
 /// Whether a file was replaced, or why not.
 pub enum Written {
@@ -55,6 +55,9 @@ pub fn create(path: &Path, text: &str) -> io::Result<()> {
     file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }
 
+/// What a patch shows in place of a line that may hold a secret.
+pub const HIDDEN_LINE: &str = "(hidden: it may hold a secret)";
+
 /// A unified diff that `git apply` takes, unless the file holds control characters or secrets, which are not shown.
 pub fn patch(fixed: &Fixed, name: &str) -> String {
     let (before, after) = (fixed.before.contents(), fixed.after.contents());
@@ -72,8 +75,11 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
             };
             let text = change.value().trim_end_matches(['\r', '\n']);
             let (bom, rest) = text.split_at(if index == 0 && file.has_bom { '\u{feff}'.len_utf8() } else { 0 });
-            let shown = match secrets.touch(&file.line_range(index + 1)) && has_literal_value(rest) {
-                true => "(hidden: it may hold a secret)".to_owned(),
+            let shown = match secrets.touch(&file.line_range(index + 1))
+                && has_literal_value(rest)
+                && !is_rule_with_switches(rest)
+            {
+                true => HIDDEN_LINE.to_owned(),
                 false => rest.split('\t').map(printable).collect::<Vec<_>>().join("\t"),
             };
             let ending = if change.missing_newline() {
@@ -92,8 +98,16 @@ fn has_literal_value(line: &str) -> bool {
     let value = line.split_once(':').map_or(line, |(_, value)| value).trim().trim_matches(['"', '\'']);
     let is_expression = value.starts_with("${{") && value.ends_with("}}") && !value.contains('\'');
     !is_expression
-        && (value.contains(char::is_alphanumeric)
-            || line.split(':').next().is_some_and(|key| crate::text::masked(key) != key))
+        && (value.contains(char::is_alphanumeric) || line.split(':').next().is_some_and(|key| masked(key) != key))
+}
+
+/// A rule such as `Bash(CI=1 make)` is masked only because it sets a variable, and that value is no secret.
+fn is_rule_with_switches(line: &str) -> bool {
+    let Some(command) = line.trim_start().strip_prefix("\"Bash(") else { return false };
+    let is_switch =
+        |word: &&str| word.split_once('=').is_some_and(|(_, value)| ["0", "1", "true", "false"].contains(&value));
+    let rest = command.split(' ').skip_while(is_switch).collect::<Vec<_>>().join(" ");
+    rest != command && masked(&rest) == rest
 }
 
 #[cfg(test)]

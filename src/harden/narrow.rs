@@ -132,5 +132,7 @@ fn pattern_for(call: &Invocation) -> Option<String> {
     let is_plain = call.words.iter().all(|word| {
         word.is_literal() && word.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:=@".contains(&byte))
     });
-    (is_plain && call.words.len() > 1 && text.len() <= LONGEST_COMMAND && masked(&text) == text).then_some(text)
+    let is_placeholder = text.contains("path/to");
+    (is_plain && !is_placeholder && call.words.len() > 1 && text.len() <= LONGEST_COMMAND && masked(&text) == text)
+        .then_some(text)
 }

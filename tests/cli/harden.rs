@@ -51,6 +51,17 @@ fn it_narrows_a_rule_to_what_the_project_uses_and_its_patch_applies() {
 }
 
 #[test]
+fn a_patch_hides_a_neighbouring_rule_only_if_it_may_hold_a_secret() {
+    for (neighbour, is_hidden) in [("Bash(CI=1 make lint)", false), ("Bash(CI=1 KEY=purple-otter make lint)", true)] {
+        let own = json!({"permissions": {"allow": [neighbour, "Bash(node *)"]}});
+        let world = World::with(&[(SETTINGS, &format!("{own:#}\n"))]);
+        let run = world.run(&["harden", "--no-sandbox"]);
+        assert!(run.stdout.contains("-      \"Bash(node *)\""), "{}", run.stdout);
+        assert_eq!((!run.stdout.contains(neighbour), run.stderr.contains("hides a line")), (is_hidden, is_hidden));
+    }
+}
+
+#[test]
 fn a_sandbox_comes_with_the_projects_hosts_and_keeps_its_work() {
     let world = World::with(&[(SETTINGS, &allowing(&["Edit(/**)", "Bash(npm test *)"])), ("package-lock.json", "{}")]);
     world.commit();
