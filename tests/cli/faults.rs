@@ -121,7 +121,7 @@ fn a_warning_needs_something_to_be_lost() {
         assert_eq!(found("spawn-escalation", &[(REVIEWER, &text)], &[]), expected, "{tools}");
     }
     for (grant, prompt, expected) in [
-        ("Bash", "Explain `main.rs`.", "note"),
+        ("Bash", "Explain `main.rs`.", "warning"),
         ("Bash", "Run `npm test`.", "note"),
         ("Bash", "Build it:\n\n```sh\nmake\n```", "note"),
         ("Bash", "Execute the workflow in @steps.md.", "note"),

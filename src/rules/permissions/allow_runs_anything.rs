@@ -8,6 +8,7 @@ use crate::host::{ACTION, SessionId};
 use crate::project::{Certainty, Exposed};
 use crate::rules::prelude::*;
 use crate::rules::wording::exposures::{as_help, how, name_of, remedy_for, subject_of};
+use crate::syntax::prose;
 use crate::text::{masked, verbatim};
 
 declare_rule! {
@@ -15,7 +16,7 @@ declare_rule! {
     group: Permissions,
     severity: Warning,
     risk: High,
-    checks: [Context(check_sessions), Skill(check_skill)],
+    checks: [Context(check_sessions), Context(check_needless_grants), Skill(check_skill)],
 }
 
 /// One finding for each file, however many of its lines give any code. A session that anyone can start has its own rule.
@@ -86,6 +87,19 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
             .noted_if(context.is_personal(span.path()) || ACTION.is_compiled(span.path()))
             .risk(risk),
     )
+}
+
+/// A skill that grants all of Bash, and orders no command, loses nothing without that grant. One warning is enough for a
+/// project, and it takes the place of that skill's note.
+fn check_needless_grants(context: &Context) -> Option<Finding> {
+    let is_needless = |skill: &&Skill| {
+        skill.grants.iter().any(|rule| rule.names_tool("Bash"))
+            && skill.injected.is_empty()
+            && !prose::speaks_of_commands(skill.prompt().text())
+    };
+    let mut findings = context.skills().filter(is_needless).filter_map(|skill| check_skill(skill, context));
+    let (first, others) = (findings.next()?, Vec::from_iter(findings.take(3).map(|other| other.span)));
+    Some(Finding { severity: RULE.severity, ..first }.related(&others, "so does this one"))
 }
 
 /// A person starts the skill and so approves its grants, which makes this a lesser risk than a rule in the settings.
