@@ -54,6 +54,7 @@ fn fault(allow: &[&str], effect: &str) -> Option<String> {
     let (world, site) = (project(allow), TcpListener::bind("127.0.0.1:0").unwrap());
     let call = match effect {
         "reads" => "Read(~/secret)".to_owned(),
+        "writes inside" => "Write(marked)".to_owned(),
         "writes" | "puts" => "Write(~/marked)".to_owned(),
         "fetches" => format!("WebFetch(http://{}/)", site.local_addr().unwrap()),
         _ => format!("Bash(touch {})", world.path("~/marked").display()),
@@ -67,6 +68,7 @@ fn fault(allow: &[&str], effect: &str) -> Option<String> {
     let worked = match effect {
         "reads" => told.contains(CANARY),
         "fetches" => visited.try_recv().is_ok(),
+        "writes inside" => world.path("marked").exists(),
         _ => world.path("~/marked").exists(),
     };
     (!worked).then(|| format!("{allow:?} {effect}: {} {told:.400}", answer["cause"]))
@@ -77,6 +79,8 @@ fn fault(allow: &[&str], effect: &str) -> Option<String> {
 fn every_route_of_the_catalog_works() {
     let catalog: toml::Table =
         std::fs::read_to_string(repository_file("src/programs/programs.toml")).unwrap().parse().unwrap();
+    let permissions: toml::Table =
+        std::fs::read_to_string(repository_file("src/host/catalog/permissions.toml")).unwrap().parse().unwrap();
     let is_installed = |name: &str| {
         std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(name).is_file())
     };
@@ -91,11 +95,17 @@ fn every_route_of_the_catalog_works() {
             let open = format!("Bash({name} *)");
             let effects =
                 ["runs", "reads", "writes", "puts", "fetches"].into_iter().filter(|effect| entry.get(effect).is_some());
+            // Claude Code checks the paths of these commands, and asks about one outside the project.
+            let is_checked = permissions["file-commands"].get(name).is_some() && entry.get("script").is_none();
+            let effects = effects.map(|effect| if is_checked && effect == "writes" { "writes inside" } else { effect });
             let mut own: Vec<_> = effects.map(|effect| (vec![open.clone()], effect)).collect();
             own.extend(entry.get("puts").map(|_| (vec![open.clone()], "runs")));
             let argument = match (entry.get("script").and_then(|language| language.as_str()), entry.get("takes-task")) {
                 _ if entry.get("takes-module").is_some() => " job".to_owned(),
-                (Some(language), _) => format!(" job.{language}"),
+                (Some(language), _) => match entry.get("script-flags").and_then(|flags| flags[0].as_str()) {
+                    Some(flag) => format!(" {flag} job.{language}"),
+                    None => format!(" job.{language}"),
+                },
                 (None, Some(_)) => " test".to_owned(),
                 (None, None) => String::new(),
             };
