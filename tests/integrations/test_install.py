@@ -15,7 +15,7 @@ class Install(ProjectTest):
         self.assertIn("## Good", run(binary, "explain", "role-exceeded", cwd=self.project))
         demo = shutil.copytree(source() / "fixtures/demo", self.folder / "demo")
         self.assertIn("warning[memory-grants-write]", run(binary, "check", "--isolated", cwd=demo))
-        self.assertIn("`cat .en*` needs no rule", run(binary, "audit", "--isolated", cwd=demo))
+        self.assertIn("Claude can run any program without asking", run(binary, "audit", "--isolated", cwd=demo))
 
     def test_from_the_packaged_crate(self):
         run("cargo", "package", "--locked", "--no-verify", cwd=source())
