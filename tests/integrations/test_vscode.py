@@ -131,7 +131,7 @@ class VsCode(ProjectTest):
             self.write(SETTINGS, json.dumps({"lineup-lint.path": "${workspaceFolder}/tool",
                                              "lineup-lint.flags": ["--config", "team.toml"]}))
             expect(status).not_to_contain_text("is off")
-            expect(page.get_by_text("no program was found")).to_have_count(0)
+            expect(toasts.get_by_text("no program was found")).to_have_count(0)
             # VS Code's own check would add a warning about `context`.
             expect(page.locator("#status\\.problems")).to_have_text(re.compile(r"^\s*0\s+1\s*$"))
 
