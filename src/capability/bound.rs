@@ -6,6 +6,7 @@
 //! is every power, so the bound cannot grow after that.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -67,6 +68,12 @@ impl<'a> Bound<'_, 'a> {
     /// The part of this bound that another actor's lacks. Listing that keeps the work on many skills linear.
     pub fn beside(self, other: &Self) -> Self {
         Self { shared: other.holders.iter().map(|holder| Rc::clone(&holder.tool)).collect(), ..self }
+    }
+
+    /// The tools that both bounds have on the same terms, each by its name and its first holder's.
+    pub fn common_tools(&self, other: &Self) -> BTreeSet<(&'static str, String)> {
+        let is_common = |own: &&Rc<Holder<'a>>| other.holders.iter().any(|others| Rc::ptr_eq(&own.tool, &others.tool));
+        self.holders.iter().filter(is_common).map(|holder| (holder.tool.name, holder.tool.actor.name.clone())).collect()
     }
 
     fn is_shared(&self, holder: &Holder<'a>) -> bool {

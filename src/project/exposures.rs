@@ -70,6 +70,10 @@ impl Context<'_> {
                 let mut lines: Vec<_> =
                     grounds.iter().filter_map(|ground| Some((place(ground)?, ground.reason.clone()))).collect();
                 lines.dedup_by(|one, other| one.0 == other.0);
+                // Each package would otherwise seek and keep a route for every personal rule, and report none of them.
+                if step.is_none() && main_line(&lines).is_some_and(|(span, _)| !self.selection.covers(span.path())) {
+                    continue;
+                }
                 // What the action adds by itself is the same in every repository.
                 let is_stock = step.is_some_and(|step| lines.iter().all(|(span, _)| step.is_from_action(span)));
                 if is_stock
@@ -125,12 +129,15 @@ fn kept_in_auto_mode(in_terminal: &[Exposed], auto: &Session) -> Vec<Exposed> {
     in_terminal.iter().filter(is_kept).map(|exposed| Exposed { session: SessionId::Auto, ..exposed.clone() }).collect()
 }
 
+/// The line that a person would change first: the rule for a command, where there is one.
+fn main_line(lines: &[(Span, Reason)]) -> Option<&(Span, Reason)> {
+    let is_for_command = |(_, reason): &&(Span, Reason)| matches!(reason, Reason::Rule(rule) if rule.tool == "Bash");
+    lines.iter().rfind(is_for_command).or(lines.last())
+}
+
 impl Exposed {
-    /// The line that a person would change first: the rule for a command, where there is one.
     pub fn main_line(&self) -> Option<&(Span, Reason)> {
-        let is_for_command =
-            |(_, reason): &&(Span, Reason)| matches!(reason, Reason::Rule(rule) if rule.tool == "Bash");
-        self.lines.iter().rfind(is_for_command).or(self.lines.last())
+        main_line(&self.lines)
     }
 
     /// The checkout of a pull request's code, if that is what runs.

@@ -38,7 +38,7 @@ struct Caller<'s, 'a> {
 
 impl Cause<'_> {
     /// False spares the search, for a cause that the catalog has no route for.
-    pub(in crate::capability) fn may_have_route(&self) -> bool {
+    pub fn may_have_route(&self) -> bool {
         let allowance = &self.allowance;
         let has_template = match &allowance.means {
             Means::Program(..) => {

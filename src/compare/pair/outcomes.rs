@@ -102,13 +102,27 @@ impl<'a> Pair<'a> {
             let old_part =
                 earlier.zip(old_main.as_ref()).map(|((analyzer, old), main)| analyzer.bound(old).beside(main));
             let old_bound = earlier.map(|(analyzer, old)| analyzer.bound(old));
+            // A way round a rule through a tool that the actor shared with `main` before as well is told for `main`.
+            let shares_no_more = is_changed
+                && actor.name != "main"
+                && old_bound
+                    .as_ref()
+                    .zip(old_main.as_ref())
+                    .is_some_and(|(old, old_main)| bound.common_tools(&main).is_subset(&old.common_tools(old_main)));
+            let own_part = shares_no_more.then(|| later.bound(&actor).beside(&main));
             // Any code is every power, so what gave any code before is no new cause of anything. That hazard is first.
             let mut gave_code = HashSet::new();
+            // An unknown program, or a written file with no route to any code, has no route round a rule either.
+            let mut has_no_route = HashSet::new();
             for ((goals, hazard), old_goals) in hazards.iter().zip(&old_goals) {
                 let outcome = if let Hazard::Outcome(outcome) = hazard { Some(*outcome) } else { None };
                 // One proof is enough for each cause, except that each outcome is named.
                 let key = |exposure: &Exposure, outcome| (exposure.cause.identity(), own_name.clone(), outcome);
+                let bound = if let (None, Some(part)) = (outcome, &own_part) { part } else { &bound };
                 let mut exposures = bound.exposures(goals);
+                if outcome.is_none() {
+                    exposures.retain(|exposure| !has_no_route.contains(&exposure.address()));
+                }
                 let old_goals = old_goals.as_deref().unwrap_or_default();
                 exposures.retain(|exposure| {
                     !gave_code.contains(&exposure.address()) && !told.contains(&key(exposure, outcome))
@@ -126,6 +140,10 @@ impl<'a> Pair<'a> {
                     let is_proven = matches!(evidence, Reach::Open(_)) || exposure.cause.is_meant_to_run_anything();
                     if is_proven {
                         told.extend([key(&exposure, outcome), key(&exposure, None)]);
+                    } else if outcome == Some(Outcome::AnyCode)
+                        && (exposure.cause.is_through_file() || !exposure.cause.may_have_route())
+                    {
+                        has_no_route.insert(exposure.address());
                     }
                     if is_proven || outcome.is_some() {
                         openings.push(opening(hazard, &actor, evidence, is_proven));
