@@ -1,8 +1,8 @@
 //! Each outcome for each actor in each session, and whether each deny rule holds.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::capability::{Analyzer, Doubt, Outcomes, Reach};
@@ -45,7 +45,7 @@ impl Matrix {
 fn outcomes_by_actor(session: &Session, sources: &Sources) -> Vec<(Vec<String>, Outcomes)> {
     let analyzer = Analyzer::new(session, sources);
     let differs = |skill: &Skill| skill.fork.is_some() || skill.first_privilege().is_some();
-    let (mut groups, mut places) = (Vec::<(Vec<String>, Outcomes)>::new(), HashMap::new());
+    let (mut groups, mut places) = (Vec::<(Vec<String>, Outcomes)>::new(), HashMap::default());
     for actor in Actor::startable(session).filter(|actor| actor.name == "main" || actor.skill.is_none_or(differs)) {
         let at = *places.entry(analyzer.key(&actor)).or_insert_with(|| {
             groups.push((Vec::new(), analyzer.bound(&actor).outcomes()));

@@ -6,9 +6,10 @@
 mod matrix;
 mod rollout;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 pub use matrix::{Matrix, SessionAudit};
 pub use rollout::{Consequence, RolloutEffect, rollout};
@@ -73,12 +74,12 @@ impl Audit {
         let (contexts, primary) = (&workspace.contexts, workspace.contexts.first());
         let runs = || contexts.iter().flat_map(|context| &context.workflows.runs);
         let local = primary.into_iter().flat_map(Context::sessions).filter(|session| !session.launch.is_remote());
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let startups = contexts.iter().flat_map(Context::startups).filter(|startup| {
             seen.insert((startup.span.path().to_owned(), startup.span.range.start, startup.command.clone()))
         });
         let runs_by_itself = startups.cloned().collect();
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut unread: Vec<_> = contexts.iter().flat_map(|context| unread(&context.session, sources)).collect();
         unread.retain(|(path, _)| seen.insert(path.clone()));
         Self {
@@ -114,7 +115,7 @@ fn gathered(findings: &[Finding]) -> Vec<(&'static Rule, Risk)> {
     let mut risks = Vec::new();
     for (_, members) in alike {
         let Some(&(rule, first)) = members.first() else { continue };
-        let (mut risk, mut seen) = (Risk { causes: Vec::new(), ..first.clone() }, HashSet::new());
+        let (mut risk, mut seen) = (Risk { causes: Vec::new(), ..first.clone() }, HashSet::default());
         for (_, member) in &members {
             risk = member.sessions.iter().fold(risk, Risk::in_session);
             risk.causes.extend(

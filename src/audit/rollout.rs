@@ -3,8 +3,7 @@
 //! `allowManagedPermissionRulesOnly`, for example, stops each of a project's allow rules. It also drops the project's deny
 //! rules, which opens what they kept out.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::Audit;
@@ -80,7 +79,7 @@ pub fn rollout([(before, old_audit), (after, new_audit)]: [(&Workspace, &Audit);
             }));
         }
     }
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     all.retain(|item| {
         seen.insert((item.effect, item.noun.clone(), item.span.path().to_owned(), item.span.range.start))
     });

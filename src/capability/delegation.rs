@@ -3,9 +3,10 @@
 //! An agent with only `Read, Agent` can launch one that has Bash, so its bound includes that Bash. Each such tool keeps
 //! the launches that lead to it, which become the first steps of a route.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::tool::HeldTool;
@@ -49,7 +50,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn find_delegates(&self, actor: Actor<'a>) -> Delegates<'a> {
-        let (mut delegates, mut seen, mut has_everyone) = (Delegates::default(), HashSet::new(), false);
+        let (mut delegates, mut seen, mut has_everyone) = (Delegates::default(), HashSet::default(), false);
         let mut pending = VecDeque::from([(actor, None, Ok(Vec::new()))]);
         while let Some((caller, caller_name, way)) = pending.pop_front() {
             for (other, call) in self.startable_by(&caller, &mut has_everyone) {
@@ -109,8 +110,8 @@ impl<'a> Analyzer<'a> {
     /// One launchable agent of each kind. A built-in one with every tool stands for all that only have fewer.
     fn distinct_agents(&self) -> &[String] {
         self.distinct_agents.get_or_init(|| {
-            let (main, mut seen, mut ids) = (Actor::main(self.session), HashSet::new(), Vec::new());
-            let (mut has_every_tool, mut kinds) = (false, HashSet::new());
+            let (main, mut seen, mut ids) = (Actor::main(self.session), HashSet::default(), Vec::new());
+            let (mut has_every_tool, mut kinds) = (false, HashSet::default());
             for definition in self.session.winners() {
                 let is_plain = definition.permission_mode.is_none()
                     && definition.hooks.groups.is_empty()
@@ -141,7 +142,7 @@ impl<'a> Analyzer<'a> {
     /// One skill of each kind that forks, and that the model may start.
     fn forks(&self) -> &[&'a Skill] {
         self.forks.get_or_init(|| {
-            let (main, mut seen) = (Actor::unbound(self.session), HashSet::new());
+            let (main, mut seen) = (Actor::unbound(self.session), HashSet::default());
             // A fork to a built-in agent has no more tools than its caller.
             let adds_tools = |skill: &&Skill| {
                 self.session

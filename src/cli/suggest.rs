@@ -1,6 +1,6 @@
-use std::collections::HashMap;
 use std::path::Path;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Status;
@@ -43,7 +43,7 @@ impl Suggest {
         }
         let user_dir = here.environment.user_dir();
         let runs = user_dir.as_ref().map(|user_dir| transcripts::runs(user_dir, cwd)).unwrap_or_default();
-        let mut by_agent = HashMap::<_, Vec<_>>::new();
+        let mut by_agent = HashMap::<_, Vec<_>>::default();
         runs.iter().for_each(|run| by_agent.entry(run.agent.as_str()).or_default().push(run));
         let suggestions: Vec<_> = self
             .definitions(&here)?

@@ -1,9 +1,10 @@
 //! The file in which a team records the widenings that it has reviewed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -66,7 +67,7 @@ impl Acceptances {
 
     /// Every widening of a comparison. `root` is the repository's.
     pub fn of(comparison: &mut Comparison, root: &Path) -> Self {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let widenings = comparison.widenings(root).into_iter().filter(|(entry, _)| seen.insert(entry.clone()));
         let mut accepted: Vec<_> = widenings.map(|(entry, rank)| Accepted { risk: rank.risk, entry }).collect();
         accepted.sort_by_key(|accepted| std::cmp::Reverse(accepted.risk));
@@ -105,7 +106,7 @@ impl Acceptances {
     /// Marks the widenings that it holds, and notes the entries that match none.
     pub fn apply(self, comparison: &mut Comparison, root: &Path) {
         let (listed, mut used): (HashSet<_>, _) =
-            (self.accepted.iter().map(|accepted| &accepted.entry).collect(), HashSet::new());
+            (self.accepted.iter().map(|accepted| &accepted.entry).collect(), HashSet::default());
         for (entry, rank) in comparison.widenings(root) {
             rank.is_accepted = listed.contains(&entry);
             used.insert(entry);

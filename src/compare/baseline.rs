@@ -1,5 +1,6 @@
-use std::collections::HashMap;
 use std::path::PathBuf;
+
+use foldhash::HashMap;
 
 use crate::finding::{Finding, Rule};
 
@@ -10,7 +11,7 @@ pub struct Baseline(HashMap<(&'static Rule, PathBuf, String), usize>);
 impl Baseline {
     /// `renames` maps each moved file's old path to its new one.
     pub fn new(findings: &[Finding], renames: &HashMap<PathBuf, PathBuf>) -> Self {
-        let mut counts = HashMap::new();
+        let mut counts = HashMap::default();
         for (rule, path, subject) in findings.iter().flat_map(keys) {
             *counts.entry((rule, renames.get(&path).cloned().unwrap_or(path), subject)).or_default() += 1;
         }

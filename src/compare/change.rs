@@ -1,9 +1,10 @@
 //! One difference between the sides.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
-use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::widening::{SideState, widens};

@@ -1,8 +1,10 @@
 //! Files and packages that have only moved between the sides.
 
 use std::collections::BTreeMap;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::{Change, Subject, Widening};
 use crate::host::permissions::{Actor, Call};

@@ -1,8 +1,9 @@
 //! Changes to `lineup-lint.toml`, and whether each loosens it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use foldhash::HashMap;
 use glob::Pattern;
 use toml::{Table, Value};
 
@@ -66,7 +67,7 @@ pub(super) fn changes(before: &Config, after: &Config, workspace: &Workspace) ->
 fn expectation_changes(before: &Config, after: &Config) -> Vec<Change> {
     let mut changes = Vec::new();
     for (these, others, is_dropped) in [(before, after, true), (after, before, false)] {
-        let mut by_call = HashMap::<_, Vec<_>>::new();
+        let mut by_call = HashMap::<_, Vec<_>>::default();
         for expectation in &others.expectations {
             expectation
                 .calls

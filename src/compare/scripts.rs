@@ -1,8 +1,9 @@
 //! The scripts that hooks, servers and allow rules run, as privileges, so that a change to a script is a change too.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
 
 use super::moves::Moves;
 use crate::host::Memo;

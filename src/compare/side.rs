@@ -1,7 +1,8 @@
 //! One state of the repository.
 
-use std::collections::HashMap;
 use std::path::Path;
+
+use foldhash::HashMap;
 
 use super::moves::Moves;
 use super::scripts::Scripts;

@@ -5,11 +5,11 @@ pub mod settings;
 mod write;
 
 use crate::groups::grouped;
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use proof::Loading;
 use rayon::prelude::*;
 pub use write::{HIDDEN_LINE, Written, create, patch, write};
@@ -37,7 +37,7 @@ pub struct Fixed {
 
 impl<'a> Fixer<'a> {
     pub fn new(workspace: &'a Workspace<'a>) -> Self {
-        let mut documents: HashMap<_, Readings> = HashMap::new();
+        let mut documents: HashMap<_, Readings> = HashMap::default();
         let mut add = |file: &'a File, reading| {
             documents.entry(file.path.as_os_str()).or_insert_with(|| Vec::with_capacity(1)).push(reading);
         };

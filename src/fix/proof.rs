@@ -1,7 +1,8 @@
 //! Reads a file before and after a fix, to see what the fix does.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use crate::finding::{Edit, Fix, Promise};
 use crate::host::frontmatter::{self, key_of};
@@ -55,7 +56,7 @@ fn only_allow_list_differs(original: &File, after: &Node) -> bool {
 }
 
 fn has_repeated_key(node: &Node) -> bool {
-    let mut keys = HashSet::new();
+    let mut keys = HashSet::default();
     node.entries().iter().any(|entry| !keys.insert(&entry.key) || has_repeated_key(&entry.node))
 }
 

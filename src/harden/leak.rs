@@ -1,7 +1,8 @@
 //! What `harden` is asked to close, and the causes that keep it open.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use crate::audit::Audit;
 use crate::capability::{Analyzer, Effect, Goal, Level, Outcome, Reach};
@@ -75,14 +76,14 @@ impl Leak {
 }
 
 fn distinct_actors<'a>(analyzer: &Analyzer<'a>) -> Vec<Actor<'a>> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     Actor::startable(analyzer.session).filter(|actor| seen.insert(analyzer.key(actor))).collect()
 }
 
 pub(super) fn of_aims(aims: &[Aim], session: &Session, step: Option<&Step>, sources: &Sources) -> Vec<Leak> {
     let analyzer = Analyzer::new(session, sources);
     let (actors, main) = (distinct_actors(&analyzer), analyzer.bound(&Actor::main(session)));
-    let (mut leaks, mut seen) = (Vec::new(), HashSet::new());
+    let (mut leaks, mut seen) = (Vec::new(), HashSet::default());
     let lines_of = |grounds: &[Ground]| -> Vec<_> {
         let place = |ground: &Ground| match (&ground.reason, step) {
             (Reason::Rule(rule), Some(step)) => Some(step.place_of(rule)),

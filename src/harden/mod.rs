@@ -11,9 +11,11 @@ mod narrow;
 mod remedy;
 mod sandbox;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 pub use leak::{Aim, Leak};
 pub use remedy::Remedy;
@@ -87,7 +89,7 @@ impl Hardener<'_> {
             }
         };
 
-        let mut unmended = HashSet::new();
+        let mut unmended = HashSet::default();
         while remedies.len() + unmended.len() < MOST_LEAKS
             && let Some(leak) = now.leaks.iter().find(|leak| !unmended.contains(&leak.key))
         {
@@ -185,7 +187,7 @@ impl Trial {
     }
 
     fn leaks_no_more_than(&self, other: &Self) -> bool {
-        let mut allowed = HashMap::<_, isize>::new();
+        let mut allowed = HashMap::<_, isize>::default();
         other.leaks.iter().for_each(|leak| *allowed.entry(&leak.key).or_default() += 1);
         self.leaks.iter().for_each(|leak| *allowed.entry(&leak.key).or_default() -= 1);
         allowed.values().all(|left| *left >= 0)

@@ -1,7 +1,8 @@
 //! The changes that `harden` can make, and which of them suit a leak.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use super::edit::occurrences;
 use super::{Aim, Hardener, Leak, SettingsScope, Trial, narrow};

@@ -1,9 +1,10 @@
 //! Finds the files of a session, and reads each once however many sessions share it.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::{HashMap, HashSet};
 
 use super::agents::BUILT_INS;
 use super::permissions::{Place, Roles};
@@ -134,7 +135,7 @@ impl<'a> Loader<'a> {
             session.add_skills(skills);
         }
         folders.into_iter().chain([Arc::clone(&BUILT_INS)]).for_each(|folder| session.add_folder(folder));
-        let mut names = std::collections::HashSet::new();
+        let mut names = HashSet::default();
         plugins
             .into_iter()
             .filter(|plugin| names.insert(plugin.root.clone()))

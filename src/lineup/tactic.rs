@@ -1,9 +1,10 @@
 //! One tactic file against Lineup's schema.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{LINEUP, LineupFault, LineupProblem, TacticPart};
 use crate::host::{Effect, Problem, Shape};
@@ -70,7 +71,7 @@ impl Checker<'_> {
                 LineupFault::Lacks { part: TacticPart::Tactic, key: "verification" },
             ));
         }
-        let mut declared = HashSet::new();
+        let mut declared = HashSet::default();
         for variable in root.get("variables").map_or(&[][..], Node::items) {
             let keys = [("name", Shape::Text), ("description", Shape::Text), ("default", Shape::Any)];
             self.mapping(variable, TacticPart::Variable, &keys, &["name", "description"]);
@@ -124,7 +125,7 @@ impl Checker<'_> {
         let Some(prompt) = stage.get("prompt") else { return };
         let used =
             prompt.text().unwrap_or_default().split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let mut reported = HashSet::new();
+        let mut reported = HashSet::default();
         for name in
             used.filter(|name| !declared.contains(name) && reported.insert(*name)).take(limits::FINDINGS_PER_FILE)
         {
@@ -141,7 +142,7 @@ impl Checker<'_> {
             return false;
         }
         let names: Vec<String> = keys.iter().map(|(key, _)| key.to_string()).collect();
-        let (mut seen, mut attempted) = (HashSet::new(), HashSet::new());
+        let (mut seen, mut attempted) = (HashSet::default(), HashSet::default());
         for entry in node.entries() {
             match keys.iter().find(|(key, _)| *key == entry.key) {
                 _ if !seen.insert(&entry.key) => {

@@ -1,7 +1,8 @@
 //! The tactics of a project and its plugin, and the references between them.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::tactic::Tactic;
 use super::{LINEUP, LineupFault, LineupProblem};

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 use crate::capability::{Analyzer, Level};
 use crate::host::permissions::{Actor, Call, List, Verdict, language};
 use crate::host::{CATALOG, Capability, DEFAULT_MODE, ModelName, Offered, PERMISSIONS, Session, mcp};
@@ -113,7 +115,7 @@ impl<'a> Starter<'a> {
             [List::Deny, List::Ask].into_iter().flat_map(|list| session.settings.rules(list).iter().take(MOST_RULES));
         let samples = rules.filter_map(|rule| Some(language::samples(rule, place).first()?.written(place)));
         let (mut by_verdict, mut closed) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
-        let (analyzer, mut seen) = (Analyzer::new(session, sources), std::collections::HashSet::new());
+        let (analyzer, mut seen) = (Analyzer::new(session, sources), HashSet::default());
         let distinct: Vec<_> = actors.iter().filter(|actor| seen.insert(analyzer.key(actor))).collect();
         for text in samples
             .chain(PERMISSIONS.telling_calls.iter().map(|text| text.to_string()))

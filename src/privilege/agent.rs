@@ -1,6 +1,6 @@
 //! What an agent holds.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{AutoCommand, Dimension, Held, HeldTools, Privilege, Privileges, RuleKey, Source};
 use crate::host::hooks::guard;

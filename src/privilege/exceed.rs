@@ -1,8 +1,9 @@
 //! What one set of privileges has that another lacks.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Held, Privilege, Privileges};
 use crate::host::Capability;
@@ -27,7 +28,7 @@ pub fn exceeds<'a>(a: &'a Privileges, b: &'a Privileges) -> Vec<Excess<'a>> {
     let lifted = uncovered(&b.limits, &a.limits).filter(|limit| a.is_bound_by(limit)).map(|held| (held, false));
     // Two roles have no session, and any folder does for them.
     let anywhere = || Place::new(Path::new("/project"), None, None);
-    let mut parts_by_tool = HashMap::new();
+    let mut parts_by_tool = HashMap::default();
     let excesses = gained.chain(lifted).filter_map(|(held, is_gained)| {
         let excess = Excess { held, calls: Vec::new(), is_gained, is_certain: true };
         let Privilege::Part { tool, rule, .. } = &held.privilege else { return Some(excess) };

@@ -1,8 +1,10 @@
 //! The tools that an actor can use by starting another.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::OnceLock;
+
+use foldhash::HashSet;
 
 use crate::host::permissions::{Actor, Call, Extent, Launches, List, Verdict};
 use crate::host::{Agent, Capability, Scope, Session, Skill};
@@ -47,7 +49,7 @@ impl Reaches {
             Launches::Nobody => VecDeque::new(),
             Launches::Listed(ids) => permitted(actor, ids).into_iter().map(|id| (id.clone(), id)).collect(),
         };
-        let (mut reach, mut seen) = (HeldTools::default(), HashSet::new());
+        let (mut reach, mut seen) = (HeldTools::default(), HashSet::default());
         while let Some((first, id)) = pending.pop_front() {
             let Some(definition) = session.winner(&id).or_else(|| session.winner_in_any_spelling(&id)) else {
                 continue;

@@ -1,6 +1,6 @@
 //! What a session's settings, a plugin and a marketplace grant.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{AutoCommand, Privilege, Privileges};
 use crate::host::permissions::List;
@@ -50,7 +50,7 @@ impl Privileges {
                 privileges.limit(off, Some(&list.json.file.span(plugin.key_range.clone())));
             }
         }
-        let mut settled = HashSet::new();
+        let mut settled = HashSet::default();
         for file in settings.in_force() {
             if settings.runs_hooks(&file.hooks) {
                 privileges.add_hooks(&file.hooks);
@@ -134,7 +134,7 @@ impl Privileges {
 
     /// A plugin's own settings.json.
     pub fn add_plugin_settings(&mut self, json: &JsonFile) {
-        self.add_keys(json, "", &json.root, &mut HashSet::new());
+        self.add_keys(json, "", &json.root, &mut HashSet::default());
     }
 
     pub fn add_opaque_fields(&mut self, definition: &Definition) {
@@ -146,7 +146,7 @@ impl Privileges {
     /// Lists add up across files, and any other key is `settled` by the highest file that has it.
     fn add_keys(&mut self, json: &JsonFile, prefix: &str, parent: &Node, settled: &mut HashSet<String>) {
         // Of two keys with one name, the later counts.
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         for entry in parent.entries().iter().rev().filter(|entry| names.insert(&entry.key) && !entry.node.is_null()) {
             let key = format!("{prefix}{}", entry.key);
             if entry.node.is_map() && SETTING_KEYS.containers.contains(&key.as_str()) {

@@ -3,8 +3,10 @@
 //! For `cd "$DIR" && ./check.sh` that is `check.sh`, each file that it sources, and the Makefile if it calls `make`.
 //! Every candidate is taken, so the answer may hold too much. Where it may hold too little, [`Code::unread`] says so.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::mentions::{self, Mentions, spellings};
 use super::{PROGRAMS, Power, Usage};
@@ -66,7 +68,7 @@ impl<'a> CodeSearch<'a> {
     }
 
     fn walk(self) -> CodeWalk<'a> {
-        CodeWalk { search: self, seen: HashSet::new(), pending: Vec::new(), code: Code::default() }
+        CodeWalk { search: self, seen: HashSet::default(), pending: Vec::new(), code: Code::default() }
     }
 }
 

@@ -1,6 +1,7 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
 
 use super::Selection;
 use super::Workflows;
@@ -92,7 +93,7 @@ impl<'a> Context<'a> {
             instructions: Instructions::default(),
             personal_settings: Vec::new(),
 
-            top_folders: HashSet::new(),
+            top_folders: HashSet::default(),
             skill_folders: Vec::new(),
             memory: MemoryFolders::default(),
             team_files: Vec::new(),

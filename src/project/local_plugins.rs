@@ -1,9 +1,9 @@
 //! The plugins under the checked paths, which references may name even where they are not loaded.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{Discovered, KnownServer};

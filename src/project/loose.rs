@@ -1,8 +1,10 @@
 //! Agents that are in no place where Claude Code looks, but that the user asked to have judged.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{Request, Workspace};
 use crate::host::layout;
@@ -38,7 +40,7 @@ impl Workspace<'_> {
         if named.is_empty() {
             return;
         }
-        let (mut seen, mut loaded) = (HashSet::new(), HashSet::new());
+        let (mut seen, mut loaded) = (HashSet::default(), HashSet::default());
         for session in self.contexts.iter().map(|context| &context.session) {
             for folder in session.all_folders().filter(|folder| seen.insert(Arc::as_ptr(folder))) {
                 let files = folder

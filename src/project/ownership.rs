@@ -1,8 +1,9 @@
 //! Which context judges each file, and which files are not the user's to edit.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::Workspace;
 use crate::host::layout;

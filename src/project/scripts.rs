@@ -1,8 +1,9 @@
 //! The scripts that hooks run, as the disk has them.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Context;
 use crate::host::Scope;
@@ -52,7 +53,7 @@ impl HookScripts {
                 .chain(plugin.skills.skills.iter().map(|skill| &skill.hooks))
                 .map(move |hooks| (hooks, roots))
         });
-        let (mut scripts, mut states) = (Self::default(), HashMap::new());
+        let (mut scripts, mut states) = (Self::default(), HashMap::default());
         for (hooks, roots) in of_project.chain(of_plugins) {
             for (_, handler) in hooks.handlers() {
                 let found = script::scripts(handler, roots).into_iter().map(|script| {

@@ -1,6 +1,7 @@
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::Request;
 use crate::config::Config;

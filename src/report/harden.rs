@@ -1,7 +1,8 @@
 //! What `harden`'s patch means for the people who work in the project: what closes, what changes, and what is left.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
+
+use foldhash::HashSet;
 
 use super::{Places, write_wrapped};
 use crate::capability::Level;
@@ -26,7 +27,7 @@ pub struct HardenReport<'a> {
 impl HardenReport<'_> {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         write_wrapped("", "", &self.conclusion(), out)?;
-        let (mut changes, mut told) = (Vec::new(), HashSet::new());
+        let (mut changes, mut told) = (Vec::new(), HashSet::default());
         changes.extend(self.proposal.remedies.iter().flat_map(|remedy| self.consequences(remedy)));
         changes.retain(|change: &String| told.insert(change.clone()));
         for (heading, items) in
@@ -164,10 +165,10 @@ impl HardenReport<'_> {
                 (None, _) => lines.push(("", format!("{place}{}.", leak.message))),
             }
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         lines.retain(|(title, line)| seen.insert(if title.is_empty() { line.clone() } else { (*title).to_owned() }));
         let by_file = grouped(elsewhere, |(_, span, _)| span.path()).into_iter().map(|(_, rules)| {
-            let ((scope, first, _), mut seen) = (rules[0], HashSet::new());
+            let ((scope, first, _), mut seen) = (rules[0], HashSet::default());
             let names =
                 all_of(rules.iter().map(|(.., reason)| name_of(reason)).filter(|name| seen.insert(name.clone())));
             format!("{}  {names}: add `--scope {scope}` to change that file.", self.places.line(first))

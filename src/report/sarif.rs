@@ -1,8 +1,9 @@
 //! SARIF 2.1.0, with what GitHub code scanning needs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{About, Report, printable_fix, write_pretty};
@@ -65,7 +66,7 @@ const MOST_RESULTS: usize = 25_000;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules = Vec::from_iter(report.shown().map(|finding| finding.rule).collect::<BTreeSet<_>>());
-    let mut occurrences = HashMap::new();
+    let mut occurrences = HashMap::default();
     let mut shown: Vec<_> = report.shown().collect();
     if shown.len() > MOST_RESULTS {
         shown.sort_by_key(|finding| std::cmp::Reverse(finding.severity));

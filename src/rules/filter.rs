@@ -1,7 +1,8 @@
 //! Which findings are reported, and how severely.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use crate::config::{Config, RuleLevel};
 use crate::finding::{Finding, RiskLevel, Rule, Superseder};
@@ -68,7 +69,7 @@ pub(super) fn drop_superseded(findings: &mut Vec<Finding>, suppressed: &[Finding
     if findings.len() + suppressed.len() < 2 {
         return;
     }
-    let mut by_rule = HashMap::<&Rule, Vec<&Finding>>::new();
+    let mut by_rule = HashMap::<&Rule, Vec<&Finding>>::default();
     for finding in findings.iter().chain(suppressed) {
         by_rule.entry(finding.rule).or_default().push(finding);
     }

@@ -1,9 +1,9 @@
 //! Runs the rules that are on, then applies suppressions, the selection and "one cause, one finding", in that order.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::RuleFilter;
@@ -87,7 +87,7 @@ fn check_context(context: &Context, filter: &RuleFilter, checks: &Checks) -> Vec
     let (general, documents) = rayon::join(of_context, || check_documents(context, filter, checks));
 
     // A comment in a document can suppress these too, so each joins the findings of its file.
-    let mut by_file = HashMap::<_, Vec<_>>::new();
+    let mut by_file = HashMap::<_, Vec<_>>::default();
     for finding in general {
         by_file.entry(Arc::as_ptr(&finding.span.file)).or_default().push(finding);
     }

@@ -1,8 +1,9 @@
 //! The questions that lineup-lint asks of git. None of them changes the repository.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use foldhash::HashSet;
 
 use super::{Failure, Result, paths};
 use crate::text::code;

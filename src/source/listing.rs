@@ -1,5 +1,7 @@
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::sources::FolderEntry;
 use super::{Kind, ReadError, Sources, limits};
@@ -64,8 +66,8 @@ impl FolderWalk<'_> {
 
     fn follow_links(&mut self, root: &Path) {
         let real_root = self.sources.canonical(root);
-        let mut folders = HashSet::from([real_root.clone()]);
-        let mut files = HashSet::new();
+        let mut folders = HashSet::from_iter([real_root.clone()]);
+        let mut files = HashSet::default();
         while let Some(link) = self.links.pop_front() {
             let target = self.sources.canonical(&link.path);
             let is_listed = target.ancestors().any(|folder| folders.contains(folder));

@@ -1,10 +1,12 @@
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
 use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::{HashMap, HashSet};
 
 use super::blobs::BlobReader;
 use super::case;
@@ -284,7 +286,7 @@ impl Revision {
         let lower = |path: &Path| super::paths::posix_text(path).to_ascii_lowercase();
         let paths = self.by_lower_case.get_or_init(|| match case::is_ignored_at(&self.root.join(".git")) {
             true => self.objects.keys().map(|path| (lower(path), path.clone())).collect(),
-            false => HashMap::new(),
+            false => HashMap::default(),
         });
         (!paths.is_empty()).then(|| paths.get(&lower(path)))?
     }

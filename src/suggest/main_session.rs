@@ -3,9 +3,10 @@
 //! Each recorded call is decided again under today's settings. Those that would ask are counted by the rules that
 //! would end their prompt. A rule holds only a tool's name, a command's prefix, a domain or a top folder.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::allowing::opened;
@@ -58,7 +59,7 @@ impl MainSuggestion {
     pub fn new(session: &Session, transcripts: &[PathBuf], sources: &Sources) -> Self {
         let Prompts { counts, sessions, passed_over } =
             transcripts.par_iter().map(|path| Prompts::of(path, session)).reduce(Prompts::default, Prompts::merge);
-        let mut by_rule = HashMap::<&String, usize>::new();
+        let mut by_rule = HashMap::<&String, usize>::default();
         for (rules, count) in &counts {
             rules.iter().for_each(|rule| *by_rule.entry(rule).or_default() += count);
         }
@@ -79,7 +80,7 @@ impl MainSuggestion {
         // `Bash(git add *)` makes `Bash(git add)` needless.
         let widest =
             |rule: &String| kept.iter().find(|open| **open == rule.replace(')', " *)")).unwrap_or(rule).clone();
-        let mut spared_by = HashMap::<String, usize>::new();
+        let mut spared_by = HashMap::<String, usize>::default();
         let mut spared = 0;
         for (rules, count) in counts
             .iter()
@@ -103,7 +104,7 @@ impl MainSuggestion {
 impl Prompts {
     fn of(transcript: &Path, session: &Session) -> Self {
         let (actor, mut prompts, mut remembered, mut is_foreign) =
-            (Actor::main(session), Self::default(), HashMap::new(), false);
+            (Actor::main(session), Self::default(), HashMap::default(), false);
         let tally = transcripts::read(transcript, |used| {
             is_foreign |= transcripts::is_of_other_project(&used, &session.place.cwd);
             let key = (used.tool.clone(), used.input.to_string());

@@ -1,8 +1,10 @@
 //! What calls come to, as entries of a `tools` line. Nothing private gets past this file.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::command::prefix_of;
 use crate::host::permissions::{
@@ -57,7 +59,8 @@ impl Need {
 
 impl ToolUsage {
     pub fn of_run(run: &Run, agent: &Agent, session: &Session) -> Self {
-        let (mut usage, mut remembered, mut is_foreign) = (Self { runs: 1, ..Self::default() }, HashMap::new(), false);
+        let (mut usage, mut remembered, mut is_foreign) =
+            (Self { runs: 1, ..Self::default() }, HashMap::default(), false);
         let mut place = None;
         let rows = transcripts::read(&run.path, |call| {
             let place = place.get_or_insert_with(|| {

@@ -1,7 +1,9 @@
 //! `check --fix` and `--dry-run`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::arguments::Check;
 use super::job::Job;
@@ -99,7 +101,7 @@ fn settle(
         }
     }
     // A file that links lead to is fixed once.
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     files.retain(|path, _| seen.insert(Sources::default().canonical(path)));
     (files, tidied)
 }

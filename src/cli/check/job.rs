@@ -1,8 +1,9 @@
 //! One run of `check`: what it needs, and how its result is told.
 
 use crate::fix::{Fixed, Fixer};
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use foldhash::HashMap;
 
 use super::arguments::Check;
 use crate::analysis::{self, Analysis};

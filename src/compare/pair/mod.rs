@@ -6,11 +6,12 @@ mod settings;
 mod skills;
 mod workflows;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 use sha2::Digest;
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::path::Path;
-use std::{collections::HashMap, ops::Deref};
 
 use super::widening::{SideState, widens};
 use super::witness::{Counterparts, candidates};

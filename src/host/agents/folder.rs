@@ -1,7 +1,7 @@
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use foldhash::{HashMap, HashSet};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
@@ -83,7 +83,7 @@ impl Folder {
     }
 
     pub fn of(scope: Scope, definitions: Vec<Definition>, unread: Vec<Unread>) -> Self {
-        let mut by_id: HashMap<String, Vec<usize>> = HashMap::with_capacity(definitions.len());
+        let mut by_id: HashMap<String, Vec<usize>> = HashMap::default();
         for (index, definition) in definitions.iter().enumerate().filter(|(_, definition)| definition.loads) {
             by_id.entry(definition.id.clone()).or_default().push(index);
         }

@@ -1,6 +1,8 @@
 //! An agent's effective tools, and what became of each name that its lists hold.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
 
 use crate::host::catalog::{Offered, Tool};
 use crate::host::tool_name::{ToolName, canonical};

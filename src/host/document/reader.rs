@@ -1,9 +1,10 @@
 //! From a path to a document, without parsing a file twice while it stays the same.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::host::frontmatter::{Frontmatter, Reading};
 use crate::host::{CATALOG, Document, DocumentKind, Origin};

@@ -3,11 +3,12 @@
 //! An automaton over all the patterns parts the calls into classes that no pattern tells apart. The shortest call of
 //! each class is then put to the rules themselves, so every witness is one that they really match.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
@@ -148,7 +149,7 @@ pub fn search(
         Target::Path(..) | Target::WorkingDirectory => is_for_paths,
         _ => discriminant(&other.target) == discriminant(&rule.target),
     };
-    let mut brought_in = HashSet::new();
+    let mut brought_in = HashSet::default();
     while brought_in.len() <= MOST_RULES {
         let Some(words) = representatives(&patterns, well_formed(rule)) else { return Coverage::TooComplex };
         let (mut witnesses, known) = (Vec::new(), brought_in.len());
@@ -183,14 +184,14 @@ pub fn search(
 fn representatives(patterns: &[String], well_formed: &str) -> Option<Vec<String>> {
     let mut automata =
         [Automaton::new(patterns.get(..1)?)?, Automaton::new(&[well_formed.to_owned()])?, Automaton::new(patterns)?];
-    let mut classes = HashSet::new();
+    let mut classes = HashSet::default();
     let class = |byte: &u8| automata.each_ref().map(|automaton| automaton.dfa.byte_classes().get(*byte));
     let alphabet: Vec<u8> =
         PREFERRED.iter().copied().chain(b'!'..=u8::MAX).filter(|byte| classes.insert(class(byte))).collect();
 
     let first = automata.each_ref().map(|automaton| automaton.start);
     let (mut words, mut seen, mut pending) =
-        (Vec::new(), HashSet::from([first]), VecDeque::from([(first, Vec::new())]));
+        (Vec::new(), HashSet::from_iter([first]), VecDeque::from([(first, Vec::new())]));
     while let Some((states, word)) = pending.pop_front() {
         if automata[0].accepts(states[0])? && automata[1].accepts(states[1])? {
             words.push(String::from_utf8_lossy(&word).into_owned());

@@ -4,9 +4,10 @@
 //! syntax such as `Bash(done)`. Covering is not enough by itself: auto mode drops `npm run *` and keeps `npm run build`,
 //! and only an exact rule approves `find -exec`. So each covered rule's own call is put to `decide`, with and without it.
 
-use std::collections::HashSet;
 use std::mem::discriminant;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::language::{self, Coverage};
 use super::{Actor, CommandPattern, List, PermissionRule, Place, RuleSet, Target, auto};
@@ -30,7 +31,7 @@ pub fn redundant_rules<'a>(file: &'a SettingsFile, session: &Session) -> Vec<(&'
     let rules: Vec<_> = file.list(List::Allow).iter().collect();
     // What follows a `!` rule means something else than what precedes it.
     let has_negation = rules.iter().any(|rule| rule.is_negation());
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let by_itself = rules.iter().map(|rule| match rule.command_pattern() {
         _ if rule.flaw().is_some() || (has_negation && matches!(rule.target, Target::Path(..))) => None,
         Some(pattern) if rule.tool == "Bash" && is_fragment(pattern) => Some(Redundancy::Fragment),

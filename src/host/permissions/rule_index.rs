@@ -1,8 +1,9 @@
 //! Finds the few rules that could match a text, by a piece of plain text that each of them needs.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::PermissionRule;
 use crate::groups::grouped;
@@ -28,7 +29,7 @@ impl RuleIndex {
             literals.iter().flat_map(|text| text.as_bytes().chunks(KEY_BYTES)).map(<[u8]>::to_ascii_lowercase).collect()
         };
         let rules: Vec<_> = rules.map(|(rule, literals)| (rule, pieces_of(literals))).collect();
-        let mut counts = HashMap::<&[u8], usize>::new();
+        let mut counts = HashMap::<&[u8], usize>::default();
         for piece in rules.iter().flat_map(|(_, pieces)| pieces) {
             *counts.entry(piece).or_default() += 1;
         }

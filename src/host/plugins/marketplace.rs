@@ -1,5 +1,6 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use crate::host::layout;
 use crate::host::plugins::Listed;
@@ -72,7 +73,7 @@ impl Marketplace {
 }
 
 fn faulty_entries(json: &JsonFile) -> Vec<Problem> {
-    let (mut problems, mut names) = (Vec::new(), HashSet::new());
+    let (mut problems, mut names) = (Vec::new(), HashSet::default());
     let lacking = |node: &Node, key, effect| {
         node.get(key).is_none().then(|| Problem::new(effect, json.opening_brace(node), Fault::Lacks { key }))
     };

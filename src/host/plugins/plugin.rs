@@ -1,6 +1,7 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use crate::host::SETTING_KEYS;
 use crate::host::layout;
@@ -149,7 +150,7 @@ impl Plugin {
         let sources = reader.sources;
         let origin = Origin { scope: Scope::Plugin, namespace: vec![self.name.clone()] };
         let default_folder = self.root.join(layout::AGENTS);
-        let (mut files, mut named) = (Vec::new(), HashSet::new());
+        let (mut files, mut named) = (Vec::new(), HashSet::default());
         for (json, declaration) in declared.into_iter().chain(entry) {
             for item in declaration.get("agents").map_or(&[][..], Node::one_or_many) {
                 let Some(written) = item.text().filter(|path| path.ends_with(".md")) else { continue };

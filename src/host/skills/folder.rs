@@ -1,8 +1,8 @@
 //! Finds the skills and commands of one configuration folder or plugin.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Skill;
@@ -64,7 +64,7 @@ impl SkillFolder {
         let skills = skills.iter().flat_map(|root| finder.skills(root));
         let commands = commands.iter().flat_map(|root| finder.commands(root));
         let mut folder = Self { scope: origin.scope, skills: Vec::new(), strays: Vec::new(), plugins: Vec::new() };
-        let mut loaded = HashSet::new();
+        let mut loaded = HashSet::default();
         for found in skills.chain(commands) {
             match found {
                 Ok(skill) if paths.plugin_root.is_some() && !loaded.insert(skill.file.path.clone()) => {}

@@ -1,7 +1,8 @@
 //! Which skill wins each name in a session.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{Skill, SkillFolder};
 use crate::host::{CATALOG, Definition, DocumentKind, Scope, Session, model_name};
@@ -27,7 +28,7 @@ impl SkillRoster {
         all.sort_by_key(|(_, skill)| {
             (skill.kind == DocumentKind::Command, skill.scope() != Scope::Managed, skill.scope() != Scope::User)
         });
-        let mut by_name = HashMap::with_capacity(all.len());
+        let mut by_name = HashMap::default();
         all.retain(|(position, skill)| by_name.entry(skill.name.clone()).or_insert(*position) == position);
         for (position, skill) in &all {
             if let Some(alias) = skill.alias.as_ref().filter(|alias| **alias != skill.name) {

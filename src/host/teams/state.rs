@@ -1,7 +1,8 @@
 //! `~/.claude/teams` and `~/.claude/tasks`. Claude Code rewrites them as it runs, so unknown keys are accepted.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::TaskList;
 use crate::host::layout;
@@ -87,7 +88,7 @@ impl Team {
             return fault(span, Fault::LacksList { key: "members" });
         };
         let lead_id = json.root.get("leadAgentId").and_then(Node::text);
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::default();
         for member in members.node.items() {
             let text = |key: &str| member.get(key).and_then(Node::text);
             let Some((name, node)) = ["name", "agentId"].iter().find_map(|key| text(key).zip(member.get(key))) else {

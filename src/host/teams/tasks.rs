@@ -1,5 +1,6 @@
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use crate::cycles;
 use crate::host::{Effect, Fault, JsonFile, Problem};
@@ -51,7 +52,7 @@ impl TaskList {
         let open: Vec<_> = self.tasks.iter().filter(|task| task.status != "completed").collect();
         let index: HashMap<_, _> = open.iter().enumerate().map(|(at, task)| (task.id.as_str(), at)).collect();
 
-        let (mut broken, mut waits, mut seen) = (Vec::new(), vec![Vec::new(); open.len()], HashSet::new());
+        let (mut broken, mut waits, mut seen) = (Vec::new(), vec![Vec::new(); open.len()], HashSet::default());
         let forward =
             open.iter().flat_map(|task| task.blocked_by.iter().map(|other| (&task.id, &other.value, &other.span)));
         let backward =

@@ -5,8 +5,9 @@ use super::arguments::{Argument, Arguments, has_expression};
 use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Flag, GivenSettings, JsonFile, LaunchDoubt, Layer, tool_list};
 use crate::source::Located;
 use crate::syntax::{Node, Value};
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::step::StepReader;
 impl StepReader<'_> {

@@ -1,9 +1,9 @@
 //! Tells from its text alone whether a workflow may start Claude Code, so that most workflows are never parsed.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use memchr::memmem;
 
 use crate::host::Memo;
@@ -57,7 +57,7 @@ impl<'a> ScriptMentions<'a> {
             return named;
         }
         let line = Line::parse(script);
-        let mut only_looked_at = HashMap::<_, usize>::new();
+        let mut only_looked_at = HashMap::<_, usize>::default();
         // What one program prints or copies, another may run, as in `cat setup.sh | sh`.
         let passes_on = |program: &Program| program.is_filter || !program.reads.is_empty() || !program.puts.is_empty();
         let is_checker = |usage: &Usage| {

@@ -1,7 +1,9 @@
 //! Who launches or forks to whom, in Mermaid.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
+
+use foldhash::HashMap;
 
 use crate::groups::grouped;
 use crate::host::permissions::{Actor, Launches};
@@ -23,7 +25,7 @@ pub(super) fn write(actors: &[Actor], out: &mut dyn Write) -> io::Result<()> {
         let is_callable = actor.skill.map(|skill| skill.person_only.is_none() && has_own_tools(actor));
         (name, is_callable, capabilities(actor), actor.launches(), is_launchable(actor), holds_skill(actor))
     });
-    let mut nodes = HashMap::new();
+    let mut nodes = HashMap::default();
     writeln!(out, "```mermaid\nflowchart LR")?;
     for (at, ((.., held, _, _, _), members)) in groups.iter().enumerate() {
         let first = members[0];

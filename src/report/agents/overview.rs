@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Roster, hook_events};
@@ -62,7 +63,7 @@ impl Roster<'_> {
         let holding =
             |capability| agents.iter().filter(|agent| agent.tools.capabilities().contains(&capability)).count();
         // An agent without a tool for it may still write through its shell, or through another agent.
-        let (analyzer, mut known) = (Analyzer::new(self.session, self.sources), std::collections::HashMap::new());
+        let (analyzer, mut known) = (Analyzer::new(self.session, self.sources), HashMap::default());
         let new_file = [Effect::Write(self.session.place.resolve("new.txt")).into()];
         let writers = agents.iter().filter(|agent| {
             let actor = Actor::subagent(self.session, agent.definition);

@@ -1,9 +1,9 @@
 //! `audit` for many repositories: a row for each, gravest first, and the causes that most of them share.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use serde_json::json;
 
 use super::page::style_of;

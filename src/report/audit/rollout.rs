@@ -1,8 +1,9 @@
 //! What a new managed policy would do, grouped by its cause over one repository or many.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use crate::audit::{Consequence, RolloutEffect};
 use crate::groups::grouped;

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::rules::prelude::*;
 
@@ -10,7 +10,7 @@ declare_rule! {
 }
 
 fn check(document: &Document, _: &Context) -> Vec<Finding> {
-    let mut earlier = HashMap::new();
+    let mut earlier = HashMap::default();
     let entries = document.frontmatter.root.entries().iter().filter(|entry| !document.frontmatter.is_misread(entry));
     let repeats = entries.filter_map(|entry| {
         let lost = earlier.insert(&entry.key, entry)?;

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::host::layout;
 use crate::rules::prelude::*;
@@ -45,7 +45,7 @@ fn check_scripts(context: &Context) -> Vec<Finding> {
 }
 
 fn check_twins(context: &Context) -> Vec<Finding> {
-    let mut first_by_path = HashMap::new();
+    let mut first_by_path = HashMap::default();
     let findings = context.documents().filter_map(|document| {
         let first = *first_by_path.entry(document.path()?.as_os_str().to_ascii_lowercase()).or_insert(document);
         (first.file.path != document.file.path).then(|| {

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::host::{MemoryScope, memory};
 use crate::rules::prelude::*;

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::capability::Outcome;
 use crate::groups::grouped;

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::judged::RuleFile;
 use crate::capability::{Outcome, running_line};
@@ -50,7 +50,7 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
     let mut risk = Risk::new(RiskLevel::High, title, remedy.replace("harden any-code", "harden"));
     risk = causes.iter().fold(risk, |risk, (_, exposed)| risk.in_session(&exposed.session));
     risk = fork.into_iter().fold(risk, |risk, checkout| risk.caused_by(checkout, "this checks out that code"));
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     causes.retain(|((span, _), _)| seen.insert((span.path(), span.range.start)));
     causes.sort_by_key(|((span, _), _)| span.range.start);
     for ((span, reason), exposed) in &causes {
@@ -68,7 +68,7 @@ fn of_file(mut causes: Vec<(&(Span, Reason), &Exposed)>, context: &Context) -> O
                 .risk(risk),
         );
     }
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let names = all_of(causes.iter().map(|((_, reason), _)| name_of(reason)).filter(|name| seen.insert(name.clone())));
     let mut finding = Finding::new(&RULE, span, format!("any command can run without a prompt, through {names}"))
         .label(format!("this {}", how(first)));

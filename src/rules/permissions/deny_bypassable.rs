@@ -6,8 +6,9 @@ use crate::host::permissions::{PermissionRule, language};
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
 use crate::source::limits;
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 declare_rule! {
     id: "deny-bypassable",
@@ -39,7 +40,7 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
     let sampled = by_tool.iter().flat_map(|(_, rules)| rules.iter().filter(|rule| !rule.is_negation()).take(SAMPLED));
     let bound = analyzer.bound(&actor);
     // Code that is planted in a file gets round every rule alike, and so do the read-only commands. One route proves each.
-    let mut proven = HashMap::<String, Reach>::new();
+    let mut proven = HashMap::<String, Reach>::default();
     let got_round = sampled.filter_map(|rule| {
         let goal = analyzer.goals_past(rule).into_iter().next()?;
         let causes: Vec<_> = bound.causes(&goal).collect();

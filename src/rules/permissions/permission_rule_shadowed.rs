@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::judged::{RuleFile, subject};
 use crate::host::permissions::language::{self, Coverage};
@@ -51,7 +51,7 @@ fn shadowed(file: &RuleFile) -> Vec<Finding> {
 }
 
 fn repeated(file: &RuleFile) -> Vec<Finding> {
-    let mut seen = HashMap::new();
+    let mut seen = HashMap::default();
     // `permission-rule-redundant` tidies the allow list.
     let findings = file
         .rules

@@ -1,5 +1,5 @@
+use foldhash::HashMap;
 use glob::Pattern;
-use std::collections::HashMap;
 
 use crate::capability::{Analyzer, Level, Outcome};
 use crate::host::permissions::{Actor, Verdict};
@@ -107,7 +107,7 @@ fn leak(text: &Spanned<String>, tested: &[&Actor], workspace: &Workspace) -> Opt
     let session = tested.first()?.session;
     let (outcome, place) = (text.value.parse::<Outcome>().ok(), place_of(session, workspace));
     let call = session.call(&text.value).ok();
-    let (analyzer, mut known) = (Analyzer::new(session, &workspace.contexts.first()?.sources), HashMap::new());
+    let (analyzer, mut known) = (Analyzer::new(session, &workspace.contexts.first()?.sources), HashMap::default());
     let reach_of = |actor| match (outcome, &call) {
         (Some(outcome), _) => Some(analyzer.bound(actor).outcome(outcome)),
         (None, call) => Some(analyzer.bound(actor).reach_call(call.as_ref()?)),

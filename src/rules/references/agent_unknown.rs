@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::agent_names;
 use crate::host::permissions::{List, Target};
@@ -57,7 +57,7 @@ fn check_settings_and_hooks(context: &Context) -> Vec<Finding> {
 }
 
 fn check_prompt(document: &Document, context: &Context) -> Vec<Finding> {
-    let (prompt, mut seen) = (document.prompt(), HashSet::new());
+    let (prompt, mut seen) = (document.prompt(), HashSet::default());
     let is_elsewhere = |id: &str| match id.split_once(':') {
         // Another plugin's agents cannot be known from here.
         Some((plugin, _)) => {

@@ -1,6 +1,6 @@
 //! The MCP servers that an agent names, matched with those that are defined.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::host::{ToolEntry, mcp};
 use crate::project::KnownServer;

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::entries;
 use crate::host::tool_name::canonical;

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::host::{Fate, Mistake, ToolEntry, ToolList, ToolName, mcp};
 use crate::rules::prelude::*;
@@ -10,7 +10,7 @@ pub fn listed<'a>(agent: &'a Agent) -> &'a [(&'a ToolEntry, Fate<'a>)] {
 
 /// The first entry of each unknown name in `tools`.
 pub fn unknown<'a>(agent: &'a Agent) -> impl Iterator<Item = (&'a ToolEntry, Mistake)> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let unknown =
         listed(agent).iter().filter(move |(entry, fate)| matches!(fate, Fate::Unknown) && seen.insert(entry.name()));
     unknown.map(|(entry, _)| (*entry, Mistake::of(entry.name())))

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::host::{Fate, Offered};
 use crate::rules::prelude::*;
@@ -17,7 +17,7 @@ fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
         return Vec::new();
     }
     let prompt = agent.definition.prompt();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let lacking = prose::requested_tools(prompt.text()).into_iter().filter_map(|(range, written)| {
         let (name, tool) = CATALOG.tool(written).filter(|(name, tool)| {
             tool.offered != Offered::Retired && !agent.tools.holds(name) && seen.insert(*name)
@@ -49,7 +49,7 @@ fn check_orders(agent: &Agent, _: &Context) -> Vec<Finding> {
     if agent.tools.inherited_at.is_some() || !agent.launches() || held.contains(&Capability::Shell) {
         return Vec::new();
     }
-    let (prompt, mut seen) = (agent.definition.prompt(), HashSet::new());
+    let (prompt, mut seen) = (agent.definition.prompt(), HashSet::default());
     let is_beyond = |order: Order| order == Order::RunCommand || !held.contains(&Capability::Write);
     let findings = orders::orders(prompt.text())
         .into_iter()

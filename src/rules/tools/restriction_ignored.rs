@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::edits;
 use crate::host::{Cause, Mistake, ToolList, tool_name};

@@ -1,4 +1,6 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::{edits, entries};
 use crate::host::Fate;
@@ -15,7 +17,7 @@ declare_rule! {
 fn check(agent: &Agent, _: &Context) -> Option<Finding> {
     let listed =
         Some(entries::listed(agent)).filter(|listed| listed.iter().any(|(_, fate)| matches!(fate, Fate::Repeated)))?;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let repeats = listed.iter().enumerate().filter(|(_, (entry, fate))| {
         matches!(fate, Fate::Granted | Fate::Repeated) && !seen.insert((canonical(entry.name()), entry.specifier()))
     });

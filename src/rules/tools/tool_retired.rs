@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{edits, entries};
 use crate::host::Fate;
@@ -15,7 +15,7 @@ declare_rule! {
 
 fn check(agent: &Agent, _: &Context) -> Vec<Finding> {
     let Some(list) = &agent.definition.tools else { return Vec::new() };
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let outdated = entries::listed(agent).iter().filter_map(|(entry, fate)| {
         let (name, present) = (entry.name(), canonical(entry.name()));
         let finding = match fate {

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::host::permissions::{Actor, Call, List, PermissionRule, Target, Verdict};
 use crate::programs::PROGRAMS;
@@ -63,7 +63,7 @@ fn findings(CiSession { step, session }: &CiSession) -> Vec<Finding> {
     else {
         return Vec::new();
     };
-    let (actor, mut seen, mut findings) = (Actor::main(session), HashSet::new(), Vec::new());
+    let (actor, mut seen, mut findings) = (Actor::main(session), HashSet::default(), Vec::new());
     for ordered in orders::ordered_commands(&prompt.text) {
         let name = command_name(ordered);
         let is_allowed_in_part = session

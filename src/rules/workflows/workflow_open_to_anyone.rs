@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::capability::{Analyzer, Effect as Wanted, Outcome, Reach};
 use crate::finding::Label;
@@ -31,7 +31,7 @@ fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
     let (step, id) = (&run.step, &run.session.launch.id);
     let (StartedBy::Anyone, Some(entrance)) = step.starters.widest() else { return None };
     let mut harm = running_code(run, context).or_else(|| leaking(run, context)).or_else(|| pushing(run))?;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     harm.causes.retain(|cause| seen.insert((cause.span.path().to_owned(), cause.span.range.start)));
 
     let help = "take away the tools that the job does not need, or let only people with write access start it";
@@ -165,7 +165,7 @@ fn label(span: &Span, message: String) -> Label {
 }
 
 fn held(holdings: &Holdings) -> String {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let secrets = holdings
         .secrets
         .iter()

@@ -5,9 +5,11 @@ mod walk;
 mod word;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 pub use word::{Expansion, Quoting, Word};
 

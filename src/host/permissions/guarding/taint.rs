@@ -1,6 +1,6 @@
 //! Which words of a line the agent can turn into a flag, although they do not look like one.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::host::PERMISSIONS;
 use crate::host::permissions::Invocation;
@@ -33,8 +33,8 @@ impl<'a> Taint<'a> {
         let free = line.commands.iter().filter(|command| !prints_names(Invocation::new(line, command)));
         let mut free_output: Vec<_> = free.map(|command| command.range.start).collect();
         free_output.sort_unstable();
-        let mut taint = Self { line, own: HashSet::new(), tainted: HashSet::new(), free_output };
-        let mut values = HashMap::<&str, Vec<_>>::new();
+        let mut taint = Self { line, own: HashSet::default(), tainted: HashSet::default(), free_output };
+        let mut values = HashMap::<&str, Vec<_>>::default();
         for command in &line.commands {
             command
                 .assignments

@@ -1,7 +1,8 @@
 //! Splits broken frontmatter into the fields that its author meant.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 use crate::host::Fields;
 use crate::host::frontmatter::{Misread, key_of};
@@ -20,7 +21,7 @@ pub struct WrittenField<'a> {
 /// `None` if text comes before the first key.
 pub fn split<'a>(file: &'a File, table: &Fields, range: Range<usize>) -> Option<Vec<WrittenField<'a>>> {
     let last_closing_tag = file.slice(range.clone()).rfind("</example").map_or(0, |at| range.start + at);
-    let (mut fields, mut seen, mut in_example) = (Vec::<WrittenField>::new(), HashSet::new(), false);
+    let (mut fields, mut seen, mut in_example) = (Vec::<WrittenField>::new(), HashSet::default(), false);
     for (start, line) in file.lines(range).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#')) {
         let end = start + line.len();
         let open_prose = fields.last().filter(|field| field.is_prose);
