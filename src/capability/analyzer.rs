@@ -4,9 +4,12 @@
 //! are read once. So one more actor costs little more than looking its tools up.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::delegation::{Delegates, DelegatesKey};
 use super::tool::{HeldTool, MODELLED, OPAQUE, is_opaque};
@@ -20,7 +23,7 @@ pub struct Analyzer<'a> {
     pub session: &'a Session,
     pub(super) sources: &'a Sources,
     /// What runs by itself, each with the files that it runs or reads once those are needed.
-    autoruns: OnceCell<Vec<(Autorun<'a>, OnceCell<Code>)>>,
+    autoruns: OnceCell<Vec<(Autorun<'a>, OnceCell<Arc<Code>>)>>,
     /// By a hook's position among those, why it may approve a call.
     approvals: RefCell<HashMap<usize, Option<Ground>>>,
     tools: RefCell<HashMap<ToolKey, Rc<HeldTool<'a>>>>,
@@ -131,7 +134,7 @@ impl<'a> Analyzer<'a> {
         at.map(|at| &self.all_autoruns()[at].0)
     }
 
-    fn all_autoruns(&self) -> &[(Autorun<'a>, OnceCell<Code>)] {
+    fn all_autoruns(&self) -> &[(Autorun<'a>, OnceCell<Arc<Code>>)] {
         self.autoruns
             .get_or_init(|| self.session.autoruns().into_iter().map(|autorun| (autorun, OnceCell::new())).collect())
     }

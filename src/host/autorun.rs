@@ -1,6 +1,7 @@
 //! Everything that a session runs by itself, with no call from the model and outside the sandbox.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -161,9 +162,9 @@ impl<'a> Autorun<'a> {
     }
 
     /// The files that it runs. With `wants_data`, also those that it reads.
-    pub fn code(&self, session: &Session, sources: &Sources, wants_data: bool) -> Code {
+    pub fn code(&self, session: &Session, sources: &Sources, wants_data: bool) -> Arc<Code> {
         if self.words.is_empty() || self.is_guard() {
-            return Code::default();
+            return Arc::default();
         }
         let place = &session.place;
         let home = (!session.is_isolated && !session.launch.is_remote()).then_some(place.home.as_path());
@@ -171,15 +172,29 @@ impl<'a> Autorun<'a> {
         // Only a command that names the home folder is followed there.
         let names_home = self.words.iter().any(|word| word.contains("~/") || word.contains("HOME"));
         let bases = [Some(place.cwd.as_path()), self.plugin, own_folder, if names_home { home } else { None }];
-        let roots = [paths::repository_root(&place.cwd), Some(&place.cwd), self.plugin, home];
-        let search = CodeSearch {
-            sources,
-            bases: bases.into_iter().flatten().map(Path::to_owned).collect(),
-            roots: &roots.into_iter().flatten().collect::<Vec<_>>(),
-            wants_data,
-            is_wanted: &|_| true,
-            is_executable: &|path| sources.is_executable(path),
-        };
-        search.of_command(&self.words)
+        let bases: Vec<_> = bases.into_iter().flatten().map(Path::to_owned).collect();
+        let question =
+            CodeQuestion { words: self.words.clone(), bases: bases.clone(), enters_home: home.is_some(), wants_data };
+        session.code.get(question, || {
+            let roots = [paths::repository_root(&place.cwd), Some(&place.cwd), self.plugin, home];
+            let search = CodeSearch {
+                sources,
+                bases,
+                roots: &roots.into_iter().flatten().collect::<Vec<_>>(),
+                wants_data,
+                is_wanted: &|_| true,
+                is_executable: &|path| sources.is_executable(path),
+            };
+            Arc::new(search.of_command(&self.words))
+        })
     }
+}
+
+/// All that decides which files an autorun runs, among the sessions of one folder.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct CodeQuestion {
+    words: Vec<String>,
+    bases: Vec<PathBuf>,
+    enters_home: bool,
+    wants_data: bool,
 }

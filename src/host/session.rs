@@ -3,12 +3,14 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::autorun::CodeQuestion;
 use super::mcp::Server;
 use super::permissions::{Access, Call, CallError, Place, Roles};
 use super::permissions::{List, PermissionRule, RuleSet};
 use super::sandbox::Sandbox;
 use super::skills::SkillRoster;
-use super::{JsonFile, Problem, ToolList, layout};
+use super::{JsonFile, Memo, Problem, ToolList, layout};
+use crate::programs::Code;
 use crate::source::{Span, Spanned, git, paths};
 
 use super::{
@@ -43,6 +45,8 @@ pub struct Session {
     pub is_isolated: bool,
     /// The same session under each of its launch's extremes.
     pub extremes: Vec<Session>,
+    /// The files that each autorun runs. Every launch in this folder shares them.
+    pub(super) code: Arc<Memo<CodeQuestion, Arc<Code>>>,
     sandbox: OnceLock<Option<Sandbox>>,
     open_grants: OnceLock<RuleSet>,
     in_auto_mode: OnceLock<Option<Box<Session>>>,
@@ -67,6 +71,7 @@ impl Session {
             extra_memory: BTreeMap::new(),
             is_isolated: false,
             extremes: Vec::new(),
+            code: Arc::default(),
             sandbox: OnceLock::new(),
             open_grants: OnceLock::new(),
             in_auto_mode: OnceLock::new(),
@@ -100,6 +105,7 @@ impl Session {
             added_folders: if is_remote { Vec::new() } else { self.added_folders.clone() },
             extra_memory: self.extra_memory.clone(),
             is_isolated: self.is_isolated,
+            code: Arc::clone(&self.code),
             extremes: launch.extremes.iter().map(|extreme| self.relaunched(extreme.clone())).collect(),
             ..Self::new(launch, settings, Arc::clone(&self.extensions), self.place.clone())
         };

@@ -46,9 +46,9 @@ impl Startup {
             is_unread: autorun.kind == AutorunKind::Plugin && !session.has_plugin(&autorun.name),
         };
         let mut lines = vec![Spanned { value: line, span: autorun.span.clone() }];
-        for script in autorun.code(session, sources, false).files {
+        for script in &autorun.code(session, sources, false).files {
             let is_task = script.task.is_some();
-            let file = File::new(script.path, script.bytes);
+            let file = File::new(&script.path, script.bytes.as_slice());
             let span_of = |start: usize, text: &str| {
                 if is_task { autorun.span.clone() } else { file.span(start..start + text.len()) }
             };
