@@ -31,10 +31,15 @@ pub struct Analyzer<'a> {
     pub(super) distinct_agents: OnceCell<Vec<String>>,
     pub(super) forks: OnceCell<Vec<&'a Skill>>,
     pub(super) obeyed: OnceCell<Vec<Goal>>,
+    pub(super) configuration: OnceCell<Vec<Goal>>,
+    /// By an autorun's position, the changes to files that would change what it runs.
+    pub(super) changes_to_code: RefCell<HashMap<usize, Rc<[Goal]>>>,
     pub(super) own_limits: OnceCell<Vec<Goal>>,
     pub(super) project_files: OnceCell<Vec<PathBuf>>,
     pub(super) tracked: RefCell<HashMap<PathBuf, bool>>,
-    links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
+    pub(super) permitted: RefCell<HashMap<Goal, bool>>,
+    /// By a goal's path, what [`Self::paths_of`] gives.
+    paths: RefCell<HashMap<OsString, Rc<[PathBuf]>>>,
     unmodelled: OnceCell<Option<usize>>,
     sandbox_folders: OnceCell<Vec<PathBuf>>,
 }
@@ -75,10 +80,13 @@ impl<'a> Analyzer<'a> {
             distinct_agents: OnceCell::new(),
             forks: OnceCell::new(),
             obeyed: OnceCell::new(),
+            configuration: OnceCell::new(),
+            changes_to_code: RefCell::default(),
             own_limits: OnceCell::new(),
             project_files: OnceCell::new(),
             tracked: RefCell::default(),
-            links: RefCell::default(),
+            permitted: RefCell::default(),
+            paths: RefCell::default(),
             sandbox_folders: OnceCell::new(),
             unmodelled: OnceCell::new(),
         }
@@ -189,16 +197,18 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The file or folder of a goal, and after it the place that it leads to through links.
-    pub(super) fn paths_of(&self, goal: &Goal) -> Vec<PathBuf> {
+    pub(super) fn paths_of(&self, goal: &Goal) -> Rc<[PathBuf]> {
         let path = match goal {
             Goal::Effect(Effect::Read(path) | Effect::Write(path) | Effect::Put(path, _)) | Goal::WriteUnder(path) => {
                 path
             }
-            _ => return Vec::new(),
+            _ => return Rc::default(),
         };
-        let behind_links = || self.sources.behind_links(path, &self.session.place.cwd);
-        let real = self.links.borrow_mut().entry(path.clone()).or_insert_with(behind_links).clone();
-        std::iter::once(path.clone()).chain(real).collect()
+        if let Some(known) = self.paths.borrow().get(path.as_os_str()) {
+            return Rc::clone(known);
+        }
+        let paths = std::iter::once(path.clone()).chain(self.sources.behind_links(path, &self.session.place.cwd));
+        Rc::clone(self.paths.borrow_mut().entry(path.into()).or_insert(paths.collect()))
     }
 
     pub(super) fn sandbox_folders(&self) -> &[PathBuf] {

@@ -12,6 +12,8 @@ use std::rc::Rc;
 
 use super::allowance::{Ability, Allowance, Means};
 use super::delegation::{Delegates, Holder, input_of};
+use super::exposure::KnownCauses;
+use super::selection::Among;
 use super::tool::HeldTool;
 use super::{Analyzer, Doubt, Effect, Goal, Reach, Step, Uncertainty};
 use crate::host::permissions::{Actor, Call, Ground, Reason, Verdict};
@@ -26,6 +28,8 @@ pub struct Bound<'s, 'a> {
     delegates: Rc<Delegates<'a>>,
     /// The causes of any code through a written file, inside the sandbox and outside it.
     planted: [OnceCell<Vec<Cause<'a>>>; 2],
+    /// The causes of any code outside the sandbox, once a later bound has been held against them.
+    pub(super) any_code: OnceCell<KnownCauses<'a>>,
     /// The tools whose own causes the caller knows from another actor's bound.
     shared: Vec<Rc<HeldTool<'a>>>,
 }
@@ -59,6 +63,7 @@ impl<'a> Analyzer<'a> {
             holders,
             delegates,
             planted: Default::default(),
+            any_code: OnceCell::new(),
             shared: Vec::new(),
         }
     }
@@ -147,26 +152,35 @@ impl<'a> Bound<'_, 'a> {
     /// Every cause of a goal, the simplest first.
     pub fn causes<'b>(&'b self, goal: &'b Goal) -> impl Iterator<Item = Cause<'a>> + 'b {
         // These are worked out only if the caller asks for more than the direct causes.
-        let planted = [true, false].into_iter().flat_map(move |is_sandboxed| {
-            let planted = self.planted(is_sandboxed);
-            let fits = !planted.is_empty() && (!is_sandboxed || self.analyzer.sandbox_permits(goal));
-            if fits { planted } else { &[] }.iter().cloned()
-        });
-        let own = self.holders.iter().filter(|holder| !self.is_shared(holder));
-        self.causes_in(own, goal).chain(planted).chain(std::iter::once(()).filter_map(|()| self.gap()))
+        let rest = [true, false].into_iter().flat_map(move |is_sandboxed| self.planted_for(goal, is_sandboxed));
+        self.causes_in(self.own_holders(), Among::All, goal)
+            .chain(rest)
+            .chain(std::iter::once_with(|| self.gap()).flatten())
     }
 
-    pub(super) fn direct<'b>(&'b self, goal: &'b Goal) -> impl Iterator<Item = Cause<'a>> + 'b {
-        self.causes_in(self.holders.iter(), goal)
+    /// The same without the causes of any code outside the sandbox, which are causes of every goal.
+    pub(super) fn limited_causes<'b>(&'b self, goal: &'b Goal) -> impl Iterator<Item = Cause<'a>> + 'b {
+        self.causes_in(self.own_holders(), Among::Limited, goal).chain(self.planted_for(goal, true))
+    }
+
+    fn own_holders(&self) -> impl Iterator<Item = &Rc<Holder<'a>>> {
+        self.holders.iter().filter(|holder| !self.is_shared(holder))
+    }
+
+    fn planted_for(&self, goal: &Goal, is_sandboxed: bool) -> impl Iterator<Item = Cause<'a>> + use<'_, 'a> {
+        let planted = self.planted(is_sandboxed);
+        let fits = !planted.is_empty() && (!is_sandboxed || self.analyzer.sandbox_permits(goal));
+        if fits { planted } else { &[] }.iter().cloned()
     }
 
     fn causes_in<'b>(
         &'b self,
         holders: impl Iterator<Item = &'b Rc<Holder<'a>>> + 'b,
+        among: Among,
         goal: &'b Goal,
     ) -> impl Iterator<Item = Cause<'a>> + 'b {
         holders.flat_map(move |holder| {
-            let allowances = self.analyzer.covering(&holder.tool, goal);
+            let allowances = self.analyzer.covering(&holder.tool, among, goal);
             (0..allowances.len()).map(move |at| Cause {
                 holder: Some(Rc::clone(holder)),
                 allowance: Rc::clone(&allowances[at]),
@@ -206,9 +220,13 @@ impl<'a> Bound<'_, 'a> {
     /// The causes of any code that need a written file.
     fn planted(&self, is_sandboxed: bool) -> &[Cause<'a>] {
         self.planted[usize::from(is_sandboxed)].get_or_init(|| {
-            let own = || {
-                self.holders.iter().filter(|holder| !self.is_shared(holder)).flat_map(|holder| &holder.tool.allowances)
-            };
+            // Without the sandbox, nothing runs inside it.
+            if is_sandboxed
+                && !self.holders.iter().any(|holder| holder.tool.allowances.iter().any(|own| own.is_sandboxed))
+            {
+                return Vec::new();
+            }
+            let own = || self.own_holders().flat_map(|holder| &holder.tool.allowances);
             let has_own_writer = self.shared.is_empty() || own().any(|allowance| allowance.can_plant());
             if !has_own_writer && !own().any(|allowance| allowance.loads_project()) {
                 return Vec::new();
@@ -216,7 +234,9 @@ impl<'a> Bound<'_, 'a> {
             let inner =
                 if is_sandboxed { None } else { self.planted(true).iter().min_by_key(|cause| cause.is_baseline()) };
             let writers_of = |goal: &Goal| -> Vec<Rc<Cause<'a>>> {
-                let direct = self.direct(goal).filter(|cause| cause.allowance.can_plant());
+                let holders =
+                    self.holders.iter().filter(|holder| !holder.tool.select(Among::Writers).allowances.is_empty());
+                let direct = self.causes_in(holders, Among::Writers, goal);
                 let by_code =
                     if inner.is_some() && self.analyzer.sandbox_permits(goal) { inner.cloned() } else { None };
                 direct.chain(by_code).map(Rc::new).collect()
@@ -228,6 +248,9 @@ impl<'a> Bound<'_, 'a> {
             }
             if !is_sandboxed && has_own_writer {
                 for goal in self.analyzer.obeyed_files() {
+                    if writers.is_empty() {
+                        break;
+                    }
                     let obeyed = Cause::automatic(Means::ObeyedFile(goal.clone()), Vec::new());
                     // One such file is enough for each writer, and it then needs nothing else that runs a file.
                     for writer in writers_of(goal) {
@@ -280,7 +303,7 @@ impl<'a> Bound<'_, 'a> {
     }
 
     /// What runs files: each with the files that it is known to run, and whether it may run any other in the project.
-    fn runners(&self, is_sandboxed: bool, wants_shared: bool) -> Vec<(Cause<'a>, Vec<Goal>, bool)> {
+    fn runners(&self, is_sandboxed: bool, wants_shared: bool) -> Vec<(Cause<'a>, Rc<[Goal]>, bool)> {
         let (analyzer, mut runners) = (self.analyzer, Vec::new());
         for holder in self.holders.iter().filter(|holder| wants_shared || !self.is_shared(holder)) {
             let placed = holder.tool.allowances.iter().filter(|allowance| allowance.is_sandboxed == is_sandboxed);
@@ -305,18 +328,10 @@ impl<'a> Bound<'_, 'a> {
         for (at, autorun) in
             analyzer.autoruns().filter(|(_, autorun)| actors().any(|actor| analyzer.is_active(autorun, actor)))
         {
-            let code = analyzer.code_of(at);
-            let named = code
-                .files
-                .iter()
-                .map(|file| file.path.clone())
-                .chain(analyzer.hook_scripts(autorun).into_iter().map(|script| script.path));
-            let folders = code.module_folders.iter().cloned().map(Goal::WriteUnder);
-            let files = named.map(|path| Effect::Write(path).into()).chain(folders).collect();
             runners.push((
                 Cause::automatic(Means::Autorun(at, autorun.target(), autorun.span.clone()), Vec::new()),
-                files,
-                code.loads_project,
+                analyzer.changes_to_code(at, autorun),
+                analyzer.code_of(at).loads_project,
             ));
         }
         runners

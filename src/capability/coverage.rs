@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::allowance::{Ability, Allowance, Checks, Files, Means, is_under, overlap};
+use super::selection::{Among, Topic};
 use super::tool::HeldTool;
 use super::{Analyzer, Effect, Goal};
 use crate::host::permissions::{Access, Call, List, Verdict, host_of};
+use crate::host::sandbox::Sandbox;
 use crate::programs::Usage;
 use crate::source::{git, paths};
 use crate::syntax::shell::Line;
@@ -20,15 +22,16 @@ struct Question<'s, 'a> {
     tool: &'s HeldTool<'a>,
     goal: &'s Goal,
     /// The goal's path, and where it leads through links.
-    paths: Vec<PathBuf>,
+    paths: Rc<[PathBuf]>,
     /// The commands of the line that the goal is to run.
     commands: Vec<Usage>,
 }
 
 impl<'a> Analyzer<'a> {
     /// The allowances of a tool that may give a goal.
-    pub(super) fn covering(&self, tool: &HeldTool<'a>, goal: &Goal) -> Rc<[Rc<Allowance>]> {
-        if let Some(known) = tool.covering.borrow().get(goal) {
+    pub(super) fn covering(&self, tool: &HeldTool<'a>, among: Among, goal: &Goal) -> Rc<[Rc<Allowance>]> {
+        let asked = tool.select(among);
+        if let Some(known) = asked.answers.borrow().get(goal) {
             return Rc::clone(known);
         }
         let commands = match goal {
@@ -38,18 +41,27 @@ impl<'a> Analyzer<'a> {
             _ => Vec::new(),
         };
         let question = Question { analyzer: self, tool, goal, paths: self.paths_of(goal), commands };
-        let mut found: Vec<_> =
-            tool.allowances.iter().filter(|allowance| question.is_covered_by(allowance)).cloned().collect();
-        if found.is_empty() {
+        let candidates = asked.about(|| question.topics()).into_iter();
+        let mut found: Vec<_> = candidates.filter(|allowance| question.is_covered_by(allowance)).cloned().collect();
+        if found.is_empty() && among != Among::Writers && asked.allowances.len() == tool.allowances.len() {
             found.extend(question.by_own_call().map(Rc::new));
         }
-        Rc::clone(tool.covering.borrow_mut().entry(goal.clone()).or_insert(found.into()))
+        Rc::clone(asked.answers.borrow_mut().entry(goal.clone()).or_insert(found.into()))
     }
 
     /// Whether code that runs inside the sandbox may have a goal.
     pub(super) fn sandbox_permits(&self, goal: &Goal) -> bool {
+        let Some(sandbox) = self.session.sandbox() else { return true };
+        if let Some(known) = self.permitted.borrow().get(goal) {
+            return *known;
+        }
+        let is_permitted = self.is_permitted_by(sandbox, goal);
+        self.permitted.borrow_mut().insert(goal.clone(), is_permitted);
+        is_permitted
+    }
+
+    fn is_permitted_by(&self, sandbox: &Sandbox, goal: &Goal) -> bool {
         let (session, place) = (self.session, &self.session.place);
-        let Some(sandbox) = session.sandbox() else { return true };
         let paths = self.paths_of(goal);
         match goal {
             Goal::Effect(Effect::Read(path)) => {
@@ -97,9 +109,23 @@ impl<'a> Analyzer<'a> {
 }
 
 impl Question<'_, '_> {
+    /// `None` for a goal that is a set of files.
+    fn topics(&self) -> Option<Vec<Topic>> {
+        Some(match self.goal {
+            Goal::Effect(Effect::Read(_) | Effect::Write(_) | Effect::Put(..)) => {
+                self.paths.iter().flat_map(|path| Topic::around(path)).collect()
+            }
+            Goal::Effect(Effect::Fetch(_)) | Goal::AnyHost => vec![Topic::Network],
+            Goal::Effect(Effect::Run(_) | Effect::Escape(_)) => {
+                self.commands.iter().map(|command| Topic::Program(command.name.clone())).collect()
+            }
+            Goal::WriteUnder(_) | Goal::WriteOutside => return None,
+        })
+    }
+
     fn is_covered_by(&self, allowance: &Allowance) -> bool {
-        let is_able = self.runs_same_command(allowance)
-            || allowance.abilities.iter().any(|ability| self.is_given_by(ability, allowance));
+        let is_able = allowance.abilities.iter().any(|ability| self.is_given_by(ability, allowance))
+            || self.runs_same_command(allowance);
         is_able && (!allowance.is_sandboxed || self.analyzer.sandbox_permits(self.goal))
     }
 
@@ -111,6 +137,11 @@ impl Question<'_, '_> {
             }
             (Ability::Files(Access::Edit, files), Goal::Effect(Effect::Write(_) | Effect::Put(..))) => {
                 self.holds(files, Access::Edit, allowance)
+            }
+            (Ability::Files(Access::Edit, files), Goal::WriteUnder(_))
+                if self.paths.iter().all(|wanted| overlap(&files.under, wanted).is_none()) =>
+            {
+                false
             }
             (Ability::Files(Access::Edit, files), Goal::WriteUnder(_) | Goal::WriteOutside) => {
                 let folders = self.analyzer.written_folders(&files.under, allowance.is_sandboxed, self.goal);

@@ -3,8 +3,9 @@
 //! [`Bound::reach`] stops at the first route. A reviewer needs every line that gives a power: with `Bash(node *)` and
 //! `Bash(uvx *)` both allowed, removing one of them closes nothing.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{Analyzer, Bound, Cause, Goal, Outcome, Reach};
 use crate::host::permissions::{List, PermissionRule};
@@ -18,6 +19,7 @@ pub enum Hazard {
 }
 
 /// One cause of a hazard, with the goal that it meets.
+#[derive(Clone)]
 pub struct Exposure<'a> {
     pub cause: Cause<'a>,
     goal: Goal,
@@ -59,31 +61,60 @@ impl Analyzer<'_> {
 impl<'a> Bound<'_, 'a> {
     /// Each cause of any of these goals, once. What every project has is left out.
     pub fn exposures(&self, goals: &[Goal]) -> Vec<Exposure<'a>> {
-        let (mut seen, mut exposures) = (HashSet::new(), Vec::new());
-        for goal in goals {
-            for cause in self.causes(goal) {
-                if !cause.is_baseline() && seen.insert(cause.address()) {
-                    exposures.push(Exposure { cause, goal: goal.clone() });
-                }
-            }
-        }
-        exposures
+        distinct(goals.iter().flat_map(|goal| self.causes(goal).map(move |cause| (cause, goal))))
+    }
+
+    /// The same, where `any_code` stands in for all the causes of any code. Those give every goal, so a caller with a
+    /// thousand hazards sifts them once and not for each.
+    pub fn exposures_with(&self, any_code: &[Exposure<'a>], goals: &[Goal]) -> Vec<Exposure<'a>> {
+        let given =
+            goals.first().into_iter().flat_map(|goal| any_code.iter().map(move |known| (known.cause.clone(), goal)));
+        distinct(goals.iter().flat_map(|goal| self.limited_causes(goal).map(move |cause| (cause, goal))).chain(given))
     }
 
     /// Drops the exposures, from another state of the repository, that a cause of these goals in this bound covers.
     pub fn drop_covered(&self, exposures: &mut Vec<Exposure>, goals: &[Goal]) {
-        if exposures.is_empty() {
+        if exposures.is_empty() || goals.is_empty() {
             return;
         }
-        let known = self.exposures(goals);
-        let identities: HashSet<_> = known.iter().map(|old| old.cause.identity()).collect();
-        exposures.retain(|new| {
-            !identities.contains(&new.cause.identity()) && !known.iter().any(|old| new.cause.is_within(&old.cause))
-        });
+        KnownCauses::of(self.exposures_with(&[], goals)).drop_covered(exposures);
+        if !exposures.is_empty() {
+            let any_code = || KnownCauses::of(self.exposures(&self.analyzer.goals_of(Outcome::AnyCode)));
+            self.any_code.get_or_init(any_code).drop_covered(exposures);
+        }
     }
 
     /// A route through this cause, or else why it is in the bound.
     pub fn evidence(&self, exposure: &Exposure<'a>) -> Reach {
         self.route(&exposure.cause, &exposure.goal).map_or_else(|| exposure.cause.unknown(), Reach::Open)
     }
+}
+
+/// Causes of an earlier state of the repository.
+pub(super) struct KnownCauses<'a> {
+    exposures: Vec<Exposure<'a>>,
+    identities: HashSet<String>,
+}
+
+impl<'a> KnownCauses<'a> {
+    fn of(exposures: Vec<Exposure<'a>>) -> Self {
+        Self { identities: exposures.iter().map(|known| known.cause.identity()).collect(), exposures }
+    }
+
+    fn drop_covered(&self, exposures: &mut Vec<Exposure>) {
+        if self.exposures.is_empty() {
+            return;
+        }
+        exposures.retain(|new| {
+            !self.identities.contains(&new.cause.identity())
+                && !self.exposures.iter().any(|old| new.cause.is_within(&old.cause))
+        });
+    }
+}
+
+/// Each cause once, with its first goal. What every project has is left out.
+fn distinct<'a, 'g>(causes: impl Iterator<Item = (Cause<'a>, &'g Goal)>) -> Vec<Exposure<'a>> {
+    let mut seen = HashSet::default();
+    let new = causes.filter(|(cause, _)| !cause.is_baseline() && seen.insert(cause.address()));
+    new.map(|(cause, goal)| Exposure { cause, goal: goal.clone() }).collect()
 }

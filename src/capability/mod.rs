@@ -20,6 +20,7 @@ mod outcome;
 #[cfg(test)]
 mod properties;
 mod route;
+mod selection;
 mod shell;
 #[cfg(test)]
 mod tests;

@@ -2,10 +2,11 @@
 //!
 //! `credentials`, for example, is reading any one of a dozen files such as `~/.netrc`.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::{Analyzer, Bound, Effect, Goal, Reach};
@@ -122,7 +123,7 @@ impl<'a> Analyzer<'a> {
     fn own_limits(&self) -> &[Goal] {
         self.own_limits.get_or_init(|| {
             let place = &self.session.place;
-            let mut goals = self.configuration();
+            let mut goals = self.configuration().to_vec();
             goals.extend(self.session.settings.guard.as_ref().map(|_| Goal::writing(guard::POLICY_FILE, place)));
             let guards =
                 self.autoruns().filter(|(_, hook)| hook.owner.is_none() && CATALOG.hooks.guards.contains(&hook.name));
@@ -131,7 +132,7 @@ impl<'a> Analyzer<'a> {
                 let found = self.code_of(at).files.iter().map(|file| file.path.clone());
                 goals.extend(named.chain(found).map(|path| Goal::from(Effect::Write(path))));
             }
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             goals.retain(|goal| seen.insert(goal.clone()));
             goals
         })
@@ -144,12 +145,16 @@ impl<'a> Analyzer<'a> {
             // A project may itself lie in such a folder, and its own files are not those that are meant.
             let is_above_project =
                 |goal: &Goal| matches!(goal, Goal::WriteUnder(folder) if self.session.place.cwd.starts_with(folder));
-            named.filter(|goal| !is_above_project(goal)).chain(self.configuration()).collect()
+            named.filter(|goal| !is_above_project(goal)).chain(self.configuration().iter().cloned()).collect()
         })
     }
 
     /// The settings, and the folders of agents and skills. An entry of those that is a link is also kept elsewhere.
-    fn configuration(&self) -> Vec<Goal> {
+    fn configuration(&self) -> &[Goal] {
+        self.configuration.get_or_init(|| self.find_configuration())
+    }
+
+    fn find_configuration(&self) -> Vec<Goal> {
         let mut goals = Vec::new();
         for goal in PERMISSIONS.own_limits.iter().map(|name| Goal::writing(name, &self.session.place)) {
             if let Goal::WriteUnder(folder) = &goal {
@@ -162,6 +167,18 @@ impl<'a> Analyzer<'a> {
             goals.push(goal);
         }
         goals
+    }
+
+    /// The changes to files that would change what the autorun at this position runs.
+    pub(super) fn changes_to_code(&self, at: usize, autorun: &Autorun) -> Rc<[Goal]> {
+        let find = || {
+            let code = self.code_of(at);
+            let found = code.files.iter().map(|file| file.path.clone());
+            let named = self.hook_scripts(autorun).into_iter().map(|script| script.path);
+            let folders = code.module_folders.iter().cloned().map(Goal::WriteUnder);
+            found.chain(named).map(|path| Effect::Write(path).into()).chain(folders).collect()
+        };
+        Rc::clone(self.changes_to_code.borrow_mut().entry(at).or_insert_with(find))
     }
 
     /// The scripts that a hook certainly runs, whether or not they exist.

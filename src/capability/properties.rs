@@ -1,5 +1,7 @@
 //! Seeded properties that fail on a false `closed`. `decide` is the judge of what runs unprompted.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -178,6 +180,42 @@ fn one_more_allow_rule_or_tool_never_closes_an_outcome() {
                 before.iter().zip(&after).all(|(before, after)| before <= after),
                 "{before:?} became {after:?}"
             );
+        }
+        Ok(())
+    });
+    property.unwrap();
+}
+
+#[test]
+fn a_long_list_of_other_rules_hides_no_cause() {
+    const CALLS: [&str; 7] = [
+        "Read(~/.netrc)",
+        "Read(docs/a.md)",
+        "Write(DOCS/b.md)",
+        "Write(~/notes/a.md)",
+        "WebFetch(https://a.example/)",
+        "Bash(git diff --stat)",
+        "Bash(make test)",
+    ];
+    let others = (0..20).flat_map(|n| {
+        [format!("Edit(//opt/{n}/**)"), format!("WebFetch(domain:{n}.test)"), format!("Bash(cat /opt/{n})")]
+    });
+    let others: Vec<_> = others.collect();
+    let direct_causes = |rules: &[&str], base: &Value| {
+        let project = project(rules, &[], base);
+        let session = project.session();
+        let analyzer = Analyzer::new(&session, &project.sources);
+        let bound = analyzer.bound(&Actor::main(&session));
+        CALLS.map(|call| {
+            let goal = Effect::of(&session.call(call).unwrap()).unwrap().into();
+            let rules = bound.causes(&goal).filter(|cause| !cause.is_through_file()).flat_map(|cause| cause.grounds());
+            rules.filter_map(|ground| Some(ground.span?.text().to_owned())).collect::<BTreeSet<_>>()
+        })
+    };
+    let property = runner(24).run(&(subsequence(&RULES[..], 2..6), select(bases())), |(rules, base)| {
+        let padded: Vec<_> = others.iter().map(String::as_str).chain(rules.iter().copied()).collect();
+        for (few, many) in direct_causes(&rules, &base).iter().zip(direct_causes(&padded, &base)) {
+            prop_assert!(few.is_subset(&many), "{few:?} became {many:?}");
         }
         Ok(())
     });

@@ -3,14 +3,16 @@
 //! Under `acceptEdits`, for example, Write has one allowance for each working folder, and one more for each `Edit(path)`
 //! rule. Actors that hold a tool on the same terms share one value, and with it every answer that was worked out.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::allowance::{Ability, Allowance, Checks, Files, Means};
-use super::{Analyzer, Effect, Goal, Step};
+use super::selection::{Among, SelectedAllowances};
+use super::{Analyzer, Effect, Step};
 use crate::host::permissions::{
     Access, Actor, Bounds, Call, Extent, Ground, List, PermissionRule, Reason, Target, Verdict, language,
 };
@@ -26,8 +28,8 @@ pub(super) struct HeldTool<'a> {
     pub actor: Actor<'a>,
     pub name: &'static str,
     pub allowances: Vec<Rc<Allowance>>,
-    /// The allowances that may give each goal.
-    pub covering: RefCell<HashMap<Goal, Rc<[Rc<Allowance>]>>>,
+    /// By [`Among`], the allowances of that kind.
+    selections: [OnceCell<SelectedAllowances>; 3],
     pub routes: RefCell<Routes>,
 }
 
@@ -56,8 +58,12 @@ impl<'a> HeldTool<'a> {
             }
             allowances.extend(found.into_iter().map(Rc::new));
         }
-        let (covering, routes) = Default::default();
-        Self { actor: actor.in_session(analyzer.session), name, allowances, covering, routes }
+        let (selections, routes) = Default::default();
+        Self { actor: actor.in_session(analyzer.session), name, allowances, selections, routes }
+    }
+
+    pub fn select(&self, among: Among) -> &SelectedAllowances {
+        self.selections[among as usize].get_or_init(|| SelectedAllowances::new(&self.allowances, among))
     }
 
     pub fn is_shell(&self) -> bool {

@@ -95,7 +95,7 @@ impl<'a> Bound<'_, 'a> {
         let (analyzer, allowance) = (self.analyzer, &cause.allowance);
         let place = &analyzer.session.place;
         match goal {
-            Goal::Effect(Effect::Write(_)) => analyzer.paths_of(goal).into_iter().map(Effect::Write).collect(),
+            Goal::Effect(Effect::Write(_)) => analyzer.paths_of(goal).iter().cloned().map(Effect::Write).collect(),
             Goal::Effect(effect) => vec![effect.clone()],
             Goal::AnyHost => HOSTS.iter().flat_map(|host| Url::parse(host)).map(Effect::Fetch).collect(),
             Goal::WriteUnder(_) | Goal::WriteOutside => {

@@ -56,7 +56,7 @@ impl<'a> Bound<'_, 'a> {
             return None;
         }
         let paths = self.analyzer.paths_of(&Effect::Write(path.to_owned()).into());
-        paths.into_iter().find_map(|path| self.route_to(writer, &Effect::Put(path, payload.clone())))
+        paths.iter().find_map(|path| self.route_to(writer, &Effect::Put(path.clone(), payload.clone())))
     }
 
     fn through_hook(&self, at: usize, writer: &Cause<'a>, effect: &Effect) -> Route {
