@@ -1,6 +1,7 @@
 //! One project or plugin on both sides.
 
 mod agents;
+mod causes;
 mod outcomes;
 mod settings;
 mod skills;

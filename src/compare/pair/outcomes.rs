@@ -1,15 +1,14 @@
 //! Compares the bounds of both sides, and ranks each change by the causes that it adds.
 //!
-//! A cause is new if no cause of the same hazard covered it before. With `Bash(node *)` already allowed, a new
-//! `Bash(uvx *)` is still a new cause of any code, so it ranks high. A new `Bash(cargo test *)` only may give an outcome,
-//! so it ranks low, with a note that it could not be bounded.
+//! A cause is new if no cause of the same hazard covered it before. A new `Bash(uvx *)` gives any code, so it ranks high.
+//! A new `Bash(cargo test *)` only may give an outcome, so it ranks low, with a note that it could not be bounded.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::causes::{ActorBounds, JudgedHazard, ProvenCauses};
 use super::{AFTER, BEFORE, Pair};
-use crate::capability::{Analyzer, Doubt, Exposure, Hazard, Outcome, Reach};
+use crate::capability::{Analyzer, Doubt, Hazard, Outcome, Reach};
 use crate::compare::{Change, Comparison, Opening, Rank, Risk, Status, Subject, Widening};
 use crate::host::permissions::Actor;
 use crate::host::{Definition, Session, SessionId};
@@ -64,8 +63,12 @@ impl<'a> Pair<'a> {
     fn openings<'s>(&self, before: Option<&'s Session>, after: &'s Session, edits: &Edits) -> Vec<Opening> {
         let earlier = before.map(|session| Analyzer::new(session, self.sides[BEFORE].sources));
         let later = Analyzer::new(after, self.sides[AFTER].sources);
-        let hazards: Vec<_> =
-            later.hazards().take(limits::JUDGED_RULES).map(|hazard| (later.goals(&hazard), hazard)).collect();
+        let judged = |hazard| JudgedHazard {
+            goals: later.goals(&hazard),
+            earlier_goals: earlier.as_ref().map(|earlier| earlier.goals(&hazard)).unwrap_or_default(),
+            hazard,
+        };
+        let hazards: Vec<_> = later.hazards().take(limits::JUDGED_RULES).map(judged).collect();
         let opening = |hazard: &Hazard, actor: &Actor, evidence, is_proven| Opening {
             hazard: hazard.clone(),
             session: after.launch.id.clone(),
@@ -75,11 +78,9 @@ impl<'a> Pair<'a> {
             place: after.place.clone(),
         };
         let main = later.bound(&Actor::main(after));
-        let (mut openings, mut seen, mut told) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut openings, mut seen, mut proven) = (Vec::new(), HashSet::default(), ProvenCauses::default());
         let old_main = earlier.as_ref().map(|earlier| earlier.bound(&Actor::main(earlier.session)));
-        let old_goals: Vec<_> =
-            hazards.iter().map(|(_, hazard)| earlier.as_ref().map(|earlier| earlier.goals(hazard))).collect();
-        let mut kinds = HashSet::new();
+        let mut kinds = HashSet::default();
         let is_told_apart = |definition: &'s Definition| {
             let is_edited = edits.changed.contains(&definition.id);
             let old = before.and_then(|session| Some((session, session.winner(&definition.id)?)));
@@ -110,46 +111,9 @@ impl<'a> Pair<'a> {
                     .zip(old_main.as_ref())
                     .is_some_and(|(old, old_main)| bound.common_tools(&main).is_subset(&old.common_tools(old_main)));
             let own_part = shares_no_more.then(|| later.bound(&actor).beside(&main));
-            // Any code is every power, so what gave any code before is no new cause of anything. That hazard is first.
-            let mut gave_code = HashSet::new();
-            // An unknown program, or a written file with no route to any code, has no route round a rule either.
-            let mut has_no_route = HashSet::new();
-            for ((goals, hazard), old_goals) in hazards.iter().zip(&old_goals) {
-                let outcome = if let Hazard::Outcome(outcome) = hazard { Some(*outcome) } else { None };
-                // One proof is enough for each cause, except that each outcome is named.
-                let key = |exposure: &Exposure, outcome| (exposure.cause.identity(), own_name.clone(), outcome);
-                let bound = if let (None, Some(part)) = (outcome, &own_part) { part } else { &bound };
-                let mut exposures = bound.exposures(goals);
-                if outcome.is_none() {
-                    exposures.retain(|exposure| !has_no_route.contains(&exposure.address()));
-                }
-                let old_goals = old_goals.as_deref().unwrap_or_default();
-                exposures.retain(|exposure| {
-                    !gave_code.contains(&exposure.address()) && !told.contains(&key(exposure, outcome))
-                });
-                let all: Vec<_> = exposures.iter().map(Exposure::address).collect();
-                for known in old_part.iter().chain(&old_bound) {
-                    known.drop_covered(&mut exposures, old_goals);
-                }
-                if outcome == Some(Outcome::AnyCode) {
-                    gave_code.extend(all);
-                    exposures.iter().for_each(|exposure| _ = gave_code.remove(&exposure.address()));
-                }
-                for exposure in exposures {
-                    let evidence = bound.evidence(&exposure);
-                    let is_proven = matches!(evidence, Reach::Open(_)) || exposure.cause.is_meant_to_run_anything();
-                    if is_proven {
-                        told.extend([key(&exposure, outcome), key(&exposure, None)]);
-                    } else if outcome == Some(Outcome::AnyCode)
-                        && (exposure.cause.is_through_file() || !exposure.cause.may_have_route())
-                    {
-                        has_no_route.insert(exposure.address());
-                    }
-                    if is_proven || outcome.is_some() {
-                        openings.push(opening(hazard, &actor, evidence, is_proven));
-                    }
-                }
-            }
+            let earlier = old_part.into_iter().chain(old_bound).collect();
+            let causes = ActorBounds { later: bound, own_part, earlier, own_name }.new_causes(&hazards, &mut proven);
+            openings.extend(causes.into_iter().map(|new| opening(&new.hazard, &actor, new.evidence, new.is_proven)));
         }
         for (rule, goal) in earlier.iter().flat_map(|earlier| later.uncovered_since(earlier)) {
             let evidence = main.reach(&[goal]);
@@ -167,7 +131,7 @@ impl<'a> Pair<'a> {
 
 impl Edits {
     fn of(changes: &Comparison) -> Self {
-        let mut renamed = HashMap::new();
+        let mut renamed = HashMap::default();
         for actor in changes.actors() {
             let old_id = actor
                 .changes
