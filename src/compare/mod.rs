@@ -25,8 +25,11 @@ mod tests;
 mod widening;
 mod witness;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
 
 pub use acceptance::{Acceptance, Acceptances};
 pub use actors::{ActorChange, ToolCause, ToolChange};
@@ -64,16 +67,17 @@ impl Comparison {
     fn new<'a>(before: &'a Side<'a>, after: &'a Side<'a>) -> Self {
         let policy = policy::changes(before.config(), after.config(), after.workspace);
         let mut comparison = Self { policy, ..Self::default() };
-        for contexts in pair::contexts([before, after]) {
+        let by_pair = pair::contexts([before, after]).into_par_iter().map(|contexts| {
             let pair = Pair { sides: [before, after], contexts };
-            let mut own = Self {
-                agents: pair.agent_changes(),
-                skills: pair.skill_changes(),
-                plugins: pair.plugin_changes(),
-                settings: [pair.setting_changes(), pair.workflow_changes()].into_iter().flatten().collect(),
-                ..Self::default()
-            };
+            let ((agents, skills), settings) = rayon::join(
+                || (pair.agent_changes(), pair.skill_changes()),
+                || [pair.setting_changes(), pair.workflow_changes()].into_iter().flatten().collect(),
+            );
+            let mut own = Self { agents, skills, plugins: pair.plugin_changes(), settings, ..Self::default() };
             pair.rank_by_bounds(&mut own);
+            own
+        });
+        for own in by_pair.collect::<Vec<_>>() {
             comparison.agents.extend(own.agents);
             comparison.skills.extend(own.skills);
             comparison.plugins.extend(own.plugins);
@@ -125,7 +129,7 @@ impl Comparison {
 
     /// Packages share the files above them, and a change to one of those is told once.
     fn drop_repeats(&mut self) {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for changes in [&mut self.plugins, &mut self.settings] {
             // Of two that tell the same, the one with the higher risk stays.
             let high: HashSet<_> =
@@ -134,7 +138,7 @@ impl Comparison {
                 (change.rank.risk == Risk::High || !high.contains(&change.identity())) && seen.insert(change.identity())
             });
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         self.agents.retain(|agent| {
             let tools = |changes: &[ToolChange]| changes.iter().map(|change| change.tool.clone()).collect::<Vec<_>>();
             let changes: Vec<_> = agent.changes.iter().map(Change::identity).collect();

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
+use crate::groups::grouped;
 use crate::host::permissions::Target;
 use crate::host::permissions::{Access, Actor, Call, List, Mode, PermissionRule, Place, Verdict, language};
 use crate::host::{CATALOG, PERMISSIONS, Session};
@@ -31,8 +32,14 @@ pub(super) type Counterparts<'a> = (Option<Actor<'a>>, Actor<'a>);
 /// Finds witnesses for changes that touch a whole session.
 pub(super) struct Witnesses<'a> {
     main: Counterparts<'a>,
-    agents: OnceCell<Vec<Counterparts<'a>>>,
+    agents: OnceCell<Vec<AlikeAgents<'a>>>,
     counted: Cell<usize>,
+}
+
+/// Agents that get the same verdicts on both sides: the first of them, and the ids of all.
+struct AlikeAgents<'a> {
+    first: Counterparts<'a>,
+    ids: Vec<&'a str>,
 }
 
 impl<'a> Witnesses<'a> {
@@ -43,10 +50,9 @@ impl<'a> Witnesses<'a> {
     pub fn find(&self, calls: &[Call]) -> Option<Witness> {
         let counts = self.counted.replace(self.counted.get() + usize::from(!calls.is_empty())) < COUNTED;
         let agents = if counts && !calls.is_empty() { self.agents() } else { &[] };
-        let pairs = || std::iter::once(&self.main).chain(agents);
         let found = calls.iter().find_map(|call| Some((call, Witness::of(&self.main, call)?)));
         let found = found.or_else(|| {
-            calls.iter().find_map(|call| Some((call, agents.iter().find_map(|pair| Witness::of(pair, call))?)))
+            calls.iter().find_map(|call| Some((call, agents.iter().find_map(|alike| Witness::of(&alike.first, call))?)))
         });
         let Some((call, witness)) = found else {
             // Only a person can switch modes.
@@ -56,8 +62,15 @@ impl<'a> Witnesses<'a> {
             let modes = &CATALOG.permission_modes;
             return self.in_mode(&modes.bypass, calls).or_else(|| self.in_mode(&modes.auto, calls));
         };
-        let alike = pairs().filter(|pair| verdicts(pair, call) == (witness.before, witness.after));
-        Some(Witness { actors: alike.map(|(_, actor)| actor.name.clone()).collect(), ..witness })
+        let changes_so = |pair: &Counterparts| verdicts(pair, call) == (witness.before, witness.after);
+        let mut ids: Vec<_> =
+            agents.iter().filter(|alike| changes_so(&alike.first)).flat_map(|alike| &alike.ids).collect();
+        ids.sort_unstable();
+        let main = changes_so(&self.main).then(|| self.main.1.name.clone());
+        Some(Witness {
+            actors: main.into_iter().chain(ids.into_iter().map(|id| Actor::name_of_agent(id))).collect(),
+            ..witness
+        })
     }
 
     /// A rule that changes nothing in the settings' own mode may still do so in another.
@@ -67,13 +80,20 @@ impl<'a> Witnesses<'a> {
         Some(Witness { mode: Some(name), ..Witness::first(&pair, calls)? })
     }
 
-    fn agents(&self) -> &[Counterparts<'a>] {
+    fn agents(&self) -> &[AlikeAgents<'a>] {
         self.agents.get_or_init(|| {
             let (Some(before), after) = (self.main.0.as_ref().map(|main| main.session), self.main.1.session) else {
                 return Vec::new();
             };
             let kept = after.roster().into_values().filter_map(|new| Some((before.winner(&new.id)?, new)));
-            kept.map(|(old, new)| (Some(Actor::subagent(before, old)), Actor::subagent(after, new))).collect()
+            let kinds =
+                grouped(kept, |(old, new)| before.likeness(old).zip(after.likeness(new)).ok_or(new.id.as_str()));
+            let alike = kinds.into_iter().filter_map(|(_, members)| {
+                let (old, new) = members.first()?;
+                let first = (Some(Actor::subagent(before, old)), Actor::subagent(after, new));
+                Some(AlikeAgents { first, ids: members.iter().map(|(_, new)| new.id.as_str()).collect() })
+            });
+            alike.collect()
         })
     }
 }

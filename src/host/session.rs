@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -346,13 +346,17 @@ impl Session {
 
     /// Equal for two agents that get the same verdict on every call, and cheap to work out. `None` for an agent that has
     /// something of its own: hooks, servers, a rule about it, or the guard.
-    pub fn likeness<'a>(&self, definition: &'a Definition) -> Option<impl Eq + Hash + use<'a>> {
+    pub fn likeness<'a>(&self, definition: &'a Definition) -> Option<impl Clone + Eq + Hash + use<'a>> {
         let is_plain =
             definition.hooks.groups.is_empty() && definition.servers.is_empty() && definition.scope() != Scope::BuiltIn;
         if !is_plain || self.settings.guard.is_some() || self.settings.denial_of_agent(&definition.id).is_some() {
             return None;
         }
-        let names = |list: &'a ToolList| list.entries.iter().map(|entry| entry.text.as_str()).collect::<BTreeSet<_>>();
+        let names = |list: &'a ToolList| {
+            let mut names: Vec<_> = list.entries.iter().map(|entry| entry.text.as_str()).collect();
+            names.sort_unstable();
+            names
+        };
         Some((
             definition.tools.as_ref().map(names),
             definition.denied.as_deref().map(names),

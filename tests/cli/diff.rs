@@ -161,3 +161,14 @@ fn roles_are_compared_by_what_they_allow() {
         assert_eq!(escalates(&world), expected, "{before} -> {after}");
     }
 }
+
+#[test]
+fn a_change_to_the_settings_is_told_for_each_of_many_alike_agents() {
+    let world = World::with(&[(SETTINGS, r#"{"permissions": {"deny": ["Write"]}}"#)]);
+    for (id, tools) in [("a", "Read, Write"), ("b", "Read"), ("c", "Write, Read"), ("d", "Read")] {
+        world.write(&format!(".claude/agents/{id}.md"), agent(id, &format!("tools: {tools}")));
+    }
+    world.commit();
+    world.write(SETTINGS, "{}");
+    assert_eq!(column(list(&world.json(&["diff"])["agents"]), "id"), ["a", "c"]);
+}

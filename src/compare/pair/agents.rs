@@ -1,6 +1,10 @@
 //! The agents of a pair.
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{AFTER, BEFORE, Pair};
 
@@ -36,7 +40,26 @@ impl<'a> Pair<'a> {
                 pairs.push([earlier.copied(), Some(*twin)]);
             }
         }
+        // Agents that are alike and unedited change alike, so one that does not change speaks for the rest.
+        let mut changes = HashMap::default();
+        pairs.retain(|&[old, new]| {
+            let Some(kind) = old.zip(new).and_then(|(old, new)| self.likeness([old, new])) else { return true };
+            *changes.entry(kind).or_insert_with(|| self.agent_change(old, new).is_some())
+        });
         super::with_renames(pairs, |old, new| self.agent_change(old, new))
+    }
+
+    /// Equal for two agents that the rest of a change treats alike. `None` for one that is edited, or has something of
+    /// its own.
+    fn likeness(&self, [old, new]: [&'a Definition; 2]) -> Option<impl Eq + Hash + use<'a>> {
+        let [before, after] = self.sessions();
+        let is_same = old.path() == new.path()
+            && old.scope() == new.scope()
+            && (Arc::ptr_eq(&old.file, &new.file) || old.file.text == new.file.text);
+        if !is_same || !new.skills.is_empty() || self.excludes(new.path()?) {
+            return None;
+        }
+        Some((before?.likeness(old)?, after?.likeness(new)?, new.model.as_ref().map(|model| model.value.as_str())))
     }
 
     fn agent_change(&self, old: Option<&'a Definition>, new: Option<&'a Definition>) -> Option<ActorChange> {

@@ -108,14 +108,19 @@ impl<'a> Actor<'a> {
     }
 
     pub fn subagent(session: &'a Session, definition: &'a Definition) -> Self {
-        let (id, main) = (&definition.id, Self::unbound(session));
+        let main = Self::unbound(session);
         Self {
-            name: if id == "main" || id.starts_with('/') { format!("agent:{id}") } else { id.clone() },
+            name: Self::name_of_agent(&definition.id),
             agent: Some(session.resolve(definition)),
             is_subagent: true,
             mode: main.mode.for_subagent(definition),
             ..main
         }
+    }
+
+    /// An agent's id, set apart where it could pass for the main session or a skill.
+    pub fn name_of_agent(id: &str) -> String {
+        if id == "main" || id.starts_with('/') { format!("agent:{id}") } else { id.to_owned() }
     }
 
     /// While a skill runs that a person has started.
