@@ -194,6 +194,6 @@ fn reason_at(span: &Span, context: &Context) -> Option<Reason> {
             return Some(Reason::Rule(rule.clone()));
         }
     }
-    let mut lines = context.exposures(Outcome::AnyCode).iter().flat_map(|exposed| &exposed.lines);
+    let mut lines = context.exposures(Outcome::AnyCode).into_iter().flat_map(|exposed| &exposed.lines);
     lines.find(|(other, _)| is_here(other)).map(|(_, reason)| reason.clone())
 }

@@ -2,9 +2,9 @@
 //!
 //! The rules that rank risks all read this one list, so `check` and `audit` cannot disagree.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Context;
@@ -38,24 +38,43 @@ pub enum Certainty {
     Possible,
 }
 
-/// In the order of [`Outcome::ALL`]. Each is worked out when a rule first asks.
+/// By the session. Those of auto mode are kept with the terminal's.
 #[derive(Default)]
-pub(super) struct Exposures([OnceLock<Vec<Exposed>>; 5]);
+pub(super) struct Exposures(OnceLock<HashMap<SessionId, SessionExposures>>);
+
+/// Each part is worked out when a rule first asks. `check` mostly needs the first alone.
+#[derive(Default)]
+struct SessionExposures {
+    any_code: OnceLock<Vec<Exposed>>,
+    /// In the order of [`Outcome::ALL`], without the first.
+    others: OnceLock<Vec<Vec<Exposed>>>,
+}
 
 impl Context<'_> {
-    pub fn exposures(&self, outcome: Outcome) -> &[Exposed] {
-        let cell = &self.exposures.0[outcome as usize];
-        // The work is not done inside the cell, because a thread that waits there may be handed work that needs it too.
-        if cell.get().is_none() {
-            let sessions: Vec<_> = self.sessions().filter(|session| session.launch.id != SessionId::Auto).collect();
-            cell.set(sessions.par_iter().flat_map_iter(|session| self.exposures_in(session, outcome)).collect()).ok();
-        }
-        cell.get().map_or(&[], Vec::as_slice)
+    /// The causes of an outcome in every session.
+    pub fn exposures(&self, outcome: Outcome) -> Vec<&Exposed> {
+        let sessions: Vec<_> = self.sessions().filter(|session| session.launch.id != SessionId::Auto).collect();
+        sessions.par_iter().flat_map_iter(|session| self.exposures_in(session, outcome)).collect()
     }
 
-    fn exposures_in(&self, session: &Session, outcome: Outcome) -> Vec<Exposed> {
-        let (analyzer, step) = (Analyzer::new(session, &self.sources), self.workflows.step_of(session));
-        let goals = analyzer.goals_of(outcome);
+    pub fn exposures_in(&self, session: &Session, outcome: Outcome) -> &[Exposed] {
+        let new = |session: &Session| (session.launch.id.clone(), SessionExposures::default());
+        let all = self.exposures.0.get_or_init(|| self.sessions().map(new).collect());
+        let Some(known) = all.get(&session.launch.id) else { return &[] };
+        let analyzer = || Analyzer::new(session, &self.sources);
+        if outcome == Outcome::AnyCode {
+            return known.any_code.get_or_init(|| self.find_exposures(&analyzer(), outcome));
+        }
+        let others = known.others.get_or_init(|| {
+            let analyzer = analyzer();
+            Outcome::ALL[1..].iter().map(|outcome| self.find_exposures(&analyzer, *outcome)).collect()
+        });
+        &others[outcome as usize - 1]
+    }
+
+    fn find_exposures(&self, analyzer: &Analyzer, outcome: Outcome) -> Vec<Exposed> {
+        let (session, goals) = (analyzer.session, analyzer.goals_of(outcome));
+        let step = self.workflows.step_of(session);
         let forked =
             session.prompt_command().filter(|skill| skill.fork.is_some()).map(|skill| Actor::skill(session, skill));
         let mut found = Vec::new();

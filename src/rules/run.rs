@@ -74,16 +74,16 @@ fn place(finding: &Finding) -> (&OsStr, usize, &Rule, &[String]) {
 }
 
 fn check_context(context: &Context, filter: &RuleFilter, checks: &Checks) -> Vec<Finding> {
-    let of_context = || {
-        let mut found = Vec::new();
-        for check in checks {
+    let of_context = || -> Vec<_> {
+        let by_rule = checks.par_iter().flat_map_iter(|check| {
+            let mut found = Vec::new();
             if let RuleFunction::Context(check) = check {
                 check(context, &mut found);
             }
-        }
-        found
+            found
+        });
+        by_rule.collect()
     };
-    // The rules about the whole project take one core, while the others work through the documents.
     let (general, documents) = rayon::join(of_context, || check_documents(context, filter, checks));
 
     // A comment in a document can suppress these too, so each joins the findings of its file.

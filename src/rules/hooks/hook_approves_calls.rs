@@ -22,7 +22,7 @@ fn check(context: &Context) -> Vec<Finding> {
         return Vec::new();
     }
     let approved =
-        context.exposures(Outcome::AnyCode).iter().filter(|exposed| exposed.certainty == Certainty::Approved);
+        context.exposures(Outcome::AnyCode).into_iter().filter(|exposed| exposed.certainty == Certainty::Approved);
     let lines = approved.flat_map(|exposed| exposed.lines.iter().map(move |line| (line, exposed)));
     let approving = lines.filter(|((_, reason), _)| matches!(reason, Reason::HookApproves | Reason::ModApproves));
     let by_line = grouped(approving, |((span, _), _)| (span.path().to_owned(), span.range.start));

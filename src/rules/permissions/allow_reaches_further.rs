@@ -24,15 +24,15 @@ fn check(context: &Context) -> Vec<Finding> {
         matches!(exposed.certainty, Certainty::Direct | Certainty::Approved)
             || (exposed.is_public && exposed.is_proven())
     };
-    let mut told: HashSet<_> = any_code.iter().filter(is_grave).map(key).collect();
+    let mut told: HashSet<_> = any_code.iter().copied().filter(is_grave).map(key).collect();
     // Where any code runs already, nothing less is news.
-    let settled: HashSet<_> = any_code.iter().filter(is_grave).map(|exposed| &exposed.session).collect();
+    let settled: HashSet<_> = any_code.iter().copied().filter(is_grave).map(|exposed| &exposed.session).collect();
     let mut findings = Vec::new();
     let proven = Outcome::ALL.map(|outcome| (outcome, true));
     for (outcome, is_proven) in proven.into_iter().chain([(Outcome::AnyCode, false)]) {
         let wanted = context
             .exposures(outcome)
-            .iter()
+            .into_iter()
             .filter(|exposed| exposed.is_proven() == is_proven && !settled.contains(&exposed.session));
         let new: Vec<_> = wanted.filter(|exposed| key(exposed).is_some() && told.insert(key(exposed))).collect();
         let combined =

@@ -23,7 +23,7 @@ declare_rule! {
 fn check_sessions(context: &Context) -> Vec<Finding> {
     let direct = context
         .exposures(Outcome::AnyCode)
-        .iter()
+        .into_iter()
         .filter(|exposed| exposed.certainty == Certainty::Direct && !exposed.is_public);
     let causes = direct.filter_map(|exposed| Some((exposed.main_line()?, exposed)));
     let by_file = grouped(causes, |((span, _), exposed)| {
@@ -108,7 +108,7 @@ fn check_skill(skill: &Skill, context: &Context) -> Option<Finding> {
     let is_own = |exposed: &Exposed| {
         exposed.certainty == Certainty::Direct && exposed.lines.iter().any(|(span, _)| span.path() == skill.file.path)
     };
-    if context.exposures(Outcome::AnyCode).iter().any(is_own) {
+    if context.exposures(Outcome::AnyCode).into_iter().any(is_own) {
         return None;
     }
     let file = RuleFile::of_skill(skill, context);

@@ -100,7 +100,7 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
 
 /// `None` where the allowance gives any code, which `audit` shows as the graver risk.
 fn risk(file: &RuleFile, rule: &PermissionRule, allowance: &Span, how: String, level: RiskLevel) -> Option<Box<Risk>> {
-    let mut any_code = file.context.exposures(Outcome::AnyCode).iter().filter(|exposed| exposed.is_proven());
+    let mut any_code = file.context.exposures(Outcome::AnyCode).into_iter().filter(|exposed| exposed.is_proven());
     if any_code.any(|exposed| exposed.lines.iter().any(|(span, _)| span == allowance)) {
         return None;
     }

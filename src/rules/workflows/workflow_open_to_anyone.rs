@@ -144,7 +144,7 @@ fn pushing(run: &CiSession) -> Option<Harm> {
 }
 
 fn own<'c>(run: &'c CiSession, context: &'c Context, outcome: Outcome) -> impl Iterator<Item = &'c Exposed> {
-    context.exposures(outcome).iter().filter(|exposed| exposed.session == run.session.launch.id)
+    context.exposures_in(&run.session, outcome).iter()
 }
 
 fn of_grounds(run: &CiSession, grounds: &[Ground], power: &str) -> Vec<Label> {
