@@ -237,7 +237,7 @@ fn path_entries<'a>(file: &'a SettingsFile, key: &str) -> impl Iterator<Item = (
 }
 
 fn is_among(path: &Path, base: &Path, names: &[&str]) -> bool {
-    names.iter().any(|name| path.starts_with(base.join(name)))
+    path.strip_prefix(base).is_ok_and(|below| names.iter().any(|name| below.starts_with(name)))
 }
 
 /// Here one slash is the file system's root, and a relative path hangs from the file's own folder or project.

@@ -40,6 +40,8 @@ pub struct Context<'a> {
     pub plugins: Vec<Arc<Plugin>>,
     /// The definitions that the run reports on, as positions in `folders` and in that folder.
     selected: Vec<(usize, usize)>,
+    /// The same for `skill_folders`.
+    selected_skills: Vec<(usize, usize)>,
 
     /// The MCP servers of its session, if an agent could refer to one.
     pub servers: Vec<KnownServer>,
@@ -85,6 +87,7 @@ impl<'a> Context<'a> {
             settings_files: Vec::new(),
             plugins: Vec::new(),
             selected: Vec::new(),
+            selected_skills: Vec::new(),
             servers: Vec::new(),
             scripts: HookScripts::default(),
             mcp_config: None,
@@ -128,6 +131,10 @@ impl<'a> Context<'a> {
                 .enumerate()
                 .filter(|(_, definition)| self.selection.covers(&definition.file.path));
             self.selected.extend(covered.map(|(index, _)| (at, index)));
+        }
+        for (at, folder) in self.skill_folders.iter().enumerate() {
+            let covered = folder.skills.iter().enumerate().filter(|(_, skill)| self.selection.covers(&skill.file.path));
+            self.selected_skills.extend(covered.map(|(index, _)| (at, index)));
         }
         if self.project.is_some() {
             self.workflows = Workflows::load(loader.sources, &self.session);
@@ -227,10 +234,7 @@ impl<'a> Context<'a> {
 
     /// The skills and commands that the run reports on.
     pub fn skills(&self) -> impl Iterator<Item = &Skill> {
-        self.skill_folders
-            .iter()
-            .flat_map(|folder| &folder.skills)
-            .filter(|skill| self.selection.covers(&skill.file.path))
+        self.selected_skills.iter().filter_map(|&(folder, index)| self.skill_folders.get(folder)?.skills.get(index))
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {

@@ -19,7 +19,7 @@ pub enum ToolName<'a> {
 }
 
 /// Why a name is unknown.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mistake {
     /// Separators, brackets or parentheses that Claude Code does not read as the author did.
     Punctuation(Punctuation),
@@ -77,6 +77,12 @@ pub fn launches_agents(name: &str) -> bool {
 
 impl Mistake {
     pub fn of(name: &str) -> Self {
+        // A collection repeats its few unknown names, and several rules ask about each.
+        static KNOWN: LazyLock<Memo<String, Mistake>> = LazyLock::new(Memo::default);
+        KNOWN.get(name.to_owned(), || Self::diagnose(name))
+    }
+
+    fn diagnose(name: &str) -> Self {
         let lower = name.to_lowercase();
         let words = &CATALOG.tool_words;
         if let Some(what) = punctuation(name) {
@@ -92,9 +98,7 @@ impl Mistake {
         } else if let Some(tool) = CATALOG.foreign_tool(name) {
             Self::Foreign(tool)
         } else {
-            // A collection repeats its few unknown names, and several rules ask about each.
-            static TYPOS: LazyLock<Memo<String, Option<&str>>> = LazyLock::new(Memo::default);
-            TYPOS.get(name.to_owned(), || typo(name)).map_or(Self::Unfamiliar, Self::Typo)
+            typo(name).map_or(Self::Unfamiliar, Self::Typo)
         }
     }
 

@@ -73,11 +73,7 @@ impl<'a> Tools<'a> {
             None => Some(&definition.anchor),
         };
         if let Some(span) = resolver.tools.inherited_at {
-            let offered =
-                CATALOG.tools.iter().filter(|(_, tool)| tool.offered == Offered::Always).map(|(name, _)| name);
-            for name in offered.chain(extensions.tools.keys()) {
-                resolver.offer(name, Cause::Inherited, span);
-            }
+            resolver.inherit(span);
             resolver.tools.inherits_mcp = resolver.denial(mcp::EVERY_TOOL).is_none();
         } else {
             for entry in definition.tools.iter().flat_map(|list| &list.entries) {
@@ -142,8 +138,24 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn offer(&mut self, written: &'a str, cause: Cause, span: &'a Span) -> Fate<'a> {
-        let (name, outcome, denial) = match ToolName::of(written, self.extensions) {
+    fn inherit(&mut self, span: &'a Span) {
+        let offered = CATALOG.tools.iter().filter(|(_, tool)| tool.offered == Offered::Always).map(|(name, _)| name);
+        let mut granted = Vec::new();
+        for written in offered.chain(self.extensions.tools.keys()) {
+            match self.judge(written) {
+                (name, Ok(_), Some(denial)) => _ = self.tools.removed.insert(name, denial),
+                (name, Ok(capability), None) => {
+                    granted.push((name, Grant { capability, cause: Cause::Inherited, span }))
+                }
+                (_, Err(_), _) => {}
+            }
+        }
+        self.tools.granted = granted.into_iter().collect();
+    }
+
+    /// A tool's present name, whether Claude Code can supply it, and what denies it.
+    fn judge(&self, written: &'a str) -> (&'a str, Result<Capability, Fate<'a>>, Option<Denial<'a>>) {
+        match ToolName::of(written, self.extensions) {
             ToolName::Known { name, tool } => {
                 let denial = self.denial(name).or_else(|| self.denial(tool.needs.as_ref()?));
                 (name, self.availability(tool), denial)
@@ -153,7 +165,11 @@ impl<'a> Resolver<'a> {
                 (written, Ok(Capability::Mcp), entry.covering_names().find_map(|name| self.denial(&name)))
             }
             ToolName::Unknown => (written, Err(Fate::Unknown), self.denial(written)),
-        };
+        }
+    }
+
+    fn offer(&mut self, written: &'a str, cause: Cause, span: &'a Span) -> Fate<'a> {
+        let (name, outcome, denial) = self.judge(written);
         match (outcome, denial) {
             (Ok(_), Some(denial)) => {
                 self.tools.removed.insert(name, denial);

@@ -5,10 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::Shape;
+use crate::host::Memo;
 use crate::text::{folded, near_miss};
 
 #[derive(Deserialize)]
-pub struct Fields(BTreeMap<String, Field>);
+#[serde(transparent)]
+pub struct Fields {
+    table: BTreeMap<String, Field>,
+    /// What each unknown key was meant to be. A collection repeats its few, and several rules ask about each.
+    #[serde(skip)]
+    slips: Memo<String, Option<String>>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
@@ -26,15 +33,15 @@ pub struct Field {
 
 impl Fields {
     pub fn get(&self, key: &str) -> Option<&Field> {
-        self.0.get(key)
+        self.table.get(key)
     }
 
     pub fn contains(&self, key: &str) -> bool {
-        self.0.contains_key(key)
+        self.table.contains_key(key)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &Field)> {
-        self.0.iter()
+        self.table.iter()
     }
 
     /// Whether losing this field leaves an actor with more than its author meant.
@@ -52,7 +59,12 @@ impl Fields {
         if self.contains(key) {
             return None;
         }
-        let spellings = self.0.iter().flat_map(|(name, field)| {
+        let meant = self.slips.get(key.to_owned(), || self.nearest(key).map(str::to_owned))?;
+        self.table.get_key_value(&meant).map(|(name, _)| name.as_str())
+    }
+
+    fn nearest(&self, key: &str) -> Option<&str> {
+        let spellings = self.table.iter().flat_map(|(name, field)| {
             std::iter::once(name).chain(&field.mistaken_as).map(move |spelling| (spelling.as_str(), name.as_str()))
         });
 

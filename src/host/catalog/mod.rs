@@ -8,9 +8,9 @@ mod settings;
 mod shape;
 
 use std::collections::BTreeMap;
-
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -262,8 +262,13 @@ pub struct Terminal {
 impl Catalog {
     /// The tool of this name or old name, with its present name.
     pub fn tool(&self, name: &str) -> Option<(&str, &Tool)> {
-        let renamed = || self.tools.get_key_value(self.renamed_tools.get(name)?);
-        self.tools.get_key_value(name).or_else(renamed).map(|(name, tool)| (name.as_str(), tool))
+        static BY_NAME: LazyLock<HashMap<&str, (&str, &Tool)>> = LazyLock::new(|| {
+            let renamed =
+                CATALOG.renamed_tools.iter().filter_map(|(old, new)| Some((old, CATALOG.tools.get_key_value(new)?)));
+            let current = CATALOG.tools.iter().map(|(name, tool)| (name, (name, tool)));
+            renamed.chain(current).map(|(key, (name, tool))| (key.as_str(), (name.as_str(), tool))).collect()
+        });
+        BY_NAME.get(name).copied()
     }
 
     pub fn usable_tools(&self) -> impl Iterator<Item = &str> {

@@ -52,7 +52,7 @@ pub fn is_shell(file: &File) -> bool {
 }
 
 fn in_line(command: &str, roots: Roots) -> Vec<Script> {
-    let line = Line::parse(command);
+    let line = Line::shared(command);
     if line.has_any(&[
         Construct::Control,
         Construct::Negation,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::call::host_of;
 use super::{Actor, Call, Decision, Ground, List, PermissionRule, Reason, Verdict};
-use crate::host::{CATALOG, Capability, Layer, Offered, PERMISSIONS, ToolName, tool_name};
+use crate::host::{CATALOG, Capability, Layer, Offered, PERMISSIONS, ToolEntry, ToolName, tool_name};
 use crate::source::Span;
 
 impl Actor<'_> {
@@ -160,15 +160,15 @@ impl Actor<'_> {
         if self.is_subagent && (tools.resolve_to_nothing() || (self.skill.is_none() && agent.blocked_by.is_some())) {
             return deny(Reason::CannotLaunch, agent.blocked_by.or(Some(&definition.anchor)));
         }
-        let denied = definition.denied.iter().filter(|list| list.wildcard().is_none()).flat_map(|list| &list.entries);
-        let covering: Vec<_> = match ToolName::of(tool, &self.session.extensions) {
-            ToolName::Mcp(entry) => entry.covering_names().collect(),
-            _ => vec![tool.to_owned()],
-        };
-        if let Some(entry) =
-            denied.into_iter().find(|entry| covering.iter().any(|name| name == tool_name::canonical(entry.name())))
-        {
-            return deny(Reason::LacksTool, Some(&entry.span));
+        if let Some(denied) = definition.denied.as_ref().filter(|list| list.wildcard().is_none()) {
+            let covering: Vec<_> = match ToolName::of(tool, &self.session.extensions) {
+                ToolName::Mcp(entry) => entry.covering_names().collect(),
+                _ => vec![tool.to_owned()],
+            };
+            let covers = |entry: &&ToolEntry| covering.iter().any(|name| name == tool_name::canonical(entry.name()));
+            if let Some(entry) = denied.entries.iter().find(covers) {
+                return deny(Reason::LacksTool, Some(&entry.span));
+            }
         }
         let is_offered = || tools.inherited_at.is_some() || tools.fates.iter().any(|(entry, _)| entry.name() == tool);
         let is_held = tools.holds(tool)

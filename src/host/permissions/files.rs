@@ -1,6 +1,7 @@
 //! Reading and writing files.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::{Access, Actor, Call, Decision, List, Reason, Verdict};
 use crate::host::{MemoryScope, PERMISSIONS, layout};
@@ -94,12 +95,17 @@ impl Actor<'_> {
     }
 
     pub fn is_protected(&self, path: &Path) -> bool {
-        let worktrees = format!("/{}/{}/", layout::CONFIG_FOLDER, layout::WORKTREES);
+        static WORKTREES: LazyLock<String> =
+            LazyLock::new(|| format!("/{}/{}/", layout::CONFIG_FOLDER, layout::WORKTREES));
         // A project may itself lie in a folder of a protected name.
-        let written =
-            format!("/{}/", paths::display(&self.session.place.cwd, path).to_lowercase()).replace(&worktrees, "/");
-        PERMISSIONS.protected_folders.iter().any(|folder| written.contains(&format!("/{folder}/")))
-            || PERMISSIONS.protected_files.iter().any(|file| written.ends_with(&format!("/{file}/")))
+        let written = ["/", &paths::display(&self.session.place.cwd, path).to_lowercase(), "/"].concat();
+        let written = if written.contains(&*WORKTREES) { written.replace(&*WORKTREES, "/") } else { written };
+        let mut tails = written.match_indices('/').map(|(at, _)| &written[at + 1..]);
+        tails.any(|tail| {
+            let after = |name: &&str| tail.strip_prefix(*name)?.strip_prefix('/');
+            PERMISSIONS.protected_folders.iter().any(|folder| after(folder).is_some())
+                || PERMISSIONS.protected_files.iter().any(|file| after(file) == Some(""))
+        })
     }
 
     /// Any agent's memory counts.

@@ -11,8 +11,12 @@ use crate::groups::grouped;
 /// Longer plain text is cut into pieces, which bounds the work at each place in a text.
 const KEY_BYTES: usize = 48;
 
-/// In the order of their keys.
-pub(super) struct RuleIndex(Vec<Bucket>);
+pub(super) struct RuleIndex {
+    /// In the order of their keys.
+    buckets: Vec<Bucket>,
+    /// The [`bit_of`] each key's start. No key starts at most places in a text, and this tells so at once.
+    starts: u128,
+}
 
 struct Bucket {
     /// In lower case. It is empty for the rules without any plain text.
@@ -42,7 +46,8 @@ impl RuleIndex {
             buckets.push(Bucket { key, place, rules: members.into_iter().map(|(rule, _)| Arc::clone(rule)).collect() });
         }
         buckets.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        Self(buckets)
+        let starts = buckets.iter().filter_map(|bucket| bucket.key.first()).fold(0, |bits, byte| bits | bit_of(*byte));
+        Self { buckets, starts }
     }
 
     /// The most specific rule that `matches` takes, and the length of its key.
@@ -51,11 +56,11 @@ impl RuleIndex {
         text: &str,
         matches: &impl Fn(&PermissionRule) -> bool,
     ) -> Option<(usize, &Arc<PermissionRule>)> {
-        if self.0.is_empty() {
+        if self.buckets.is_empty() {
             return None;
         }
-        let mut found = Vec::from_iter(self.0.first().filter(|bucket| bucket.key.is_empty()));
-        for start in 0..text.len() {
+        let mut found = Vec::from_iter(self.buckets.first().filter(|bucket| bucket.key.is_empty()));
+        for (start, _) in text.bytes().enumerate().filter(|(_, byte)| self.starts & bit_of(*byte) != 0) {
             self.add_starting(&text.as_bytes()[start..], &mut found);
         }
         found.sort_unstable_by_key(|bucket| (Reverse(bucket.key.len()), bucket.place));
@@ -65,7 +70,7 @@ impl RuleIndex {
 
     /// Adds the buckets whose key `text` starts with. Each byte narrows the run of keys that are still in question.
     fn add_starting<'a>(&'a self, text: &[u8], found: &mut Vec<&'a Bucket>) {
-        let mut run = self.0.as_slice();
+        let mut run = self.buckets.as_slice();
         for (depth, byte) in text.iter().map(u8::to_ascii_lowercase).enumerate() {
             run = &run[run.partition_point(|bucket| bucket.key.get(depth) < Some(&byte))..];
             let Some(first) = run.first().filter(|bucket| bucket.key.get(depth) == Some(&byte)) else { return };
@@ -75,4 +80,8 @@ impl RuleIndex {
             }
         }
     }
+}
+
+fn bit_of(byte: u8) -> u128 {
+    1 << (byte.to_ascii_lowercase() % 128)
 }

@@ -10,10 +10,6 @@ declare_rule! {
 const BYTES_PER_TOKEN: usize = 4;
 
 fn check(context: &Context) -> Option<Finding> {
-    let longest = context
-        .definitions()
-        .filter(|definition| definition.loads)
-        .max_by_key(|definition| definition.description().len())?;
     let folders = context.session.folders.iter().filter(|folder| folder.scope != Scope::BuiltIn);
     let tokens = folders
         .flat_map(|folder| folder.loaded())
@@ -21,13 +17,17 @@ fn check(context: &Context) -> Option<Finding> {
         .sum::<usize>()
         / BYTES_PER_TOKEN;
     let budget = CATALOG.loading.description_tokens;
-    (tokens > budget).then(|| {
-        let message = format!(
-            "agents' descriptions add about {tokens} tokens to every request, and Claude Code warns from {budget}"
-        );
-        let span = longest.field("description").map_or(longest.anchor.clone(), |field| longest.key_span(field));
+    if tokens <= budget {
+        return None;
+    }
+    let loaded = context.definitions().filter(|definition| definition.loads);
+    let longest = loaded.max_by_key(|definition| definition.description().len())?;
+    let message =
+        format!("agents' descriptions add about {tokens} tokens to every request, and Claude Code warns from {budget}");
+    let span = longest.field("description").map_or(longest.anchor.clone(), |field| longest.key_span(field));
+    Some(
         Finding::new(&RULE, &span, message)
             .label("this is the longest")
-            .help("move details into the prompts, which load only at launch")
-    })
+            .help("move details into the prompts, which load only at launch"),
+    )
 }

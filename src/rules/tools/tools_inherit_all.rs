@@ -23,9 +23,9 @@ fn check_project(context: &Context) -> Option<Finding> {
 }
 
 fn only_advises(definition: &Definition) -> bool {
-    let description = definition.text("description").map_or("", |description| description.value);
+    let description = || definition.text("description").map_or("", |description| description.value);
     definition.tools.as_ref().is_none_or(|list| list.wildcard().is_some())
-        && prose::only_advises(definition.id.rsplit(':').next().unwrap_or_default(), description)
+        && prose::only_advises(definition.id.rsplit(':').next().unwrap_or_default(), description())
         && !prose::asks_for_a_file(definition.prompt().text())
 }
 
