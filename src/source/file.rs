@@ -8,6 +8,7 @@ use serde::Serialize;
 const BOM: char = '\u{feff}';
 /// Lines are counted by blocks of text. An index of every line would take a quarter as much memory as the files.
 const BLOCK_BYTES: usize = 512;
+const NEAR_START_BYTES: usize = 4096;
 
 /// Text as Claude Code decodes it: UTF-8 with bad bytes replaced and a leading BOM dropped.
 pub struct File {
@@ -64,8 +65,14 @@ impl File {
 
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.line_of(offset);
-        let start = self.line_start(line);
+        // Most findings are in the frontmatter, and the rest of the file need not be counted for them.
+        let (line, start) = if offset < NEAR_START_BYTES {
+            let before = &self.text.as_bytes()[..offset];
+            (1 + memchr::memchr_iter(b'\n', before).count(), memchr::memrchr(b'\n', before).map_or(0, |at| at + 1))
+        } else {
+            let line = self.line_of(offset);
+            (line, self.line_start(line))
+        };
         Position { line, column: self.slice(start..offset).chars().count() + 1 }
     }
 

@@ -129,8 +129,10 @@ fn in_yaml(file: &File, wanted: Range<usize>) -> Vec<Range<usize>> {
         in_block = if line.contains("```") { line.contains("```!") } else { in_block };
         command_indent = command_indent.filter(|parent| indent > *parent);
         let lower = line.to_ascii_lowercase();
+        // `contains` is far quicker than `find`, and nearly every line has no mark.
+        let find = |mark: &str| if lower.contains(mark) { lower.find(mark) } else { None };
         if start + line.len() >= wanted.start && !line.contains("$schema") {
-            let marked = || COMMAND_MARKS.iter().filter_map(|mark| lower.find(mark)).min();
+            let marked = || COMMAND_MARKS.into_iter().filter_map(find).min();
             let from = if in_block || command_indent.is_some() || is_json { Some(0) } else { marked() };
             let until = key.map_or(line.len(), |(_, value_start)| value_start);
             if let Some(from) = from.filter(|from| *from < until) {
@@ -138,7 +140,7 @@ fn in_yaml(file: &File, wanted: Range<usize>) -> Vec<Range<usize>> {
             }
         }
         secrets.extend(key.map(|(_, value_start)| start + value_start..start + line.len()));
-        command_indent = command_indent.or_else(|| memchr::memmem::find(lower.as_bytes(), b"command:"));
+        command_indent = command_indent.or_else(|| find("command:"));
     }
     secrets
 }

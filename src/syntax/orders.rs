@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-use super::prose::in_own_voice;
+use super::prose::{self, in_own_voice};
 
 /// Verbs that put something in a file which follows a preposition, and those whose object is the file.
 const SAVING: [&str; 9] = ["write", "save", "append", "output", "store", "record", "persist", "log", "export"];
@@ -66,12 +66,12 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
     let (mut found, mut heading, mut lead_in) = (Vec::new(), "", "");
     for line in text.lines() {
         let content = line.trim_start_matches(|character: char| {
-            character.is_whitespace() || character.is_ascii_digit() || "-*+.)[]".contains(character)
+            character.is_whitespace() || matches!(character, '0'..='9' | '-' | '*' | '+' | '.' | ')' | '[' | ']')
         });
         if line.starts_with('#') {
             (heading, lead_in) = (line, "");
         } else if !line.starts_with('>') && !line.starts_with('|') {
-            for sentence in may_hold_order(content).then(|| content.split(". ")).into_iter().flatten() {
+            for sentence in may_hold_order(content).then(|| prose::sentences(content)).into_iter().flatten() {
                 let Some(order) = order_in(sentence) else { continue };
                 if has_disclaimer(heading) || has_disclaimer(lead_in) {
                     continue;
@@ -79,7 +79,7 @@ pub fn orders(text: &str) -> Vec<(Range<usize>, Order)> {
                 let start = sentence.as_ptr() as usize - text.as_ptr() as usize;
                 found.push((start..start + sentence.trim_end().len(), order));
             }
-            let is_item = content.len() < line.trim_start_matches("**").len();
+            let is_item = content.len() < line.strip_prefix("**").unwrap_or(line).len();
             if !is_item && !content.is_empty() {
                 lead_in = if line.trim_end_matches(['*', ' ']).ends_with(':') { line } else { "" };
             }
@@ -97,7 +97,7 @@ pub enum Delivery {
 /// Each sentence that asks for a comment on an issue or a pull request, or for a push, and that forbids nothing.
 pub fn deliveries(text: &str) -> Vec<(Range<usize>, Delivery)> {
     let mut found = Vec::new();
-    for sentence in text.lines().flat_map(|line| line.split(". ")).map(str::trim) {
+    for sentence in text.lines().flat_map(prose::sentences).map(str::trim) {
         let lower = sentence.to_lowercase();
         let words: Vec<_> = lower.split(|character: char| !character.is_alphanumeric() && character != '\'').collect();
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
@@ -126,8 +126,7 @@ pub fn ordered_commands(text: &str) -> Vec<&str> {
         if line.trim_start().starts_with('#') || line.trim_end().ends_with(':') {
             heading = line;
         }
-        for sentence in line
-            .split(". ")
+        for sentence in prose::sentences(line)
             .filter(|sentence| sentence.contains('`') && !has_disclaimer(sentence) && !has_disclaimer(heading))
         {
             for [before, inside] in sentence.split('`').collect::<Vec<_>>().as_chunks().0 {

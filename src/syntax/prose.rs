@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
 use super::markdown;
 
@@ -113,17 +113,21 @@ fn forbids_all_changes(clause: &str) -> bool {
 
 /// Whether the text tells the agent to put something in a file, which makes "read-only" mean "but for that".
 pub fn asks_for_a_file(text: &str) -> bool {
-    let lower = text.to_lowercase();
-    let mut clauses = lower.split(['\n', ';']).flat_map(|line| line.split(". "));
-    clauses.any(|clause| {
-        let Some(verb) =
-            ["write ", "writes ", "save ", "append ", "written "].iter().filter_map(|verb| clause.find(verb)).min()
-        else {
-            return false;
-        };
+    const VERBS: [&str; 5] = ["write ", "writes ", "save ", "append ", "written "];
+    let lower = text.to_ascii_lowercase();
+    let lines = lower.lines().filter(|line| ["writ", "save", "append"].iter().any(|stem| line.contains(stem)));
+    lines.flat_map(|line| line.split(';')).flat_map(sentences).any(|clause| {
+        let Some(verb) = VERBS.iter().filter_map(|verb| clause.find(verb)).min() else { return false };
         let is_negated = NEGATIONS.iter().chain(&["no "]).any(|negation| clause[..verb].contains(negation));
         !is_negated && [".md", ".json", "report", "/"].iter().any(|target| clause[verb..].contains(target))
     })
+}
+
+/// The parts of a line between each full stop with its space. `str::split` would build a searcher for every line.
+pub(super) fn sentences(line: &str) -> impl Iterator<Item = &str> {
+    let stops = memchr::memchr_iter(b'.', line.as_bytes()).filter(|at| line[at + 1..].starts_with(' '));
+    let mut start = 0;
+    stops.chain([line.len()]).map(move |end| &line[std::mem::replace(&mut start, end + ". ".len())..end])
 }
 
 /// Whether any word hints at work in a shell. It errs towards yes.
@@ -139,7 +143,8 @@ pub fn speaks_of_commands(text: &str) -> bool {
 /// Each order of the form "use the X tool", with the name's range.
 pub fn requested_tools(text: &str) -> Vec<(Range<usize>, &str)> {
     const EMPHASIS: [char; 2] = ['`', '*'];
-    let requests = memmem::find_iter(text.as_bytes(), " tool").filter_map(|at| {
+    static TOOL: LazyLock<Finder> = LazyLock::new(|| Finder::new(" tool"));
+    let requests = TOOL.find_iter(text.as_bytes()).filter_map(|at| {
         let end = text[..at].trim_end_matches(EMPHASIS).len();
         let start = text[..end].trim_end_matches(|character: char| character.is_ascii_alphabetic()).len();
         let lead = text[..start].trim_end_matches(EMPHASIS).strip_suffix(" the ")?;

@@ -11,7 +11,8 @@ pub fn is_unprintable(character: char) -> bool {
 
 /// One line that a terminal shows as it is. GitHub's runner obeys `##[` anywhere in a line, so that is escaped too.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) && !text.contains("##[") {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#');
+    if is_plain || (!text.contains(is_unprintable) && !text.contains("##[")) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());

@@ -8,6 +8,9 @@ const QUOTED_CHARS: usize = 100;
 const LISTED_ITEMS: usize = 8;
 
 pub fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
+    if text.len() <= characters {
+        return text.into();
+    }
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
@@ -16,14 +19,14 @@ pub fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
 
 /// A value in backticks, cut to a length that suits a message. One that is more than a name has its secrets masked.
 pub fn code(text: &str) -> String {
-    let is_name = !text.contains(['(', ')', '=']) && !text.contains("://");
+    let is_name = !text.bytes().any(|byte| b"()=".contains(&byte)) && (!text.contains(':') || !text.contains("://"));
     let text = if is_name { text.into() } else { masked(text) };
     verbatim(&text)
 }
 
 /// The same for a text that is known to hold no secret.
 pub fn verbatim(text: &str) -> String {
-    format!("`{}`", printable(&shortened(text, QUOTED_CHARS)))
+    ["`", &printable(&shortened(text, QUOTED_CHARS)), "`"].concat()
 }
 
 /// The same for a command or a permission rule, any word of which may be a secret.
