@@ -20,6 +20,7 @@ pub struct Memories<'a> {
 }
 
 /// A writer can add to the instructions of `owner`, which holds more.
+#[derive(Clone)]
 pub struct Crossing<'m, 'a> {
     pub owner: &'m Agent<'a>,
     pub gained: Vec<Capability>,

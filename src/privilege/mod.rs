@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use exceed::{Excess, exceeds};
 use glob::Pattern;
-pub use memory::{Memories, can_write_memory, memory_index};
+pub use memory::{Crossing, Memories, can_write_memory, memory_index};
 pub use reach::{HeldTools, Reaches};
 pub use rules::RuleKey;
 

@@ -1,4 +1,6 @@
-use crate::privilege::Memories;
+use foldhash::HashMap;
+
+use crate::privilege::{Crossing, Memories};
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -16,11 +18,20 @@ fn check(context: &Context) -> Vec<Finding> {
     // An agent that inherits every tool has nothing to gain.
     let is_limited = |definition: &&Definition| definition.tools.is_some() || definition.denied.is_some();
     let writers = context.definitions().filter(|definition| definition.is_read_whole()).filter(is_limited);
-    writers.filter_map(|writer| finding(writer, &memories, context)).collect()
+    let mut known = HashMap::default();
+    let findings = writers.filter_map(|writer| {
+        let find = || memories.crossing(writer);
+        let crossing = match context.session.likeness(writer) {
+            Some(kind) => known.entry(kind).or_insert_with(find).clone(),
+            None => find(),
+        };
+        finding(writer, &crossing?, context)
+    });
+    findings.collect()
 }
 
-fn finding<'a>(writer: &'a Definition, memories: &Memories<'a>, context: &'a Context) -> Option<Finding> {
-    let (crossing, agent) = (memories.crossing(writer)?, context.session.resolve(writer));
+fn finding(writer: &Definition, crossing: &Crossing, context: &Context) -> Option<Finding> {
+    let agent = context.session.resolve(writer);
     let grant_of = |wanted: &[Capability]| {
         agent
             .tools
