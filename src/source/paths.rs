@@ -68,6 +68,14 @@ pub fn extension(path: &Path) -> &str {
     path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
 }
 
+/// A path that sorts after everything in a folder and before its next neighbour: no name sorts between a name and that
+/// name followed by a zero.
+pub(super) fn past_folder(folder: &Path) -> PathBuf {
+    let mut past = folder.to_owned();
+    past.as_mut_os_string().push("\0");
+    past
+}
+
 pub fn repository_root(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }

@@ -223,16 +223,33 @@ impl Revision {
             return Err(ReadError::absent_submodule());
         }
         let mut entries = if real.starts_with(&self.root) {
-            let children = self.paths_under(&real).filter(|path| path.parent() == Some(&real));
-            let is_link = |path: &Path| self.objects.get(path).is_some_and(|object| object.mode == EntryMode::Link);
-            children
-                .map(|path| FolderEntry { path: path.into(), kind: self.kind(path), is_link: is_link(path) })
-                .collect()
+            let entry = |(path, object): (&PathBuf, &Object)| {
+                let kind = match object.mode {
+                    EntryMode::Link => self.kind(path),
+                    EntryMode::Folder | EntryMode::Absent => Some(Kind::Folder),
+                    EntryMode::File | EntryMode::Executable => Some(Kind::File),
+                };
+                FolderEntry { path: path.clone(), kind, is_link: object.mode == EntryMode::Link }
+            };
+            self.children(&real).map(entry).collect()
         } else {
             Sources::default().entries(&real)?
         };
         entries.iter_mut().for_each(|entry| entry.path = folder.join(entry.path.file_name().unwrap_or_default()));
         Ok(entries)
+    }
+
+    /// What is right in a folder. A subfolder costs one look, however much it holds.
+    fn children<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Object)> {
+        let after = |path: &Path| self.objects.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+        let mut later = after(folder);
+        std::iter::from_fn(move || {
+            let (path, object) = later.next().filter(|(path, _)| path.starts_with(folder))?;
+            if object.mode == EntryMode::Folder {
+                later = after(&super::paths::past_folder(path));
+            }
+            Some((path, object))
+        })
     }
 
     pub(super) fn paths_under<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {

@@ -243,10 +243,7 @@ impl Sources {
             let path = folder.join(name);
             let kind = if inside == name { Kind::File } else { Kind::Folder };
             if kind == Kind::Folder {
-                // No name sorts between a name and that name followed by a zero.
-                let mut past_folder = path.clone();
-                past_folder.as_mut_os_string().push("\0");
-                buffers = self.buffers_from(&past_folder);
+                buffers = self.buffers_from(&paths::past_folder(&path));
             }
             entries.push(FolderEntry { path, kind: Some(kind), is_link: false });
         }
