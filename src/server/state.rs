@@ -129,7 +129,11 @@ impl State {
             return self.publish_all();
         }
         for path in std::mem::take(&mut self.edited) {
-            let filter = RuleFilter { only_file: Some(path.clone()), ..with_notes() };
+            // The rules that rank risks judge whole sessions. They wait for the pause, unless a finding would vanish.
+            let has_risk = self.findings.get(&path).into_iter().flatten().any(|finding| finding.rule.risk.is_some());
+            let waiting = RULES.iter().filter(|rule| rule.risk.is_some() && !has_risk);
+            let ignore = waiting.map(|rule| rule.id.to_owned()).collect();
+            let filter = RuleFilter { only_file: Some(path.clone()), ignore, ..with_notes() };
             let findings =
                 self.with_workspace(&path, |workspace| Some(Analysis::new(workspace, &filter, None).findings));
             self.findings.insert(path.clone(), findings.unwrap_or_default());

@@ -417,3 +417,16 @@ fn a_half_typed_configuration_gets_a_squiggle_and_no_pop_up() {
         assert!(is_squiggle(&next), "{next}");
     }
 }
+
+#[test]
+fn a_risk_arrives_after_a_pause_and_stays_through_the_next_keystroke() {
+    let world = World::with(&[(SKILL, &skill("", "Run it."))]);
+    let mut client = Client::start(&world, &[]);
+    client.open(SKILL, &skill("", "Run it."));
+    client.expect(SKILL, &[]);
+    client.change(SKILL, &skill("allowed-tools: Bash(node *)", "Run it."));
+    client.expect(SKILL, &["allow-runs-anything"]);
+    client.change(SKILL, &skill("allowed-tools: Bash(node *)", "Run it now."));
+    let next = client.wait_for(|message| message["params"]["uri"] == client.uri(SKILL));
+    assert_eq!(column(list(&next["params"]["diagnostics"]), "code"), ["allow-runs-anything"]);
+}
