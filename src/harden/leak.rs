@@ -70,6 +70,14 @@ impl Leak {
             .find_map(|(_, reason)| if let Reason::RunsByItself(line) = reason { Some(line.as_str()) } else { None })
     }
 
+    pub(super) fn is_of_same_risk(&self, other: &Self) -> bool {
+        self.risk.is_some() && self.risk == other.risk && self.sessions == other.sessions
+    }
+
+    pub(super) fn is_fork_checkout(&self) -> bool {
+        self.lines.iter().any(|(_, reason)| matches!(reason, Reason::ForkCode))
+    }
+
     pub(super) fn is_by_command(&self) -> bool {
         self.lines.iter().any(|(_, reason)| matches!(reason, Reason::Rule(rule) if rule.tool == "Bash"))
     }
@@ -177,7 +185,7 @@ pub(super) fn of_risks(loader: &Loader, config: &Config, only: Option<&SessionId
             });
         }
     }
-    leaks.sort_by_key(|leak| !leak.is_by_command());
+    leaks.sort_by_key(|leak| (!leak.is_fork_checkout(), !leak.is_by_command()));
     leaks
 }
 

@@ -93,8 +93,9 @@ impl Hardener<'_> {
         while remedies.len() + unmended.len() < MOST_LEAKS
             && let Some(leak) = now.leaks.iter().find(|leak| !unmended.contains(&leak.key))
         {
-            let mut untried =
-                self.remedies_for(leak, &now, &unmended).into_iter().filter(|remedy| !remedies.contains(remedy));
+            // A file may hold a rule twice, and then the same replacement is made again.
+            let is_untried = |remedy: &Remedy| matches!(remedy, Remedy::Replace { .. }) || !remedies.contains(remedy);
+            let mut untried = self.remedies_for(leak, &before, &now, &unmended).into_iter().filter(is_untried);
             let mending = untried.find_map(|remedy| {
                 let more = [&remedies[..], &[remedy]].concat();
                 let trial = self.attempt(&more, &before).filter(|trial| trial.count(leak) < now.count(leak))?;

@@ -3,13 +3,14 @@
 //! For `Bash(npm run *)` those are its everyday scripts, such as `Bash(npm run lint)`. For `Bash(python3 *)` they are the
 //! commands that `CLAUDE.md` shows, or the prompt of the skill or the workflow that has the rule.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use super::Trial;
-use crate::host::permissions::{self, CommandPattern, Invocation, PermissionRule, Target};
+use foldhash::HashSet;
+
+use super::{Leak, Trial};
+use crate::host::permissions::{self, CommandPattern, Ground, Invocation, PermissionRule, Reason, Target};
 use crate::host::{Instructions, PERMISSIONS};
-use crate::programs::{Ending, PROGRAMS, Power, Usage, task_lines};
+use crate::programs::{Ending, PROGRAMS, Power, Usage, is_unknown_task, task_lines};
 use crate::source::{Span, paths};
 use crate::suggest::prefix_of;
 use crate::syntax::shell::Line;
@@ -68,10 +69,12 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
         rule.usages().first().filter(is_whole_command).map(Usage::stem).filter(|stem| !PROGRAMS.takes_subcommand(stem));
     patterns.splice(0..0, stem);
 
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     patterns.retain(|text| {
         let pattern = CommandPattern::new(text);
-        wide.is_none_or(|wide| *wide != pattern && wide.covers(&pattern)) && seen.insert(text.clone())
+        wide.is_none_or(|wide| *wide != pattern && wide.covers(&pattern))
+            && !is_unknown_task(&sources, project, text)
+            && seen.insert(text.clone())
     });
     patterns.into_iter().take(MOST_RULES).map(|pattern| format!("Bash({pattern})")).collect()
 }
@@ -81,6 +84,14 @@ pub(super) fn is_asked_for(rule: &PermissionRule, span: &Span, now: &Trial) -> b
     let name = rule.command_pattern().map_or(rule.tool.as_str(), CommandPattern::prefix).trim();
     let is_specific = name.contains([' ', '_']);
     is_specific && prompts_beside(span, now).iter().any(|prompt| prompt.contains(name))
+}
+
+/// Whether a rule is how a workflow posts its result, and runs no code. Posting is what such a job is for.
+pub(super) fn only_posts(rule: &PermissionRule, leak: &Leak, now: &Trial) -> bool {
+    let mut runs = now.workflows.runs.iter().filter(|run| leak.sessions.contains(&run.session.launch.id.to_string()));
+    let is_rule = |ground: &Ground| matches!(&ground.reason, Reason::Rule(own) if own.text == rule.text);
+    let has_one_use = rule.tool != "Bash" || rule.usages().iter().any(|usage| !usage.gives(Power::Run));
+    has_one_use && runs.any(|run| run.posting().is_some_and(|grounds| grounds.iter().any(is_rule)))
 }
 
 /// The prompts of the sessions and the skill whose rules are in this file.

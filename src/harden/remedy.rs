@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 
 use super::edit::occurrences;
-use super::{Aim, Hardener, Leak, SettingsScope, Trial, narrow};
+use super::{Aim, Hardener, Leak, SettingsScope, Trial, narrow, sandbox};
 use crate::capability::Outcome;
 use crate::host::permissions::{Access, Call, List, PermissionRule, Place, Reason, host_of};
 use crate::host::{CATALOG, PERMISSIONS};
@@ -59,10 +59,20 @@ impl Hardener<'_> {
     }
 
     /// Those that disturb people least come first.
-    pub(super) fn remedies_for(&self, leak: &Leak, now: &Trial, unmended: &HashSet<String>) -> Vec<Remedy> {
+    pub(super) fn remedies_for(
+        &self,
+        leak: &Leak,
+        before: &Trial,
+        now: &Trial,
+        unmended: &HashSet<String>,
+    ) -> Vec<Remedy> {
         // One person's own rule is no reason to change the team's files.
         let scope = leak.span.as_ref().and_then(|span| self.scope_of(span.path()));
         if self.scope == SettingsScope::Project && scope.is_some_and(|scope| scope != self.scope) {
+            return Vec::new();
+        }
+        // The way out of running a fork's code is another checkout. Taking rules from the job would only break it.
+        if now.leaks.iter().any(|other| other.is_of_same_risk(leak) && other.is_fork_checkout()) {
             return Vec::new();
         }
         let place = &now.chosen.place;
@@ -83,6 +93,9 @@ impl Hardener<'_> {
         });
         let (mut narrowed, mut last_resorts) = (Vec::new(), Vec::new());
         for (span, rule) in own_rules {
+            if self.aims.is_empty() && narrow::only_posts(rule, leak, now) {
+                continue;
+            }
             let (with, is_read_only) = (narrow::narrower_rules(rule, span, now), narrow::is_read_only(rule));
             let is_project_edit =
                 rule.path_pattern(Access::Edit).is_some_and(|pattern| pattern.folder(place).starts_with(&place.cwd));
@@ -114,7 +127,9 @@ impl Hardener<'_> {
         }
         // Project settings apply in workflows too, where a required sandbox would keep Claude Code from starting.
         let affects_workflows = self.scope == SettingsScope::Project && !now.workflows.runs.is_empty();
-        if self.may_use_sandbox {
+        // An earlier remedy may have removed the rule that shows what the project needs.
+        let breaks_work = self.aims.is_empty() && sandbox::would_break(&before.terminal);
+        if self.may_use_sandbox && !breaks_work {
             let list = if affects_workflows { &mut last_resorts } else { &mut remedies };
             list.push(Remedy::Sandbox { is_required: !affects_workflows });
         }

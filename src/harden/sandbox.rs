@@ -4,11 +4,23 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Remedy;
+use crate::host::Session;
+use crate::host::permissions::List;
 use crate::programs::PROGRAMS;
 use crate::source::{Sources, git};
 
 const LOCK_FILE_BYTES: u64 = 64 << 20;
 const MOST_HOSTS: usize = 12;
+
+/// Whether the project allows commands that fail in the sandbox, or that show it is used on Windows, which has none.
+pub(super) fn would_break(session: &Session) -> bool {
+    session.settings.rules(List::Allow).iter().any(|rule| {
+        let program = rule.command_pattern().and_then(|pattern| pattern.prefix().split(' ').next());
+        PROGRAMS.is_windows_shell(&rule.tool)
+            || program.is_some_and(|program| PROGRAMS.is_windows_shell(program))
+            || rule.usages().iter().any(|usage| PROGRAMS.fails_in_sandbox(&usage.name))
+    })
+}
 
 pub(super) fn needs_of_project(sources: &Sources, project: &Path) -> Vec<Remedy> {
     let (sources, mut hosts, mut caches) = (sources.without_gaps(), BTreeSet::new(), BTreeSet::new());

@@ -15,5 +15,5 @@ mod usage;
 pub use code::{Code, CodeSearch, has_code_name};
 pub use remote::RemoteCode;
 pub use table::{LoadedFile, PROGRAMS, Power, Program, unversioned};
-pub use tasks::task_lines;
+pub use tasks::{is_unknown_task, task_lines};
 pub use usage::{Ending, Usage};

@@ -21,6 +21,7 @@ pub struct Programs {
     pub(super) everyday_tasks: Names,
     drastic_words: Names,
     fail_in_sandbox: Names,
+    windows_shells: Names,
     pub lock_files: BTreeMap<&'static str, PackageManager>,
     pub(super) running_words: Names,
     network_words: Names,
@@ -161,6 +162,10 @@ impl Programs {
     /// Whether a command or a task has a word such as `deploy`, so that a person should approve each run.
     pub fn is_drastic(&self, text: &str) -> bool {
         text.split(|character: char| !character.is_ascii_alphanumeric()).any(|word| self.drastic_words.contains(&word))
+    }
+
+    pub fn is_windows_shell(&self, program: &str) -> bool {
+        self.windows_shells.contains(&program.to_ascii_lowercase().trim_end_matches(".exe"))
     }
 
     /// Whether a program needs a socket, a key or a right that the sandbox withholds.

@@ -6,6 +6,19 @@ use super::PROGRAMS;
 use crate::source::Sources;
 use crate::syntax::json;
 
+const TASK_FILES: [(&str, &str); 2] = [("make", "Makefile"), ("just", "justfile")];
+
+/// Whether a line asks for a task that the project's file does not name, as `make lint/test` in prose does.
+pub fn is_unknown_task(sources: &Sources, project: &Path, line: &str) -> bool {
+    let mut words = line.split(' ');
+    let (program, task) = (words.next(), words.next().filter(|task| !task.starts_with(['-', '*'])));
+    let file = TASK_FILES
+        .iter()
+        .find(|(own, _)| Some(*own) == program)
+        .and_then(|(_, name)| sources.read(&project.join(name)).ok());
+    file.zip(task).is_some_and(|(file, task)| !file.text.contains(task))
+}
+
 /// `start` is how the lines should begin. Without it, the project's lock file says which program runs its scripts.
 pub fn task_lines(sources: &Sources, project: &Path, start: Option<&str>) -> Vec<String> {
     let text_of = |name: &str| sources.read(&project.join(name)).ok();
@@ -28,7 +41,7 @@ pub fn task_lines(sources: &Sources, project: &Path, start: Option<&str>) -> Vec
             root.get("scripts").into_iter().flat_map(|scripts| scripts.entries()).map(|script| script.key.as_str());
         lines.extend(everyday(names).map(|name| format!("{} {name}", if takes_name { short } else { runner })));
     }
-    for (program, name) in [("make", "Makefile"), ("just", "justfile")] {
+    for (program, name) in TASK_FILES {
         let Some(file) = text_of(name) else { continue };
         let targets =
             file.text.lines().filter_map(|line| line.split_once(':')).filter(|(_, rest)| !rest.starts_with('='));

@@ -95,13 +95,17 @@ impl HardenReport<'_> {
                 let is_workflow = paths::extension(path).starts_with('y') || runs.iter().any(is_prompt);
                 let rest =
                     if is_workflow { "is refused, so check that the job does not need it" } else { "newly asks" };
+                // The same rule may go from the settings and from a workflow, with other consequences.
+                let rule = match self.proposal.after.files.len() {
+                    1 => command(rule),
+                    _ => format!("In {}, {}", self.places.path(path), command(rule)),
+                };
                 match (&with[..], is_read_only) {
-                    ([], true) => format!(
-                        "{} goes. The read-only forms of that command need no rule, and still run.",
-                        command(rule)
-                    ),
-                    ([], false) => format!("{} goes. What it allowed {rest}.", command(rule)),
-                    _ => format!("{} becomes {}. The rest of what it allowed {rest}.", command(rule), names(with)),
+                    ([], true) => {
+                        format!("{rule} goes. The read-only forms of that command need no rule, and still run.")
+                    }
+                    ([], false) => format!("{rule} goes. What it allowed {rest}."),
+                    _ => format!("{rule} becomes {}. The rest of what it allowed {rest}.", names(with)),
                 }
             }
             Remedy::Block(Access::Read) => {

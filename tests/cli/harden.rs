@@ -130,3 +130,66 @@ fn a_project_without_settings_gets_them_and_a_wrong_word_gets_the_outcomes() {
     assert_eq!(reach(&world, "Read(~/.netrc)"), "closed");
     world.run(&["harden", "secrets"]).fails_with(&["`credentials`"]);
 }
+
+#[test]
+fn a_rule_that_a_workflow_holds_twice_goes_twice() {
+    let inputs =
+        "prompt: Go.\nclaude_args: |\n  --allowedTools \"Bash(node *),Read\"\n  --allowedTools \"Bash(node *),Grep\"";
+    let world = World::with(&[(WORKFLOW, &workflow(inputs))]);
+    assert_eq!(world.run(&["harden", "--write"]).status, 0);
+    assert!(!world.read(WORKFLOW).contains("node"), "{}", world.read(WORKFLOW));
+}
+
+#[test]
+fn it_does_without_a_sandbox_that_would_break_allowed_work() {
+    for (rule, has_sandbox) in
+        [("Bash(docker ps)", false), ("Bash(powershell.exe -File a.ps1)", false), ("Bash(id)", true)]
+    {
+        let world = World::with(&[(SETTINGS, &allowing(&[rule, "Bash(xargs *)"]))]);
+        assert_eq!(world.run(&["harden", "--write"]).status, 0);
+        assert_eq!(settings(&world).get("sandbox").is_some(), has_sandbox, "{rule}");
+    }
+}
+
+#[test]
+fn a_project_on_windows_gets_no_sandbox_even_where_nothing_else_helps() {
+    let rules =
+        ["Bash(powershell -Command:*)", "Bash(xargs cat:*)", "Bash(xargs:*)", "Bash(git show:*)", "Bash(python:*)"];
+    let world = World::with(&[(SETTINGS, &allowing(&rules))]);
+    world.run(&["harden", "--write"]);
+    assert_eq!(settings(&world).get("sandbox"), None);
+    assert!(!world.read(SETTINGS).contains("python"), "{}", world.read(SETTINGS));
+}
+
+#[test]
+fn a_task_that_only_prose_names_gets_no_rule() {
+    let world = World::with(&[
+        (SETTINGS, &allowing(&["Bash(make *)"])),
+        ("Makefile", "lint:\n\ttrue\nsite:\n\ttrue\n"),
+        ("CLAUDE.md", "Run `make lint/site`, or only `make site`."),
+    ]);
+    world.run(&["harden", "--write"]);
+    assert_eq!(settings(&world)["permissions"]["allow"], json!(["Bash(make lint)", "Bash(make site)"]));
+}
+
+#[test]
+fn a_public_job_keeps_the_tool_that_posts_its_result() {
+    let inputs = "prompt: Answer.\ngithub_token: t\nallowed_non_write_users: '*'\n\
+                  claude_args: --allowedTools \"Bash(gh issue comment:*),Bash(node *)\"";
+    let world = World::with(&[(WORKFLOW, &workflow(inputs))]);
+    world.run(&["harden", "--write"]);
+    assert!(world.read(WORKFLOW).contains("--allowedTools \"Bash(gh issue comment:*)\""), "{}", world.read(WORKFLOW));
+}
+
+#[test]
+fn a_forks_code_is_left_to_be_mended_at_its_checkout() {
+    let checkout =
+        "      - uses: actions/checkout@v4\n        with: {ref: '${{ github.event.pull_request.head.sha }}'}\n";
+    let text = workflow("prompt: Go.\nclaude_args: --allowedTools \"Bash(make test),Read\"")
+        .replace("issue_comment", "pull_request_target")
+        .replace("    steps:\n", &format!("    steps:\n{checkout}"));
+    let world = World::with(&[(WORKFLOW, &text), ("Makefile", "test:\n\ttrue\n")]);
+    let run = world.run(&["harden", "--write"]);
+    assert!(run.status == 1 && run.stdout.contains("check out the base branch"), "{}", run.stdout);
+    assert_eq!(world.read(WORKFLOW), text);
+}
