@@ -181,3 +181,46 @@ fn a_rollout_says_what_stops_and_what_opens() {
         ["opens", "stops"]
     );
 }
+
+#[test]
+fn a_session_is_found_behind_a_task_a_wrapper_or_a_variable() {
+    let start = "claude -p Go --dangerously-skip-permissions";
+    let makefile = format!("review: ask\n\ttrue\nask:\n\t@{start}\nlint:\n\ttrue\nagain:\n\tmake again\n");
+    let package = json!({"scripts": {"review": "npm run ask", "ask": start, "lint": "true"}}).to_string();
+    for (command, expected) in [
+        ("make review", "critical"),
+        ("npm run review", "critical"),
+        ("make lint again && npm run lint", ""),
+        (&format!("docker run --rm image {start}"), "critical"),
+        (&format!("./retry {start}"), "critical"),
+        (&format!("echo {start}"), ""),
+        ("$AGENT -p Go --allowedTools Bash", "critical"),
+        ("mkdir -p claude", ""),
+    ] {
+        let steps = format!("      - run: {command}\n        env: {{ANTHROPIC_API_KEY: '${{{{ secrets.KEY }}}}'}}\n");
+        let files = [
+            (WORKFLOW, &*job("issues", &steps)),
+            ("Makefile", &makefile),
+            ("package.json", &package),
+            (SETTINGS, "{}"),
+        ];
+        assert_eq!(levels(&files), expected, "{command}");
+    }
+    for (code, expected) in [("import claude_agent_sdk as sdk; sdk.query()", 1), ("import claude_agent_sdk", 0)] {
+        let inline = job("issues", &format!("      - run: python3 -c '{code}'\n"));
+        let report = World::with(&[(WORKFLOW, &inline), (SETTINGS, "{}")]).json(&["audit"]);
+        assert_eq!(list(&report["unfollowed"]).len(), expected, "{code}");
+    }
+}
+
+#[test]
+fn a_chain_of_tasks_past_the_limit_is_named() {
+    let chain: String = (0..30).map(|at| format!("t{at}:\n\tmake t{}\n", at + 1)).collect();
+    let makefile = format!("{chain}t30:\n\tclaude -p Go\n");
+    let world = World::with(&[
+        (WORKFLOW, &job("issues", "      - run: make t0\n        env: {ANTHROPIC_API_KEY: a}\n")),
+        ("Makefile", &makefile),
+        (SETTINGS, "{}"),
+    ]);
+    assert_eq!(list(&world.json(&["audit"])["unfollowed"]).len(), 1);
+}

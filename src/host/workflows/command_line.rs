@@ -44,7 +44,7 @@ pub(super) fn starts_in(script: &Located) -> Vec<Start> {
 }
 
 fn in_shell(script: &Located, depth: usize) -> Vec<Start> {
-    if !script.text.contains(ACTION.program) || depth > MOST_SHELLS {
+    if !may_start(&script.text) || depth > MOST_SHELLS {
         return Vec::new();
     }
     let whole = Line::parse(&script.text);
@@ -61,7 +61,7 @@ fn in_shell(script: &Located, depth: usize) -> Vec<Start> {
     for end in ends.chain([script.text.len()]) {
         let piece = script.slice(start..end);
         start = end;
-        if !piece.text.contains(ACTION.program) || piece.text.trim_start().starts_with('#') {
+        if !may_start(&piece.text) || piece.text.trim_start().starts_with('#') {
             continue;
         }
         let line = Line::parse(&piece.text);
@@ -77,17 +77,32 @@ fn in_shell(script: &Located, depth: usize) -> Vec<Start> {
     starts
 }
 
+fn may_start(text: &str) -> bool {
+    text.contains(ACTION.program) || ACTION.own_flags.iter().any(|flag| text.contains(flag))
+}
+
+/// Where the word is that stands for Claude Code, if a command starts it.
+fn program_in(command: &Command) -> Option<usize> {
+    let texts: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
+    let usage = Usage::of_words(&texts, false);
+    let is_program = |text: &&str| text.rsplit('/').next() == Some(ACTION.program) || text.starts_with(ACTION.package);
+    let is_own_flag = |text: &&str| ACTION.own_flags.contains(&text.split('=').next().unwrap_or_default());
+    if let Some(harness) = texts.iter().position(|text| text.ends_with(ACTION.harness) && !text.contains(' ')) {
+        return Some(harness + 1);
+    }
+    let program = texts.get(usage.start)?;
+    if is_program(program) || (program.starts_with('$') && texts.iter().any(is_own_flag)) {
+        return Some(usage.start);
+    }
+    // Behind `docker run IMAGE` or a wrapper of the repository's own, it counts only with a flag that starts a session.
+    let at = texts.iter().rposition(is_program)?;
+    let may_pass = usage.program.is_none_or(|program| program.is_runner);
+    (may_pass && texts[at..].iter().any(|text| matches!(*text, "-p" | "--print") || is_own_flag(text))).then_some(at)
+}
+
 fn in_command(script: &Located, command: &Command, depth: usize) -> Vec<Start> {
     let located = |word: &Word| Located::new(&word.text, &script.slice(word.range.clone()).span());
-    let texts: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
-    let start = Usage::of_words(&texts, false).start;
-    let is_program = |text: &&str| text.rsplit('/').next() == Some(ACTION.program) || text.starts_with(ACTION.package);
-    let by_harness =
-        texts.iter().position(|text| text.ends_with(ACTION.harness) && !text.contains(' ')).map(|at| at + 1);
-    let Some((program, rest)) = by_harness
-        .or(texts.get(start).filter(|text| is_program(text)).map(|_| start))
-        .and_then(|at| command.words.get(at..)?.split_first())
-    else {
+    let Some((program, rest)) = program_in(command).and_then(|at| command.words.get(at..)?.split_first()) else {
         let inner = command.words.windows(2).filter(|pair| matches!(pair[0].text.as_str(), "-c" | "-lc"));
         return inner.flat_map(|pair| in_shell(&located(&pair[1]), depth + 1)).collect();
     };

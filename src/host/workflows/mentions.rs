@@ -16,7 +16,7 @@ const SCRIPT_ENDINGS: [&str; 7] = [".sh", ".bash", ".py", ".js", ".mjs", ".ts", 
 
 pub(super) struct ScriptMentions<'a> {
     pub sources: &'a Sources,
-    root: &'a Path,
+    pub root: &'a Path,
     known: Memo<(PathBuf, usize), bool>,
 }
 

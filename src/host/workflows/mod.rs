@@ -13,12 +13,13 @@ mod mentions;
 mod site;
 mod starters;
 mod step;
+mod tasks;
 mod walk;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 pub use holdings::{Holdings, Token};
 use rayon::prelude::*;
 pub use starters::{StartedBy, Starters};

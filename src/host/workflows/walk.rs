@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Workflow;
+use foldhash::HashSet;
+
 use super::command_line::{self, Start};
 use super::mentions::ScriptMentions;
 use super::site::{Block, Site};
 use super::step::StepReader;
+use super::{Workflow, tasks};
 use crate::host::permissions::Place;
 use crate::host::{ACTION, Effect, Fault, Problem, SessionId};
 use crate::source::{File, Located, ReadError, Span, limits, paths};
@@ -30,6 +32,8 @@ pub(super) struct WorkflowWalk<'a> {
     job: (String, usize),
     /// The files that are being read, from the outermost.
     open: Vec<PathBuf>,
+    /// The tasks that the present step has led to, by their file and their place in it.
+    followed_tasks: HashSet<(PathBuf, usize)>,
     calls_left: usize,
     walked: Walked,
 }
@@ -40,8 +44,16 @@ impl<'a> WorkflowWalk<'a> {
             paths::extension(&file.path) == "yaml" && mentions.sources.kind(&file.path.with_extension("yml")).is_some();
         let stem = if has_twin { paths::name(&file.path) } else { paths::stem(&file.path) };
         let (open, calls_left) = (vec![file.path.clone()], limits::WORKFLOW_CALLS);
-        let mut walk =
-            Self { mentions, place, stem, job: Default::default(), open, calls_left, walked: Walked::default() };
+        let mut walk = Self {
+            mentions,
+            place,
+            stem,
+            job: Default::default(),
+            open,
+            followed_tasks: HashSet::default(),
+            calls_left,
+            walked: Walked::default(),
+        };
         if let Some(root) = walk.parse(file) {
             let site = Site::default().inside(Block { file, node: &root });
             if matches!(site.events()[..], [("workflow_call", _)]) {
@@ -103,6 +115,7 @@ impl<'a> WorkflowWalk<'a> {
     /// `step` may also be a job that calls a workflow.
     fn step(&mut self, site: &Site, step: Block) {
         if let Some(script) = step.node.get("run").and_then(|script| step.located(script)) {
+            self.followed_tasks.clear();
             self.script(site, step, &site.filled(&script), 0);
         }
         let Some((uses, written)) = step.node.get("uses").and_then(|uses| Some((uses, uses.text()?.trim()))) else {
@@ -159,6 +172,12 @@ impl<'a> WorkflowWalk<'a> {
 
     fn script(&mut self, site: &Site, step: Block, script: &Located, depth: usize) {
         let mut starts = command_line::starts_in(script);
+        starts.extend(sdk_import_in(script).map(Start::Unfollowed));
+        for task in tasks::run_by(script, self.mentions) {
+            if self.followed_tasks.insert((task.file.path.clone(), task.offset(0))) {
+                starts.extend(self.follow(site, step, &task, depth));
+            }
+        }
         for path in self.mentions.scripts_run_by(&script.text) {
             if self.open.contains(&path) {
                 continue;
@@ -167,10 +186,14 @@ impl<'a> WorkflowWalk<'a> {
             if !matches!(paths::extension(&path), "sh" | "bash") {
                 let mark = ACTION.sdk_marks.iter().find(|mark| file.text.contains(**mark));
                 starts.extend(mark.map(|mark| Start::Unfollowed(file.span(0..file.text.len()).narrow(mark))));
-            } else if depth < limits::WORKFLOW_DEPTH && self.calls_left > 0 && self.mentions.may_start_claude(&file) {
-                self.calls_left -= 1;
+            } else if self.mentions.may_start_claude(&file) {
                 self.open.push(path);
-                self.script(site, step, &Located::new(&file.text, &file.span(0..file.text.len())), depth + 1);
+                starts.extend(self.follow(
+                    site,
+                    step,
+                    &Located::new(&file.text, &file.span(0..file.text.len())),
+                    depth,
+                ));
                 self.open.pop();
             }
         }
@@ -181,10 +204,32 @@ impl<'a> WorkflowWalk<'a> {
         }
     }
 
+    /// Reads a task or a script that a step runs. Past the limits, it is returned as a start that was not followed.
+    fn follow(&mut self, site: &Site, step: Block, script: &Located, depth: usize) -> Option<Start> {
+        if depth >= limits::WORKFLOW_DEPTH || self.calls_left == 0 {
+            return Some(Start::Unfollowed(script.span()));
+        }
+        self.calls_left -= 1;
+        self.script(site, step, script, depth + 1);
+        None
+    }
+
     fn next_id(&mut self) -> (SessionId, String) {
         let (job, count) = &mut self.job;
         *count += 1;
         let number = if *count == 1 { String::new() } else { format!(":{count}") };
         (SessionId::Ci(format!("{}:{job}{number}", self.stem)), job.clone())
     }
+}
+
+/// Where a step's own text imports the Agent SDK and calls it, as in a here-document for Python.
+fn sdk_import_in(script: &Located) -> Option<Span> {
+    if !ACTION.sdk_calls.iter().any(|call| script.text.contains(call)) {
+        return None;
+    }
+    let mut imports = script.text.lines().filter(|line| line.contains("import") || line.contains("require("));
+    imports.find_map(|line| {
+        let (at, mark) = ACTION.sdk_marks.iter().find_map(|mark| Some((line.find(mark)?, mark)))?;
+        Some(script.part(&line[at..at + mark.len()]).span())
+    })
 }
