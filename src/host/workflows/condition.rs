@@ -27,11 +27,10 @@ enum Known<'a> {
 }
 
 pub(super) fn admits_stranger(conditions: &[&str], event: &str) -> bool {
-    // Text beside an expression makes a string, which is always true.
+    // Any text beside an expression makes a string, which is always true. The line end of `if: |` is enough.
     let bare = conditions
         .iter()
-        .map(|text| text.trim())
-        .map(|text| text.strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or(text));
+        .map(|text| text.strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or(text.trim()));
     let parsed: Vec<_> =
         bare.filter(|text| text.len() <= limits::RULE_BYTES).filter_map(|text| Expr::parse(text).ok()).collect();
     ACTION.stranger_associations.iter().any(|association| {
@@ -139,6 +138,9 @@ mod tests {
         for (condition, is_admitted) in [
             (member.to_owned(), false),
             (format!("${{{{ {member} && {mention} }}}}"), false),
+            (format!("{member}\n"), false),
+            (format!("${{{{ {member} }}}}\n"), true),
+            (format!(" ${{{{ {member} }}}}"), true),
             (format!("{member} || {mention}"), true),
             (format!("!({member})"), true),
             (format!("${{{{ {member} }}}} && {mention}"), true),
