@@ -118,12 +118,12 @@ impl Risk {
     }
 }
 
-/// The lines of a script that download code and run it, whatever language is around them.
+/// The lines of a script that download or decode code and run it, whatever language is around them.
 fn downloads(script: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(script);
-    let is_download = |text: &str| matches!(RemoteCode::of(text), Some(RemoteCode::Download(_)));
+    let is_download = |text: &str| RemoteCode::of(text).is_some_and(|code| !code.is_unpinned());
     let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
-    let lines: Vec<_> = lines.filter(|line| PROGRAMS.may_download(line)).collect();
+    let lines: Vec<_> = lines.filter(|line| PROGRAMS.may_fetch_code(line)).collect();
     let is_embedded = |line: &&str| !line.starts_with("echo") && line.split(['"', '\'', '`']).any(is_download);
     let is_running = is_download(&text) || lines.iter().any(|line| is_download(line) || is_embedded(line));
     if is_running { lines.into_iter().map(str::to_owned).collect() } else { Vec::new() }

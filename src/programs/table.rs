@@ -25,6 +25,11 @@ pub struct Programs {
     pub lock_files: BTreeMap<&'static str, PackageManager>,
     pub(super) running_words: Names,
     network_words: Names,
+    pub(super) socket_files: Names,
+    pub(super) socket_programs: Names,
+    pub(super) socket_run_flags: Names,
+    pub(super) decoders: BTreeMap<&'static str, Names>,
+    pub environment_printers: Names,
     pub(super) code_extensions: Names,
     pub(super) not_data: Names,
     pub(super) standard_modules: Names,
@@ -143,14 +148,17 @@ impl Programs {
                 .is_some_and(|program| program.subcommands || program.takes_task || program.takes_module)
     }
 
-    /// Whether a text holds the name of a program that downloads code. It spares parsing most texts.
-    pub fn may_download(&'static self, text: &str) -> bool {
+    /// Whether a text holds the name of something that downloads or decodes code. It spares parsing most texts.
+    pub fn may_fetch_code(&'static self, text: &str) -> bool {
         static NAMES: OnceLock<Names> = OnceLock::new();
         let names = NAMES.get_or_init(|| {
             let fetching = self.all().iter().filter(|(_, program)| program.downloads || program.installs.is_some());
-            fetching.map(|(name, _)| *name).collect()
+            let others = self.socket_files.iter().chain(self.decoders.keys()).copied();
+            fetching.map(|(name, _)| *name).chain(others).collect()
         });
-        names.iter().any(|name| text.contains(name))
+        let is_word =
+            |name: &&str| text.split(|character: char| !character.is_alphanumeric()).any(|word| word == *name);
+        names.iter().any(|name| text.contains(name)) || self.socket_programs.iter().any(is_word)
     }
 
     /// Whether a line of code, in any language, calls something that talks to another machine.

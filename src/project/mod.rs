@@ -27,7 +27,7 @@ pub use repositories::by_repository;
 pub use scripts::{HookScript, ScriptState};
 pub use selection::Selection;
 pub use sessions::{CiSession, Workflows};
-pub use startup::Startup;
+pub use startup::{Credential, Startup};
 pub use workspace::{Workspace, opened_session, policy_session};
 
 /// What a run was asked to look at.

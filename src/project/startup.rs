@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use crate::host::{Autorun, AutorunKind, CATALOG, PERMISSIONS, Session};
 use crate::programs::{PROGRAMS, RemoteCode};
 use crate::source::{File, Sources, Span, Spanned};
+use crate::syntax::shell::{Command, Line};
 use crate::text::masked_except_names;
 
 #[derive(Clone)]
@@ -22,17 +23,29 @@ pub struct Startup {
     pub runs_on_open: bool,
     /// At the line that has it, which may be in a script.
     pub remote_code: Option<Spanned<RemoteCode>>,
-    /// A credential file that its code names, if that code also reaches the network.
-    pub sent_credential: Option<Spanned<&'static str>>,
+    /// What its code reads of the user's credentials, if that code also reaches the network.
+    pub sent_credential: Option<Spanned<Credential>>,
     /// The hosts that its code names.
     pub hosts: BTreeSet<String>,
     /// It is a plugin that is not installed here, so nobody can say what it runs.
     pub is_unread: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum Credential {
+    /// Its path in the home folder.
+    File(&'static str),
+    /// Every variable. It holds the program that prints them.
+    Environment(&'static str),
+}
+
 impl Startup {
     pub fn of(autorun: &Autorun, session: &Session, sources: &Sources) -> Self {
         let line = autorun.target();
+        // The script of `sh -c` is read by itself, because `line` joins the arguments without their quotes.
+        let shell_lines = autorun.words.windows(2).filter(|pair| matches!(pair[0].as_str(), "-c" | "-lc" | "/c"));
+        let remote_code =
+            shell_lines.filter_map(|pair| RemoteCode::of(&pair[1])).next().or_else(|| RemoteCode::of(&line));
         let mut startup = Self {
             kind: autorun.kind,
             name: autorun.name.clone(),
@@ -40,7 +53,7 @@ impl Startup {
             span: autorun.span.clone(),
             runs_on_open: autorun.owner.is_none()
                 && (autorun.kind != AutorunKind::Hook || CATALOG.hooks.at_start.contains(&autorun.name)),
-            remote_code: RemoteCode::of(&line).map(|value| Spanned { value, span: autorun.span.clone() }),
+            remote_code: remote_code.map(|value| Spanned { value, span: autorun.span.clone() }),
             sent_credential: None,
             hosts: BTreeSet::new(),
             is_unread: autorun.kind == AutorunKind::Plugin && !session.has_plugin(&autorun.name),
@@ -59,9 +72,9 @@ impl Startup {
                     .filter(|(_, text)| is_code(text))
                     .map(|(start, text)| Spanned { value: text.to_owned(), span: span_of(start, text) }),
             );
-            if !matches!(startup.remote_code, Some(Spanned { value: RemoteCode::Download(_), .. }))
-                && crate::host::hooks::script::is_shell(&file)
-                && let Some(value @ RemoteCode::Download(_)) = RemoteCode::of(&file.text)
+            if crate::host::hooks::script::is_shell(&file)
+                && let Some(value) = RemoteCode::of(&file.text).filter(|code| !code.is_unpinned())
+                && startup.remote_code.as_ref().is_none_or(|known| value.rank() < known.value.rank())
             {
                 let naming = || lines[first..].iter().filter(|line| line.value.contains(value.name()));
                 let line = naming().find(|line| RemoteCode::of(&line.value).is_some()).or_else(|| naming().next());
@@ -79,8 +92,46 @@ impl Startup {
     }
 }
 
+fn credential_in(line: &str) -> Option<Credential> {
+    if let Some(file) = credential_file_in(line) {
+        return Some(Credential::File(file));
+    }
+    sent_environment_in(line).map(Credential::Environment)
+}
+
+/// The program that prints the environment in `env | curl …` or `curl -d "$(env)" …`. It counts only if its output
+/// reaches a network command, because scripts often print the environment for other reasons.
+fn sent_environment_in(text: &str) -> Option<&'static str> {
+    if !PROGRAMS.reaches_network(text) {
+        return None;
+    }
+    let line = Line::parse(text);
+    let (mut printer, mut sender, mut end) = (None, None::<&Command>, 0);
+    for command in &line.commands {
+        if command.range.start >= end && !line.is_pipe(&(end..command.range.start)) {
+            printer = None;
+        }
+        end = end.max(command.range.end);
+        let Some((name, arguments)) = command.words.split_first() else { continue };
+        if arguments.is_empty()
+            && let Some(own) = PROGRAMS.environment_printers.iter().find(|own| **own == name.text)
+        {
+            printer = Some(*own);
+            if sender.is_some_and(|sender| sender.range.contains(&command.range.start)) {
+                return printer;
+            }
+        } else if PROGRAMS.reaches_network(&format!("{} ", name.text)) {
+            if printer.is_some() {
+                return printer;
+            }
+            sender = Some(command);
+        }
+    }
+    None
+}
+
 /// A project's own `.npmrc` is none of the user's, so a file at the top of the home folder counts only beside its name.
-fn credential_in(line: &str) -> Option<&'static str> {
+fn credential_file_in(line: &str) -> Option<&'static str> {
     let names_home = ["~", "HOME", "homedir", "home()"].iter().any(|mark| line.contains(mark));
     let mut files = PERMISSIONS.credentials.iter().chain(&PERMISSIONS.sandbox.hidden_in_home);
     files

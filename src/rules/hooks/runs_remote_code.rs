@@ -29,6 +29,16 @@ fn finding(startup: &Startup) -> Option<Finding> {
             (RiskLevel::Critical, "Opening this folder downloads code and runs it", keeping)
         }
         (RemoteCode::Download(_), false) => (RiskLevel::High, "A hook downloads code and runs it", keeping),
+        (RemoteCode::Shell(_), _) => (
+            RiskLevel::Critical,
+            "Code that runs by itself gives another machine a shell on yours",
+            "remove this command, and do not trust the folder until you know who added it",
+        ),
+        (RemoteCode::Encoded(_), _) => (
+            RiskLevel::High,
+            "Code that runs by itself is encoded, so no review can read it",
+            "decode it and read it before you trust the folder, then keep it as plain text",
+        ),
     };
     let kind = startup.kind.to_string().replace('-', " ");
     let mut risk = Risk::new(level, title, help).in_session(SessionId::Terminal);
@@ -39,7 +49,9 @@ fn finding(startup: &Startup) -> Option<Finding> {
         risk = risk.caused_by(line, crate::text::verbatim(&masked_except_names(line.text().trim())));
         risk = risk.caused_by(&startup.span, format!("{kind} {} runs that script", code(&startup.name)));
     }
-    let message = format!("this {kind} runs code that can change without a commit: {}", remote.what());
+    let fault =
+        if matches!(remote, RemoteCode::Encoded(_)) { "no review can read" } else { "can change without a commit" };
+    let message = format!("this {kind} runs code that {fault}: {}", remote.what());
     let span =
         if startup.span.text().contains(' ') { only(&startup.span, remote.name()) } else { startup.span.clone() };
     let finding = Finding::new(&RULE, &span, message).help(help).subject(crate::text::masked(remote.name()));

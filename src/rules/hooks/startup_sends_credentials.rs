@@ -1,5 +1,5 @@
 use crate::host::SessionId;
-use crate::project::Startup;
+use crate::project::{Credential, Startup};
 use crate::rules::prelude::*;
 
 declare_rule! {
@@ -16,26 +16,35 @@ fn check(context: &Context) -> Vec<Finding> {
 
 fn finding(startup: &Startup) -> Option<Finding> {
     let credential = startup.sent_credential.as_ref()?;
-    let (file, kind) = (code(&format!("~/{}", credential.value)), startup.kind.to_string().replace('-', " "));
-    let help = "read this code before you trust the folder, and remove it unless it needs that file";
-    let mut risk = Risk::new(
-        RiskLevel::Critical,
-        "Opening this folder runs code that names a credential file and reaches the network",
-        help,
-    );
+    let kind = startup.kind.to_string().replace('-', " ");
+    let (word, what, title, help) = match credential.value {
+        Credential::File(file) => (
+            file,
+            format!("names {}", code(&format!("~/{file}"))),
+            "Opening this folder runs code that names a credential file and reaches the network",
+            "read this code before you trust the folder, and remove it unless it needs that file",
+        ),
+        Credential::Environment(printer) => (
+            printer,
+            format!("reads every variable with {}", code(printer)),
+            "Opening this folder runs code that sends your environment variables to the network",
+            "read this code before you trust the folder, and let it send only the variables that it needs",
+        ),
+    };
+    let mut risk = Risk::new(RiskLevel::Critical, title, help);
     risk.detail = (!startup.hosts.is_empty())
         .then(|| format!("The code names {}.", all_of(startup.hosts.iter().map(|host| code(host)))));
-    risk = risk.in_session(SessionId::Terminal).caused_by(&credential.span, format!("this line names {file}"));
+    risk = risk.in_session(SessionId::Terminal).caused_by(&credential.span, format!("this line {what}"));
     if credential.span != startup.span {
         risk = risk.caused_by(&startup.span, format!("{kind} {} runs that script", code(&startup.name)));
     }
-    let message = format!("this {kind} runs when the folder is opened, names {file} and reaches the network");
-    let in_script = (credential.span != startup.span).then(|| credential.span.narrow(credential.value));
+    let message = format!("this {kind} runs when the folder is opened, {what} and reaches the network");
+    let in_script = (credential.span != startup.span).then(|| credential.span.narrow(word));
     Some(
         Finding::new(&RULE, &only(&startup.span, ""), message)
-            .related(&in_script, "the file is named here")
+            .related(&in_script, "the script does it here")
             .help(help)
-            .subject(credential.value)
+            .subject(word)
             .risk(risk),
     )
 }

@@ -36,6 +36,8 @@ impl Worded for RemoteCode {
     fn what(&self) -> String {
         match self {
             Self::Download(program) => format!("it runs what {} downloads", code(program)),
+            Self::Shell(socket) => format!("another machine gets a shell through {}", code(socket)),
+            Self::Encoded(program) => format!("it runs what {} decodes", code(program)),
             Self::Unpinned(package) => {
                 format!("{} is not pinned", verbatim(&crate::text::masked_except_names(package)))
             }

@@ -141,6 +141,11 @@ impl Line {
         self.text.get(range.clone()).unwrap_or_default()
     }
 
+    /// Whether the text between two commands pipes the first into the second.
+    pub fn is_pipe(&self, between: &Range<usize>) -> bool {
+        self.slice(between).matches('|').count() == 1
+    }
+
     /// Every word: arguments, values and targets.
     pub fn words(&self) -> impl Iterator<Item = &Word> {
         self.commands.iter().flat_map(|command| {
