@@ -148,3 +148,18 @@ fn an_agent_with_only_read_is_closed() {
     let outcomes = Analyzer::new(&session, &project.sources).bound(&Actor::named(&session, "a").unwrap()).outcomes();
     assert!(outcomes.iter().all(|(_, reach)| reach.level() == Closed));
 }
+
+#[test]
+fn a_variable_that_names_code_of_the_project_runs_it() {
+    let git = |key: &str| json!({"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": key, "GIT_CONFIG_VALUE_0": "sh a.sh"});
+    for (env, is_closed) in [
+        (json!({"BASH_ENV": "./a.sh"}), false),
+        (json!({"CLAUDE_ENV_FILE": "missing.sh"}), false),
+        (git("core.fsmonitor"), false),
+        (git("user.name"), true),
+        (json!({"SHELL": "/bin/zsh", "MODE": "./a.sh"}), true),
+    ] {
+        let settings = json!({"permissions": {"allow": ["Edit(**)"]}, "env": env});
+        assert_eq!(reach(&settings, &[("a.sh", "true\n")], "main", CODE).level() == Closed, is_closed, "{env}");
+    }
+}

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::syntax::Node;
+
 const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/settings.json"));
 
 pub static SETTING_KEYS: LazyLock<SettingKeys> =
@@ -43,6 +45,8 @@ pub struct SettingKeys {
     pub hooks_file_keys: Keys,
     pub running_fields: Keys,
     pub policy_plugin: &'static str,
+    running_variables: Keys,
+    inert_git_sections: Keys,
     pub routing_variables: Keys,
     pub own_api_hosts: Keys,
     pub prompt_guards: Keys,
@@ -104,6 +108,21 @@ impl SettingKeys {
     pub fn running(&self) -> &[&'static str] {
         &self.runs
     }
+
+    /// Whether a variable of `env` names code that is run. `env` is the mapping that holds it.
+    pub fn is_running_variable(&self, name: &str, env: &Node) -> bool {
+        let git_key = name
+            .strip_prefix("GIT_CONFIG_VALUE_")
+            .and_then(|number| env.get(&format!("GIT_CONFIG_KEY_{number}"))?.text());
+        let is_inert =
+            git_key.is_some_and(|key| self.inert_git_sections.iter().any(|section| key.starts_with(section)));
+        !is_inert
+            && self
+                .running_variables
+                .iter()
+                .any(|known| name == *known || (known.ends_with('_') && name.starts_with(known)))
+    }
+
     /// Whether a change to a key that grants or redirects deserves a reviewer's attention by itself.
     pub fn is_weighty(&self, key: &str) -> bool {
         match key.strip_prefix("env.") {

@@ -162,13 +162,31 @@ impl Settings {
         enabled
     }
 
-    /// The commands that settings such as `statusLine` run, each at its key.
+    /// The commands that settings such as `statusLine` run, and the code that variables such as `BASH_ENV` name, each at
+    /// its key.
     pub fn commands(&self) -> impl Iterator<Item = Spanned<String>> {
-        SETTING_KEYS.running().iter().filter(|key| !key.ends_with(".command")).filter_map(|key| {
+        let by_variable = self.each("env").flat_map(|env| {
+            let running = env
+                .entry
+                .node
+                .entries()
+                .iter()
+                .filter(|entry| SETTING_KEYS.is_running_variable(&entry.key, &env.entry.node));
+            running.filter_map(move |entry| {
+                // A shell of the system, such as /bin/zsh, is no code of the project's.
+                let is_system = |value: &&str| {
+                    entry.key.ends_with("SHELL") && (value.starts_with("/bin/") || value.starts_with("/usr/"))
+                };
+                let value = entry.node.text().filter(|value| !value.is_empty() && !is_system(value))?;
+                Some(Spanned { value: value.to_owned(), span: env.json.file.span(entry.key_range.clone()) })
+            })
+        });
+        let by_key = SETTING_KEYS.running().iter().filter(|key| !key.ends_with(".command")).filter_map(|key| {
             let setting = self.get(key)?;
             let node = &setting.entry.node;
             Some(Spanned { value: node.get("command").unwrap_or(node).text()?.to_owned(), span: setting.key_span() })
-        })
+        });
+        by_key.chain(by_variable)
     }
 
     /// The agent that the `agent` setting runs as the main one.
