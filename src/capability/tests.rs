@@ -26,7 +26,7 @@ fn tools(route: &Reach) -> Vec<&str> {
 
 #[test]
 fn what_a_rule_opens_follows_from_its_program() {
-    let cases: [(&[&str], &str, Level); 17] = [
+    let cases: [(&[&str], &str, Level); 20] = [
         (&[], "Read(.env)", Open),
         (&[], "Read(secrets/key)", Open),
         (&[], "Read(~/.netrc)", Open),
@@ -42,6 +42,9 @@ fn what_a_rule_opens_follows_from_its_program() {
         (&["Bash(make test)", "Bash(./check.sh)", "Bash(ls *)", "Bash(cat *)"], CODE, Closed),
         (&["Bash(make test)", "Edit(**)"], CODE, Open),
         (&["Bash(make test)", "Edit(docs/**)"], CODE, Unknown),
+        (&["Bash(tsc)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(cargo fmt)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(sqlite3 *)"], CODE, Open),
         (&["Edit(**)"], CODE, Closed),
         (&["mcp__db__query"], CODE, Unknown),
     ];
