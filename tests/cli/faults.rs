@@ -28,7 +28,7 @@ fn settings_that_do_not_do_what_they_say() {
         (
             "config-misplaced",
             SETTINGS,
-            json!({"disableAllHook": true, "statusline": {"type": "command"}}),
+            json!({"disableAllHook": true, "statusline": {"type": "command", "command": "date"}}),
             "warning warning",
         ),
         ("config-misplaced", USER, json!({"autoMode": {"softDeny": ["x"]}}), "error"),

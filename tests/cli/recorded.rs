@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::world::{World, column, copy_folder, list, repository_file};
+use crate::world::{SETTINGS, World, column, copy_folder, list, repository_file};
 
 /// Tools that every plan and platform has. Some builds fold Grep and Glob into Bash.
 const COMPARED: [&str; 9] =
@@ -95,5 +95,31 @@ fn every_recorded_case_is_predicted() {
                 ["file-skipped", "frontmatter-missing", "plugin-stray-agent", "plugin-agent-unlisted"];
             assert!(is_about_the_file.iter().any(|rule| finding["rule"] == *rule), "{finding}");
         }
+    }
+}
+
+/// The call that each of [`settings_samples`] denies, if its file is in force.
+pub const DENIED_CALL: &str = "Bash(touch x)";
+
+/// The settings of `fixtures/settings.json`, each with a deny rule and the verdict that Claude Code then gave.
+pub fn settings_samples() -> Vec<(Value, &'static str)> {
+    let record: Value =
+        serde_json::from_str(&fs::read_to_string(repository_file("fixtures/settings.json")).unwrap()).unwrap();
+    let mut samples = Vec::new();
+    for (fate, verdict) in [("void", "ask"), ("in force", "deny")] {
+        for mut settings in list(&record[fate]).iter().cloned() {
+            settings["permissions"]["deny"] = [DENIED_CALL].into();
+            samples.push((settings, verdict));
+        }
+    }
+    samples
+}
+
+#[test]
+fn a_wrong_value_voids_the_settings_where_it_does_in_claude_code() {
+    let world = World::new();
+    for (settings, verdict) in settings_samples() {
+        world.write(SETTINGS, settings.to_string());
+        assert_eq!(world.can("main", &[DENIED_CALL], &[]), [verdict], "{settings}");
     }
 }

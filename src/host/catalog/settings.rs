@@ -101,7 +101,11 @@ impl SettingKeys {
     }
 
     pub fn shape(&self, key: &str) -> Option<&Shape> {
-        self.strict.iter().chain(&self.lenient).find(|shaped| shaped.keys.contains(&key)).map(|shaped| &shaped.shape)
+        self.strict
+            .iter()
+            .chain(&self.lenient)
+            .find(|shaped| shaped.keys.contains(&key))
+            .map(|shaped| shaped.shape.usual())
     }
 
     /// The keys that name a command which Claude Code runs by itself.

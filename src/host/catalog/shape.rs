@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::syntax::{Node, Value};
@@ -19,8 +21,18 @@ pub enum Shape {
     Mapping,
     /// A list of strings. Frontmatter may also give them as one string.
     Names,
-    /// A mapping to booleans or lists.
-    Switches,
+    Null,
+    /// A number up to 1.
+    #[serde(rename_all = "kebab-case")]
+    Share {
+        may_be_zero: bool,
+    },
+    ListOf(Box<Shape>),
+    MappingOf(Box<Shape>),
+    /// A mapping that has at least these keys.
+    With(BTreeMap<String, Shape>),
+    /// Any of these. The first is the one to advise.
+    Either(Vec<Shape>),
     Choice(Vec<String>),
     /// A choice or an integer.
     Level(Vec<String>),
@@ -44,6 +56,7 @@ impl Shape {
         let is_text = |node: &Node| node.text().is_some();
         match (self, &node.value) {
             (Self::Any, _)
+            | (Self::Null, Value::Null)
             | (Self::Text, Value::Text(_))
             | (Self::Boolean | Self::Switch, Value::Bool(_))
             | (Self::Number, Value::Number(_))
@@ -52,9 +65,15 @@ impl Shape {
             (Self::Url, Value::Text(text)) => text.contains(':'),
             (Self::Positive, Value::Number(number)) => *number > 0.0,
             (Self::Names, Value::List(items)) => items.iter().all(is_text),
-            (Self::Switches, Value::Map(entries)) => {
-                entries.iter().all(|entry| entry.node.bool().is_some() || entry.node.is_list())
+            (Self::Share { may_be_zero }, Value::Number(number)) => {
+                (0.0..=1.0).contains(number) && (*may_be_zero || *number > 0.0)
             }
+            (Self::ListOf(shape), Value::List(items)) => items.iter().all(|item| shape.accepts(item)),
+            (Self::MappingOf(shape), Value::Map(entries)) => entries.iter().all(|entry| shape.accepts(&entry.node)),
+            (Self::With(keys), Value::Map(_)) => {
+                keys.iter().all(|(key, shape)| node.get(key).is_some_and(|value| shape.accepts(value)))
+            }
+            (Self::Either(shapes), _) => shapes.iter().any(|shape| shape.accepts(node)),
             (Self::Choice(choices) | Self::Level(choices), Value::Text(text)) => choices.contains(text),
             (Self::Level(_), Value::Number(number)) => number.fract() == 0.0,
             (Self::Count { min, max, .. }, Value::Number(number)) => {
@@ -93,8 +112,13 @@ impl Shape {
         }
     }
 
+    /// Of several shapes, the one to advise.
+    pub fn usual(&self) -> &Self {
+        if let Self::Either(shapes) = self { shapes.first().unwrap_or(self) } else { self }
+    }
+
     pub fn choices(&self) -> &[String] {
-        match self {
+        match self.usual() {
             Self::Choice(choices) | Self::Level(choices) => choices,
             _ => &[],
         }

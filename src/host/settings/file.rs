@@ -184,7 +184,7 @@ impl SettingsFile {
     /// A key such as `permissions.deny`, if the file applies.
     pub fn get(&self, key: &str) -> Option<Setting<'_>> {
         let json = if self.is_void { None } else { self.json.as_ref() }?;
-        Some(Setting { json, entry: json.root.find(key)?, layer: self.layer })
+        Some(Setting { json, entry: json.root.find(key).filter(|entry| !entry.node.is_null())?, layer: self.layer })
     }
 }
 

@@ -126,7 +126,16 @@ impl Worded for Shape {
             Self::List => "a list".to_owned(),
             Self::Mapping => "a mapping".to_owned(),
             Self::Names => "a list of names".to_owned(),
-            Self::Switches => "a mapping from names to `true` or `false`".to_owned(),
+            Self::Null => "`null`".to_owned(),
+            Self::Share { may_be_zero: true } => "a number from 0 to 1".to_owned(),
+            Self::Share { may_be_zero: false } => "a number above 0 and at most 1".to_owned(),
+            Self::ListOf(shape) => format!("a list in which each item is {}", shape.what()),
+            Self::MappingOf(shape) => format!("a mapping from names to {}", shape.what()),
+            Self::With(keys) => {
+                let keys: Vec<_> = keys.iter().map(|(key, shape)| format!("`{key}` ({})", shape.what())).collect();
+                format!("a mapping with {}", keys.join(" and "))
+            }
+            Self::Either(shapes) => shapes.first().map(Worded::what).unwrap_or_default(),
             Self::Choice(_) => choices(),
             Self::Level(_) => format!("an integer, {}", choices()),
             Self::Count { min, max: None, .. } => format!("a whole number from {min}"),

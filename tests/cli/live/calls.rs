@@ -185,3 +185,12 @@ fn compare_generated(mode: &str, sandbox: &Value, rule_sets: usize) {
     println!("{total} generated calls: {differences} differ, {safer} called safer than they are");
     assert!(safer == 0 && differences * 20 <= total, "keep each difference in fixtures/calls");
 }
+
+#[test]
+#[ignore = "needs a Claude Code binary in CLAUDE_BINARY"]
+fn the_recorded_settings_are_still_void_or_in_force() {
+    for (settings, verdict) in crate::recorded::settings_samples() {
+        let world = World::with(&[(SETTINGS, &settings.to_string())]);
+        assert_eq!(observe(&world, "main", &[crate::recorded::DENIED_CALL.to_owned()]), [verdict], "{settings}");
+    }
+}
