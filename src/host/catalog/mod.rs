@@ -223,7 +223,14 @@ pub struct Hooks {
     pub hold_back_stop: Vec<String>,
     pub hide_output: Vec<String>,
     pub block_without_script: Vec<String>,
-    pub options: BTreeMap<String, Shape>,
+    options: BTreeMap<String, BTreeMap<String, Shape>>,
+}
+
+impl Hooks {
+    /// The keys that a handler of this type may have, each with its shape.
+    pub fn options_of(&self, kind: &str) -> impl Iterator<Item = (&String, &Shape)> {
+        ["every", kind].map(|kind| self.options.get(kind)).into_iter().flatten().flatten()
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -102,7 +102,7 @@ impl HookReader<'_> {
                 );
             } else {
                 for item in event.node.items() {
-                    match self.group(event, item) {
+                    match self.group(event, item, effect) {
                         Ok(group) => self.add(group),
                         Err((range, fault)) => self.fault(effect, &range, fault),
                     }
@@ -122,18 +122,26 @@ impl HookReader<'_> {
         self.fault(effect, &event.key_range, Fault::UnknownEvent { event: event.key.clone(), meant });
     }
 
-    fn group(&self, event: &Entry, item: &Node) -> Result<HookGroup, Located> {
+    /// Claude Code drops a handler that is wrong, and still runs the others of its group.
+    fn group(&mut self, event: &Entry, item: &Node, effect: Effect) -> Result<HookGroup, Located> {
         let handlers = item.get("hooks").filter(|handlers| handlers.is_list());
         let handlers = handlers.ok_or_else(|| (head(item), Fault::GroupLacksHandlers { event: event.key.clone() }))?;
         let matcher = item.entry("matcher").map(|matcher| {
             let not_text = || (matcher.key_range.clone(), Fault::MatcherNotText(matcher.node.kind()));
             self.text(&matcher.node).ok_or_else(not_text)
         });
-        Ok(HookGroup {
+        let mut group = HookGroup {
             event: Spanned { value: event.key.clone(), span: self.span(&event.key_range) },
             matcher: matcher.transpose()?,
-            handlers: handlers.items().iter().map(|handler| self.handler(event, handler)).collect::<Result<_, _>>()?,
-        })
+            handlers: Vec::new(),
+        };
+        for handler in handlers.items() {
+            match self.handler(event, handler) {
+                Ok(handler) => group.handlers.push(handler),
+                Err((range, fault)) => self.fault(effect, &range, fault),
+            }
+        }
+        Ok(group)
     }
 
     fn handler(&self, event: &Entry, handler: &Node) -> Result<Handler, Located> {
@@ -146,7 +154,7 @@ impl HookReader<'_> {
         if let Some(key) = needed.iter().find(|key| handler.get(key).and_then(Node::text).is_none()) {
             return Err((head(handler), Fault::HandlerLacks { handler: kind, key }));
         }
-        for (key, shape) in &CATALOG.hooks.options {
+        for (key, shape) in CATALOG.hooks.options_of(kind) {
             if let Some(option) = handler.entry(key).filter(|option| !shape.accepts(&option.node)) {
                 return Err((option.key_range.clone(), Fault::HandlerMisshapen { key, shape }));
             }

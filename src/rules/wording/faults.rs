@@ -73,8 +73,7 @@ impl Worded for Fault {
             | Self::GroupLacksHandlers { .. }
             | Self::MatcherNotText(_)
             | Self::UnknownHandlerType
-            | Self::HandlerLacks { .. }
-            | Self::HandlerMisshapen { .. } => {
+            | Self::HandlerLacks { .. } => {
                 "each event takes a list of `{matcher, hooks: [{type: command, command: …}]}`"
             }
             Self::MatcherBroken => "a matcher is a list of exact names such as `Edit|Write`, or a regular expression",
@@ -83,7 +82,7 @@ impl Worded for Fault {
                 "correct it here; JSON is one object, with double quotes and no comments or trailing commas"
             }
             Self::Unreadable(_) => "make it a readable file, or remove it",
-            Self::Misshapen { key, .. } | Self::NotAList { key } => {
+            Self::Misshapen { key, .. } | Self::HandlerMisshapen { key, .. } | Self::NotAList { key } => {
                 return Some(format!("correct `{key}`, or remove it"));
             }
             Self::FlagAgentMisshapen { key, .. } => return Some(format!("correct `{key}`, or remove it")),
