@@ -144,3 +144,23 @@ fn a_weaker_agent_that_writes_a_stronger_ones_memory_is_reported_until_the_guard
     world.install_guard();
     assert_eq!(severities(), [""; 0]);
 }
+
+#[test]
+fn hooks_whose_verdict_or_path_is_not_understood() {
+    let answering = |event, verdict: &str| {
+        let answer = json!({"hookSpecificOutput": {"hookEventName": event, "permissionDecision": verdict}});
+        [(SETTINGS, hook(event, "Bash", &format!("echo '{answer}'")))]
+    };
+    for wrong in ["block", "Deny", "denied", "reject"] {
+        assert_mended("hook-cannot-block", &answering("PreToolUse", wrong), wrong, "deny");
+    }
+    assert_mended("hook-reason-lost", &answering("PostToolUse", "deny"), "PostToolUse", "PreToolUse");
+    for (wrong, right) in [
+        ("'~/a.sh'", "~/a.sh"),
+        ("%CLAUDE_PROJECT_DIR%/a.sh", "~/a.sh"),
+        ("${CLAUDE_PLUGIN_ROOT}/a.sh", "${CLAUDE_PLUGIN_ROOT:-/opt}a.sh"),
+    ] {
+        assert_mended("hook-script-missing", &[(SETTINGS, hook("Stop", "", &format!("sh {wrong}")))], wrong, right);
+    }
+    assert_eq!(visible(&[(SETTINGS, hook("Stop", "", "cmd /c %USERPROFILE%/a.cmd; echo '~/a.sh'"))]), "");
+}

@@ -68,6 +68,12 @@ fn finding(code: &HookCode) -> Option<Finding> {
     {
         return Some(code.finding(&RULE, 0, tail, message, "this throws away the script's exit 2").help("remove it"));
     }
+    if exits.is_empty()
+        && let Some((at, word)) = unknown_verdict(code)
+    {
+        let label = "`permissionDecision` takes `deny`, `ask` or `allow`";
+        return Some(code.finding(&RULE, at, word, message, label).help("write `deny`"));
+    }
     if !exits.is_empty() || prints_verdict || !code.is_complete || position("continue:false").is_some() {
         return None;
     }
@@ -86,6 +92,18 @@ fn finding(code: &HookCode) -> Option<Finding> {
         return Some(code.finding(&RULE, at, part, message, label).help(RIGHT_JSON));
     }
     if code.handler.blocks_on_failure { None } else { wrong_status(code, &REFUSALS, message) }
+}
+
+/// A word in quotes after `permissionDecision` that reads as a refusal, and that Claude Code does not know.
+fn unknown_verdict<'a>(code: &HookCode<'a>) -> Option<(usize, &'a str)> {
+    code.lines.iter().enumerate().find_map(|(at, line)| {
+        let after_key = line.text.split_once("permissionDecision")?.1.trim_start_matches(['"', '\'', '\\', ' ']);
+        let value = after_key.strip_prefix(':')?.trim_start_matches([' ', '\\']).strip_prefix(['"', '\''])?;
+        let word = value.split(|letter: char| !letter.is_ascii_alphabetic()).next()?;
+        let lower = word.to_lowercase();
+        (word != "deny" && (lower == "reject" || REFUSALS.iter().any(|refusal| lower.starts_with(refusal))))
+            .then_some((at, word))
+    })
 }
 
 /// An `exit 1` that follows one of `words`.

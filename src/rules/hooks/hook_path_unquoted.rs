@@ -13,7 +13,10 @@ declare_rule! {
 /// One finding for each file, whose hooks nearly always share the habit.
 fn check(context: &Context) -> Vec<Finding> {
     let findings = context.hooks().filter_map(|hooks| {
-        let places: Vec<_> = hooks.handlers().flat_map(|(_, handler)| unquoted(handler)).collect();
+        let mut places: Vec<_> = hooks.handlers().flat_map(|(_, handler)| unquoted(handler)).collect();
+        // Outside a plugin, that variable is empty whatever the quotes.
+        let in_settings = context.settings_files.iter().any(|file| std::ptr::eq(&file.hooks, hooks));
+        places.retain(|(_, variable, _)| !in_settings || *variable != CATALOG.hooks.plugin_variable);
         let (first, variable, _) = places.first()?;
         let others = places.iter().skip(1).filter(|(span, ..)| span.path() == first.path());
         let edits = places.iter().filter(|(span, _, is_editable)| *is_editable && span.path() == first.path());

@@ -128,6 +128,18 @@ fn dropped_json(code: &HookCode) -> Option<Finding> {
                 "print it in a `SessionStart` or a `UserPromptSubmit` hook".to_owned(),
             )
         }
+        Some(_)
+            if named.len() == 1
+                && named[0].starts_with(event)
+                && code.has("permissionDecision")
+                && !reads("permissionDecision") =>
+        {
+            let help = match reads("decision") {
+                true => "print `\"decision\": {\"behavior\": …}` in its place",
+                false => "decide on a call in a `PreToolUse` hook",
+            };
+            ("permissionDecision", "this event does not read this key", help.to_owned())
+        }
         None if code.has("additionalContext")
             && reads("additionalContext")
             && !CATALOG.hooks.hide_output.iter().any(|known| known == event) =>

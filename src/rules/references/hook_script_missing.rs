@@ -1,17 +1,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::programs::has_code_name;
+use crate::programs::{PROGRAMS, has_code_name};
 use crate::project::{HookScript, ScriptState};
 use crate::rules::prelude::*;
-use crate::syntax::shell::Line;
+use crate::syntax::shell::{Command, Line};
 
 declare_rule! {
     id: "hook-script-missing",
     group: References,
     severity: Warning,
-    checks: [Context(check), Context(check_backslashes)],
-superseded_by: [SamePlace(crate::rules::loading::path_case::RULE)],
+    checks: [Context(check), Context(check_spellings), Context(check_plugin_root)],
+    superseded_by: [SamePlace(crate::rules::loading::path_case::RULE)],
 }
 
 fn check(context: &Context) -> Vec<Finding> {
@@ -50,36 +50,65 @@ fn check(context: &Context) -> Vec<Finding> {
     findings.collect()
 }
 
-/// Hooks run in a Unix shell on Windows too, and that shell takes a backslash outside quotes as an escape.
-fn check_backslashes(context: &Context) -> Vec<Finding> {
+/// Paths that the shell does not read as their author meant. Hooks run in a Unix shell on Windows too.
+fn check_spellings(context: &Context) -> Vec<Finding> {
     let handlers = context
         .hooks()
         .flat_map(|hooks| hooks.handlers())
         .filter(|(_, handler)| handler.arguments.is_none() && !handler.is_for_powershell);
-    let commands =
-        handlers.filter_map(|(_, handler)| handler.command.as_ref()).filter(|command| command.value.contains('\\'));
-    let findings = commands.filter_map(|command| {
-        let line = Line::parse(&command.value);
-        let mut words = line.commands.iter().flat_map(|command| &command.words);
+    let commands = handlers.filter_map(|(_, handler)| handler.command.as_ref());
+    let findings = commands.filter(|command| command.value.contains(['\\', '~', '%'])).filter_map(|command| {
+        let line = Line::shared(&command.value);
+        // `cmd` and PowerShell expand their own arguments, and a message is no path.
+        let is_plain = |command: &&Command| {
+            command.words.first().is_some_and(|program| {
+                !PROGRAMS.is_windows_shell(&program.text)
+                    && !["echo", "printf", "grep"].contains(&program.text.as_str())
+            })
+        };
+        let words = line.commands.iter().filter(is_plain).flat_map(|command| &command.words);
+        let mut scripts = words.filter(|word| word.text.contains('.') && has_code_name(Path::new(&word.text)));
+        let (word, (cause, help)) =
+            scripts.find_map(|word| Some((word, misreading(line.slice(&word.range), &word.text)?)))?;
+        let message = format!("a hook cannot do its work: {cause}, and looks for {}", crate::text::command(&word.text));
+        Some(Finding::new(&RULE, &only(&command.span, ""), message).help(help).subject(crate::text::masked(&word.text)))
+    });
+    findings.collect()
+}
+
+/// What the shell does to a path, and what to write.
+fn misreading(written: &str, read: &str) -> Option<(&'static str, &'static str)> {
+    let has_separator =
+        written.split('\\').skip(1).any(|rest| rest.starts_with(|next: char| next.is_alphanumeric() || next == '.'));
+    let is_name = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    if has_separator && !read.contains('\\') {
+        Some(("the shell drops the backslashes", "write the path with forward slashes, which work on Windows too"))
+    } else if read.starts_with("~/") && !read.contains(' ') && written.starts_with(['"', '\'']) {
+        Some(("the shell does not expand `~` in quotes", "write `\"$HOME/…\"`"))
+    } else if read.strip_prefix('%').and_then(|rest| rest.split_once('%')).is_some_and(|(name, _)| is_name(name)) {
+        Some(("the shell does not expand `%NAME%`", "write `\"$NAME\"`, which works on Windows too"))
+    } else {
+        None
+    }
+}
+
+/// Only a plugin's hooks get the variable for the plugin's folder.
+fn check_plugin_root(context: &Context) -> Vec<Finding> {
+    let (name, project) = (&CATALOG.hooks.plugin_variable, &CATALOG.hooks.project_variable);
+    if context.session.settings.variable(name).is_some() {
+        return Vec::new();
+    }
+    let spellings = [format!("${{{name}}}/"), format!("${name}/"), format!("${{{name}}}\"/"), format!("${name}\"/")];
+    let findings = context.settings_files.iter().filter(|file| !file.is_void).filter_map(|file| {
+        let mut words = file.hooks.handlers().flat_map(|(_, handler)| handler.words());
         let word = words.find(|word| {
-            let written = line.slice(&word.range);
-            let has_separator = written
-                .split('\\')
-                .skip(1)
-                .any(|rest| rest.starts_with(|next: char| next.is_alphanumeric() || next == '.'));
-            has_separator
-                && !word.text.contains('\\')
-                && word.text.contains('.')
-                && has_code_name(Path::new(&word.text))
+            !word.value.contains(&format!("{name}=")) && spellings.iter().any(|text| word.value.contains(text))
         })?;
-        let message = format!(
-            "a hook cannot do its work: the shell drops the backslashes, and looks for {}",
-            crate::text::command(&word.text)
-        );
+        let message = format!("a hook cannot do its work: only a plugin's hooks have `${name}`");
         Some(
-            Finding::new(&RULE, &only(&command.span, ""), message)
-                .help("write the path with forward slashes, which work on Windows too")
-                .subject(crate::text::masked(&word.text)),
+            Finding::new(&RULE, &only(&word.span, name), message)
+                .help(format!("write the path from `\"${project}\"`"))
+                .subject(name),
         )
     });
     findings.collect()
