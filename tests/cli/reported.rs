@@ -164,3 +164,13 @@ fn hooks_whose_verdict_or_path_is_not_understood() {
     }
     assert_eq!(visible(&[(SETTINGS, hook("Stop", "", "cmd /c %USERPROFILE%/a.cmd; echo '~/a.sh'"))]), "");
 }
+
+#[test]
+fn servers_written_for_another_product() {
+    let defining = |server: serde_json::Value| {
+        [(".mcp.json", json!({"mcpServers": {"a": server}}).to_string()), (SETTINGS, "{}".to_owned())]
+    };
+    assert_mended("mcp-config-invalid", &defining(json!({"command": "node a.js"})), "node a.js", "/opt/my tools/a");
+    assert_mended("mcp-config-invalid", &defining(json!({"command": "a", "disabled": true})), "true", "false");
+    assert_mended("mcp-config-invalid", &defining(json!({"command": "a", "cwd": "server"})), "\"server\"", "\".\"");
+}
