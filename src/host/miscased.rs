@@ -5,9 +5,16 @@ use std::path::{Path, PathBuf};
 use super::layout;
 use crate::source::{Kind, Listing, ReadError, Sources, paths};
 
-const IN_PROJECT: [&str; 3] = [layout::CONFIG_FOLDER, layout::MANIFEST_FOLDER, layout::MCP_CONFIG];
-const IN_CONFIG_FOLDER: [&str; 5] =
-    [layout::AGENTS, layout::SKILLS, layout::COMMANDS, layout::SETTINGS, layout::LOCAL_SETTINGS];
+const IN_PROJECT: [&str; 4] =
+    [layout::CONFIG_FOLDER, layout::MANIFEST_FOLDER, layout::MCP_CONFIG, layout::MAIN_INSTRUCTIONS];
+const IN_CONFIG_FOLDER: [&str; 6] = [
+    layout::MAIN_INSTRUCTIONS,
+    layout::AGENTS,
+    layout::SKILLS,
+    layout::COMMANDS,
+    layout::SETTINGS,
+    layout::LOCAL_SETTINGS,
+];
 
 pub struct Miscased {
     pub path: PathBuf,
@@ -22,7 +29,8 @@ impl Miscased {
     pub fn all_in(sources: &Sources, project: &Path) -> Vec<Self> {
         let mut found = Vec::new();
         for (folder, names) in [(project, &IN_PROJECT[..]), (&layout::config_folder(project), &IN_CONFIG_FOLDER)] {
-            for entry in sources.without_gaps().entries(folder).unwrap_or_default() {
+            let entries = sources.without_gaps().entries(folder).unwrap_or_default();
+            for entry in &entries {
                 let name = paths::name(&entry.path);
                 let Some(expected) =
                     names.iter().find(|expected| name.eq_ignore_ascii_case(expected) && name != **expected)
@@ -33,10 +41,17 @@ impl Miscased {
                     Some(Kind::Folder) => Listing::of(sources, &entry.path, &[]).files,
                     _ => vec![entry.path.clone()],
                 };
-                if !sources.is_one_file(&entry.path, &folder.join(expected)) {
+                let is_loaded = sources.is_one_file(&entry.path, &folder.join(expected));
+                // Instructions grant nothing, and one file may be a link to the other on purpose.
+                if *expected == layout::MAIN_INSTRUCTIONS {
+                    let has_twin = entries.iter().any(|other| other.path.ends_with(expected));
+                    if has_twin {
+                        continue;
+                    }
+                } else if !is_loaded {
                     files.iter().for_each(|file| sources.note_gap(file, &ReadError::Miscased));
                 }
-                found.push(Self { path: entry.path, expected, files });
+                found.push(Self { path: entry.path.clone(), expected, files });
             }
         }
         found

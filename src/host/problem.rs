@@ -99,6 +99,10 @@ pub enum Fault {
     FileMissing {
         written: String,
     },
+    /// A folder of components is inside the manifest's folder.
+    InManifestFolder {
+        name: &'static str,
+    },
     /// A marketplace's entry stands in for a manifest that is there.
     ManifestConflict,
 

@@ -294,6 +294,7 @@ impl<'a> Context<'a> {
         unread
             .chain(self.settings_files.iter().map(|file| &file.path))
             .chain(self.instructions.files.iter().map(|file| &file.path))
+            .chain(&self.instructions.misnamed)
             .chain(of_plugins)
             .chain(&self.tactics.files)
             .chain(self.miscased.iter().filter_map(|miscased| miscased.files.first()))

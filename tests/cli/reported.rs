@@ -174,3 +174,32 @@ fn servers_written_for_another_product() {
     assert_mended("mcp-config-invalid", &defining(json!({"command": "a", "disabled": true})), "true", "false");
     assert_mended("mcp-config-invalid", &defining(json!({"command": "a", "cwd": "server"})), "\"server\"", "\".\"");
 }
+
+#[test]
+fn files_and_values_that_never_take_effect() {
+    let manifest = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#.to_owned());
+    let inside = [manifest.clone(), (".claude-plugin/agents/a.md", agent("a", "tools: Read"))];
+    assert_eq!(visible(&inside), "plugin-manifest-invalid");
+    let listing = (manifest.0, r#"{"name": "kit", "agents": ["./.claude-plugin/agents/a.md"]}"#.to_owned());
+    assert_eq!(visible(&[listing, inside[1].clone()]), "");
+    let events = r#"{"Stop": [{"hooks": [{"type": "command", "command": "date"}]}]}"#;
+    let unwrapped = [manifest.clone(), ("hooks/hooks.json", events.to_owned())];
+    assert_mended("hook-invalid", &unwrapped, events, &format!(r#"{{"hooks": {events}}}"#));
+    let depending = [(manifest.0, r#"{"name": "kit", "dependencies": {}}"#.to_owned())];
+    assert_mended("plugin-manifest-invalid", &depending, "{}", "[]");
+
+    let beside_settings = |path| visible(&[(SETTINGS, "{}".to_owned()), (path, "Use tabs.".to_owned())]);
+    assert_eq!(
+        [".claude/rules/a.mdc", ".claude/CLAUDE.local.md", "claude.md"].map(beside_settings),
+        ["config-misplaced", "config-misplaced", "path-case"]
+    );
+    let setting = |settings: serde_json::Value| [(SETTINGS, settings.to_string())];
+    assert_mended("model-invalid", &setting(json!({"model": "sonet"})), "sonet", "default");
+    assert_mended(
+        "model-retired",
+        &setting(json!({"model": "claude-3-opus-20240229"})),
+        "claude-3-opus-20240229",
+        "opusplan",
+    );
+    assert_mended("variable-not-expanded", &setting(json!({"env": {"PYTHONPATH": "~/lib"}})), "~", "/opt");
+}

@@ -13,9 +13,11 @@ pub const OTHER_HOSTS: [&str; 6] = [".codex", ".opencode", ".config/opencode", "
 pub const AGENTS: &str = "agents";
 pub const SKILLS: &str = "skills";
 pub const COMMANDS: &str = "commands";
+pub const COMPONENT_FOLDERS: [&str; 4] = [AGENTS, SKILLS, COMMANDS, "hooks"];
 pub const SKILL_FILE: &str = "SKILL.md";
+pub const MAIN_INSTRUCTIONS: &str = "CLAUDE.md";
 /// The files whose text is given to the model in a project.
-pub const INSTRUCTION_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+pub const INSTRUCTION_FILES: [&str; 3] = [MAIN_INSTRUCTIONS, ".claude/CLAUDE.md", "CLAUDE.local.md"];
 pub const RULES: &str = "rules";
 pub const SETTINGS: &str = "settings.json";
 pub const LOCAL_SETTINGS: &str = "settings.local.json";

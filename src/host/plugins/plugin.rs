@@ -71,6 +71,7 @@ impl Plugin {
         }
         if let Some((manifest, declaration)) = declared {
             plugin.check_manifest(manifest, declaration, listed);
+            plugin.check_manifest_folder(sources, manifest, listed);
         }
         plugin.read_hooks(sources, &layout::plugin_hooks(root));
         plugin.read_servers(sources, &root.join(layout::MCP_CONFIG));
@@ -142,6 +143,22 @@ impl Plugin {
         {
             let span = marketplace.file.span(strict.key_range.clone());
             self.problems.push(Problem::new(Effect::Fatal, span, Fault::ManifestConflict));
+        }
+    }
+
+    /// Components belong beside the manifest's folder. Inside it, they load only if they are listed.
+    fn check_manifest_folder(&mut self, sources: &Sources, manifest: &JsonFile, listed: Option<Listed>) {
+        let texts = [Some(manifest), listed.map(|listed| listed.marketplace)]
+            .map(|json| json.map_or("", |json| &json.file.text));
+        for entry in sources.without_gaps().entries(&self.root.join(layout::MANIFEST_FOLDER)).unwrap_or_default() {
+            let Some(name) = layout::COMPONENT_FOLDERS.into_iter().find(|name| entry.path.ends_with(name)) else {
+                continue;
+            };
+            let is_listed = texts.iter().any(|text| text.contains(&format!("{}/{name}", layout::MANIFEST_FOLDER)));
+            if !is_listed && !entry.is_link && !sources.is_folder(&self.root.join(name)) {
+                let span = manifest.opening_brace(&manifest.root);
+                self.problems.push(Problem::new(Effect::Partial, span, Fault::InManifestFolder { name }));
+            }
         }
     }
 
@@ -222,6 +239,12 @@ impl Plugin {
     fn read_hooks(&mut self, sources: &Sources, path: &Path) {
         if let Some(json) = self.read_json(sources, path, Effect::Partial) {
             self.hooks.extend(Hooks::of(&json.file, &json.root, Effect::Partial));
+            // An event that guards calls is fatal there, and `Hooks::of` has said so.
+            let is_lost = |key: &String| CATALOG.hooks.events.contains_key(key) && !CATALOG.hooks.guards.contains(key);
+            if let Some(stray) = json.root.entries().iter().find(|entry| is_lost(&entry.key)) {
+                let (span, event) = (json.file.span(stray.key_range.clone()), stray.key.clone());
+                self.hooks.problems.push(Problem::new(Effect::Partial, span, Fault::EventOutsideHooks { event }));
+            }
             self.read_mods(&json, &json.root);
             let is_known =
                 |key: &str| SETTING_KEYS.hooks_file_keys.contains(&key) || CATALOG.hooks.events.contains_key(key);

@@ -7,7 +7,7 @@ declare_rule! {
     id: "config-misplaced",
     group: Permissions,
     severity: Error,
-    checks: [Context(check_keys), Context(check_homes), Context(check_files)],
+    checks: [Context(check_keys), Context(check_homes), Context(check_files), Context(check_rule_files)],
 }
 
 /// The mappings whose keys are checked. The sandbox has a rule of its own.
@@ -155,7 +155,7 @@ fn check_files(context: &Context) -> Vec<Finding> {
     let findings = context.misplaced_files.iter().map(|(span, place)| {
         let (name, text) = (paths::name(span.path()), &span.file.text);
         let (help, restricts) = match *place {
-            layout::MCP_CONFIG => ("move it to the project's root".to_owned(), false),
+            _ if *place == name => ("move it to the project's root".to_owned(), false),
             "permissions.deny" => (
                 format!("write what must not be read as `Read(PATTERN)` in `{place}` of the settings"),
                 SECRET_NAMES.iter().any(|secret| text.contains(secret)),
@@ -174,4 +174,13 @@ fn check_files(context: &Context) -> Vec<Finding> {
         finding.help(help).softened_if(!restricts)
     });
     findings.collect()
+}
+
+fn check_rule_files(context: &Context) -> Option<Finding> {
+    let (first, others) = context.instructions.misnamed.split_first()?;
+    let names =
+        if others.is_empty() { code(&paths::name(first)) } else { format!("the {} `.mdc` files", others.len() + 1) };
+    let finding =
+        Finding::new(&RULE, &Span::whole(first), format!("Claude Code never reads {names} in `.claude/rules`"));
+    Some(finding.help("give rule files the extension `.md`, and write `paths` in place of `globs`").softened_if(true))
 }

@@ -25,15 +25,22 @@ fn check_env(context: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     for env in files.filter_map(|file| file.get("env")) {
         for entry in env.entry.node.entries() {
-            let Some(variable) = entry.node.text().and_then(variable_in) else { continue };
-            let message =
-                format!("{} gets the text {}, and not that variable's value", code(&entry.key), code(variable));
+            let Some(text) = entry.node.text() else { continue };
+            let (variable, meant) = match variable_in(text) {
+                Some(variable) => (variable, "that variable's value"),
+                None if text.starts_with("~/") || text.contains(":~/") => ("~", "your home folder"),
+                None => continue,
+            };
+            // Many programs expand `~` themselves, but none does in a search path.
+            let may_work = variable == "~" && !entry.key.ends_with("PATH");
+            let message = format!("{} gets the text {}, and not {meant}", code(&entry.key), code(variable));
             let finding = Finding::new(&RULE, &only(&env.json.span(&entry.node), variable), message)
                 .label("nothing is expanded in `env`");
             findings.push(
                 finding
                     .help("write the value out, or set it in your shell or in a `SessionStart` hook")
-                    .subject(&entry.key),
+                    .subject(&entry.key)
+                    .noted_if(may_work),
             );
         }
     }

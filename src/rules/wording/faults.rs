@@ -30,6 +30,9 @@ impl Worded for Fault {
             }
             Self::HandlerLacks { handler, key } => format!("a `{handler}` handler needs `{key}`, as text"),
             Self::HandlerMisshapen { key, shape } => format!("a handler's `{key}` must be {}", shape.what()),
+            Self::InManifestFolder { name } => {
+                format!("Claude Code does not look for `{name}/` inside `.claude-plugin`")
+            }
             Self::ServerMalformed => "it is neither a server's name nor `name: {settings}`".to_owned(),
             Self::UnknownTransport => {
                 format!("its `type` is not {}", one_of(CATALOG.mcp_transports.keys().map(|name| code(name))))
@@ -77,6 +80,7 @@ impl Worded for Fault {
                 "each event takes a list of `{matcher, hooks: [{type: command, command: …}]}`"
             }
             Self::MatcherBroken => "a matcher is a list of exact names such as `Edit|Write`, or a regular expression",
+            Self::InManifestFolder { .. } => "move it up, beside `.claude-plugin`",
             Self::ManifestConflict => "remove `strict`, or the plugin.json",
             Self::Syntax(_) | Self::NotAnObject(_) => {
                 "correct it here; JSON is one object, with double quotes and no comments or trailing commas"
