@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{REVIEWER, SETTINGS, SKILL, World, agent, hook, skill};
+use crate::world::{REVIEWER, SETTINGS, SKILL, WORKFLOW, World, agent, hook, skill, workflow};
 
 const USER: &str = "~/.claude/settings.json";
 
@@ -183,4 +183,24 @@ fn lineups_other_hosts_get_only_findings_of_their_own() {
     }
     let path = ".opencode/agents/a.md";
     assert_eq!(found("name-missing", &[(path, "---\ndescription: Reviews.\n---\nReview.\n")], &[path]), "");
+}
+
+#[test]
+fn one_mistake_gets_one_warning() {
+    let text = skill("", "Do it.");
+    let grouped = ["math/a", "math/b", "web/c"].map(|folder| format!(".claude/skills/{folder}/SKILL.md"));
+    assert_eq!(
+        found("skill-not-loaded", &grouped.each_ref().map(|path| (&**path, &*text)), &[]),
+        "warning note warning"
+    );
+    let unquoted = workflow("claude_args: --allowedTools Bash(gh pr view:*),Bash(gh pr diff:*)");
+    assert_eq!(found("workflow-input-ignored", &[(WORKFLOW, &unquoted)], &[]), "warning note");
+}
+
+#[test]
+fn denying_one_tool_and_allowing_its_sibling_is_a_choice() {
+    for (denied, expected) in [("Edit", "note"), ("Bash(touch *)", "warning")] {
+        let settings = json!({"permissions": {"allow": ["Write", "Bash(make *)"], "deny": [denied]}});
+        assert_eq!(found("deny-bypassable", &[(SETTINGS, &settings.to_string())], &[]), expected, "{denied}");
+    }
 }

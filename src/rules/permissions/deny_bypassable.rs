@@ -1,7 +1,7 @@
 use super::judged::{RuleFile, subject};
 use crate::capability::{Analyzer, Goal, Outcome, Reach};
 use crate::groups::grouped;
-use crate::host::permissions::{Call, CommandPattern, List, Target, Verdict};
+use crate::host::permissions::{Call, CommandPattern, Ground, List, Reason, Target, Verdict};
 use crate::host::permissions::{PermissionRule, language};
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
@@ -79,8 +79,9 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
             .label("this stops only the plain call")
             .related(route.span(), "this opens the route");
         let help = format!("`lineup-lint harden` with {} proposes a change that closes it", command(&call));
-        let finding = finding.help(help).subject(subject(rule)).noted_if(!is_own || is_personal(file, route));
-        if !is_own {
+        let is_news = *is_own && !members.iter().all(|(rule, route, _)| is_other_tool_by_choice(rule, route));
+        let finding = finding.help(help).subject(subject(rule)).noted_if(!is_news || is_personal(file, route));
+        if !is_news {
             return Some(finding);
         }
         let Some(cause) = route.span() else { return Some(finding) };
@@ -96,6 +97,14 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
         Some(Finding { risk, ..finding })
     });
     findings.collect()
+}
+
+/// An author who denies `Edit` and allows `Write`, each by its bare name, has chosen between the tools.
+fn is_other_tool_by_choice(denial: &PermissionRule, route: &Reach) -> bool {
+    let can = |rule: &PermissionRule| CATALOG.tool(&rule.tool).map(|(_, tool)| tool.can);
+    let is_bare = |rule: &PermissionRule| rule.specifier().is_none();
+    let is_sibling = |ground: &Ground| matches!(&ground.reason, Reason::Rule(allowed) if is_bare(allowed) && can(allowed) == can(denial));
+    is_bare(denial) && route.steps().len() == 1 && route.grounds().any(is_sibling)
 }
 
 /// `None` where the allowance gives any code, which `audit` shows as the graver risk.

@@ -1,3 +1,5 @@
+use foldhash::HashSet;
+
 use crate::host::{Stray, StrayReason, layout};
 use crate::rules::prelude::*;
 
@@ -12,7 +14,14 @@ declare_rule! {
 const SHELVES: [&str; 7] = ["archive", "disabled", "deprecated", "draft", "template", "backup", "example"];
 
 fn check(context: &Context) -> Vec<Finding> {
-    context.skill_folders.iter().flat_map(|folder| &folder.strays).map(finding).collect()
+    // The skills of one subfolder are one mistake, so only the first gets a warning.
+    let mut groups = HashSet::default();
+    let strays = context.skill_folders.iter().flat_map(|folder| &folder.strays);
+    let findings = strays.map(|stray| {
+        let is_repeat = matches!(stray.reason, StrayReason::Nested) && !groups.insert(stray.path.ancestors().nth(2));
+        finding(stray).noted_if(is_repeat)
+    });
+    findings.collect()
 }
 
 fn finding(Stray { path, reason }: &Stray) -> Finding {

@@ -1,3 +1,5 @@
+use foldhash::HashSet;
+
 use crate::host::workflows::Ignored;
 use crate::rules::prelude::*;
 use crate::source::Spanned;
@@ -11,7 +13,15 @@ declare_rule! {
 }
 
 fn check(context: &Context) -> Vec<Finding> {
-    context.workflows.runs.iter().flat_map(|run| &run.step.ignored).map(finding).collect()
+    // One pair of quotes mends every rule that a line loses, so only its first is more than a note.
+    let mut lines = HashSet::default();
+    let ignored = context.workflows.runs.iter().flat_map(|run| &run.step.ignored);
+    let findings = ignored.map(|ignored| {
+        let is_repeat = matches!(ignored.value, Ignored::SplitRule { is_denial, .. }
+            if !lines.insert((ignored.span.path(), ignored.span.start().line, is_denial)));
+        finding(ignored).noted_if(is_repeat)
+    });
+    findings.collect()
 }
 
 fn finding(Spanned { value: ignored, span }: &Spanned<Ignored>) -> Finding {
