@@ -13,6 +13,7 @@ use crate::host::hooks::guard;
 use crate::host::permissions::{Actor, Call, Decision, Ground, Verdict};
 use crate::host::{Session, SessionId};
 use crate::rules::wording::Worded;
+use crate::rules::wording::exposures::name_of;
 use crate::rules::wording::routes;
 use crate::source::{Sources, Span};
 use crate::suggest::{ToAllow, to_allow};
@@ -89,7 +90,7 @@ impl<'a> Answers<'a> {
                 route::write(&analyzer.bound(actor).reach_call(call), &actor.session.place, self.places, out)?;
             }
             if decision.would_ask() {
-                self.write_way_out(actor, call, out)?;
+                self.write_way_out(actor, call, &decision, out)?;
             }
             let labels: Vec<_> = labels.iter().map(|(span, reason)| (*span, reason.as_str())).collect();
             if labels.is_empty() {
@@ -101,18 +102,29 @@ impl<'a> Answers<'a> {
         Ok(())
     }
 
-    fn write_way_out(&self, actor: &Actor, call: &Call, out: &mut dyn Write) -> io::Result<()> {
-        let Some(ToAllow { rules, opens }) = to_allow(actor, call, self.sources) else {
-            return writeln!(out, "  no allow rule can end this prompt");
+    fn write_way_out(&self, actor: &Actor, call: &Call, decision: &Decision, out: &mut dyn Write) -> io::Result<()> {
+        let Some(ToAllow { rules, opened }) = to_allow(actor, call, self.sources) else {
+            let help = decision.grounds.iter().rev().find_map(|ground| ground.reason.help());
+            return writeln!(
+                out,
+                "  no allow rule can end this prompt{}",
+                help.map(|help| format!(": {help}")).unwrap_or_default()
+            );
         };
         let list = if actor.session.launch.is_remote() { "--allowedTools" } else { "`permissions.allow`" };
         writeln!(out, "  to allow it, add to {list}:")?;
         rules
             .iter()
             .try_for_each(|rule| writeln!(out, "    {}", printable(&json!(without_credentials(rule)).to_string())))?;
-        match all_of(opens.iter().map(Worded::what)) {
-            powers if powers.is_empty() => Ok(()),
-            powers => writeln!(out, "  take care: that could also let Claude {powers} without asking"),
+        let powers = all_of(opened.outcomes.iter().map(Worded::what));
+        match opened.together_with {
+            _ if powers.is_empty() => Ok(()),
+            Some(other) => writeln!(
+                out,
+                "  take care: together with {}, that could let Claude {powers} without asking",
+                name_of(&other)
+            ),
+            None => writeln!(out, "  take care: that could also let Claude {powers} without asking"),
         }
     }
 
@@ -201,7 +213,7 @@ impl<'a> Answers<'a> {
             route::add_json(&mut answer, &analyzer.bound(actor).reach_call(call), &actor.session.place, self.places);
         }
         if decision.would_ask() {
-            let shown = |ToAllow { rules, opens }| json!({"rules": rules.iter().map(|rule| without_credentials(rule)).collect::<Vec<_>>(), "opens": opens});
+            let shown = |ToAllow { rules, opened }| json!({"rules": rules.iter().map(|rule| without_credentials(rule)).collect::<Vec<_>>(), "opens": opened.outcomes});
             answer["to_allow"] = to_allow(actor, call, self.sources).map_or(Value::Null, shown);
         }
         if actor.is_sandboxed(call) {

@@ -3,7 +3,7 @@
 //! For `npm test > out.txt` those are `Bash(npm test)` and `Edit(./out.txt)`. Every proposal is put to `decide`, so a
 //! prompt that no rule can end, such as one for a protected path, gets none.
 
-use crate::capability::{Analyzer, Outcome, Reach};
+use crate::capability::{Analyzer, Exposure, Outcome, Reach};
 use crate::host::permissions::{Access, Actor, Call, Invocation, Place, Reason, Verdict, host_of};
 use crate::host::{Launch, Session};
 use crate::source::{Sources, limits};
@@ -11,7 +11,14 @@ use crate::syntax::shell::Line;
 
 pub struct ToAllow {
     pub rules: Vec<String>,
-    pub opens: Vec<Outcome>,
+    pub opened: Opened,
+}
+
+/// What some new rules may give.
+pub struct Opened {
+    pub outcomes: Vec<Outcome>,
+    /// What is allowed already, if they give any code only together with that.
+    pub together_with: Option<Reason>,
 }
 
 /// `None` if the call does not ask, or if no rule can end its prompt.
@@ -38,7 +45,7 @@ pub fn to_allow(actor: &Actor, call: &Call, sources: &Sources) -> Option<ToAllow
         }
     }
     let with_rules = session.allowing(&rules);
-    Some(ToAllow { opens: opened(&actor.in_session(&with_rules), &rules, sources), rules })
+    Some(ToAllow { opened: opened(&actor.in_session(&with_rules), &rules, sources), rules })
 }
 
 /// Every rule that may help. The later ones are dropped first if they are needless.
@@ -59,22 +66,31 @@ fn rules_for_line(tool: &str, line: &Line, place: &Place) -> Vec<String> {
 }
 
 /// The outcomes that some of the rules from [`Session::allowing`] are a cause of. Any code stands for all the others.
-pub(super) fn opened(actor: &Actor, rules: &[String], sources: &Sources) -> Vec<Outcome> {
+pub(super) fn opened(actor: &Actor, rules: &[String], sources: &Sources) -> Opened {
     let session: &Session = actor.session;
     let analyzer = Analyzer::new(session, sources);
     let bound = analyzer.bound(actor);
     let is_added = |reason: &Reason| matches!(reason, Reason::Rule(rule) if rule.span.path().as_os_str() == Launch::ADDED_RULES && rules.contains(&rule.text));
+    let own = |outcome: Outcome| {
+        let mut exposures = bound.exposures(&analyzer.goals_of(outcome));
+        exposures.retain(|exposure| exposure.cause.grounds().iter().any(|ground| is_added(&ground.reason)));
+        exposures
+    };
+    let any_code = own(Outcome::AnyCode);
+    if !any_code.is_empty() {
+        let partner = |exposure: &Exposure| {
+            let mut reasons = exposure.cause.grounds().into_iter().map(|ground| ground.reason);
+            let is_allowance =
+                |reason: &Reason| matches!(reason, Reason::Rule(_) | Reason::Mode(_) | Reason::RunsByItself(_));
+            reasons.find(|reason| exposure.cause.is_through_file() && is_allowance(reason) && !is_added(reason))
+        };
+        let partners: Option<Vec<_>> = any_code.iter().map(partner).collect();
+        return Opened { outcomes: vec![Outcome::AnyCode], together_with: partners.into_iter().flatten().next() };
+    }
     let gives = |outcome: &Outcome| {
-        let exposures = bound.exposures(&analyzer.goals_of(*outcome));
-        let mut own =
-            exposures.iter().filter(|exposure| exposure.cause.grounds().iter().any(|ground| is_added(&ground.reason)));
         // Without the sandbox every project can read any file, so a rule that only may read one adds nothing.
         let needs_route = *outcome == Outcome::Credentials && session.sandbox().is_none();
-        own.any(|exposure| !needs_route || matches!(bound.evidence(exposure), Reach::Open(_)))
+        own(*outcome).iter().any(|exposure| !needs_route || matches!(bound.evidence(exposure), Reach::Open(_)))
     };
-    if gives(&Outcome::AnyCode) {
-        vec![Outcome::AnyCode]
-    } else {
-        Outcome::ALL.into_iter().skip(1).filter(gives).collect()
-    }
+    Opened { outcomes: Outcome::ALL.into_iter().skip(1).filter(gives).collect(), together_with: None }
 }

@@ -70,7 +70,7 @@ impl MainSuggestion {
         let (mut kept, mut withheld) = (Vec::<String>::new(), Vec::new());
         for (rule, prompts) in ranked.into_iter().take(MOST_RULES) {
             let rules = [&kept[..], std::slice::from_ref(rule)].concat();
-            let opens = opened(&Actor::main(&session.allowing(&rules)), &rules, sources);
+            let opens = opened(&Actor::main(&session.allowing(&rules)), &rules, sources).outcomes;
             if opens.is_empty() && !PROGRAMS.is_drastic(rule) {
                 kept = rules;
             } else {

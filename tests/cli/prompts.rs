@@ -177,3 +177,18 @@ fn the_plugin_is_clean_and_blocks_nothing_without_the_program() {
         );
     }
 }
+
+#[test]
+fn a_prompt_gets_its_way_out_and_a_warning_names_the_other_rule() {
+    let settings = json!({"permissions": {"allow": ["Bash(make test)"], "ask": ["Bash(git push *)"]}});
+    let world = World::with(&[(SETTINGS, &settings.to_string())]);
+    for (call, expected) in [
+        ("git push origin main", "no allow rule can end this prompt: remove that ask rule"),
+        ("cd web && make test | tee out.log", "as a call of its own"),
+        ("Edit(src/a.c)", "take care: together with `Bash(make test)`"),
+        ("frobnicate all", "take care: that could also"),
+    ] {
+        let said = world.run(&["can", "main", call]).stdout;
+        assert!(said.contains(expected), "{said}");
+    }
+}

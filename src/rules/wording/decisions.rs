@@ -58,13 +58,15 @@ impl Worded for Reason {
             Self::MemoryFolder => "notes in any agent's memory folder need no approval",
             Self::Protected => "the path is protected, whatever the allow rules",
             Self::ApprovedSite => "Claude Code approves this site itself",
-            Self::ReadOnly => "it is in the read-only set",
-            Self::ReadOnlyInComplexLine => "the read-only set counts only in a plain list or pipeline",
+            Self::ReadOnly => "Claude Code counts it as read-only, so it needs no rule",
+            Self::ReadOnlyInComplexLine => {
+                "a read-only command needs a rule once the line has a variable, a loop or a subshell"
+            }
             Self::DoesNotParse => "the line does not parse",
-            Self::TooComplex => "the line has an expansion or a construct that no pattern approves",
-            Self::NeverByPattern => "no pattern approves this form of the command",
+            Self::TooComplex => "Claude Code cannot tell what the line will run, so no rule with a `*` approves it",
+            Self::NeverByPattern => "Claude Code lets no rule with a `*` approve this form of the command",
             Self::Redirection => "a redirection needs an `Edit(path)` rule for its target",
-            Self::AfterChangeOfFolder => "it comes with a change of folder",
+            Self::AfterChangeOfFolder => "Claude Code asks about this whenever the line also has a `cd`",
             Self::CriticalRemoval => "it removes a folder that Claude Code always asks about",
             Self::Sandbox => "it runs in the sandbox, which approves it",
             Self::SandboxLeaks => "this setting gives commands in the sandbox a way to run code outside it",
@@ -84,6 +86,21 @@ impl Worded for Reason {
             Self::Unmodelled => "files do not tell what Claude Code does with it",
         };
         reason.to_owned()
+    }
+
+    /// What to do about a prompt that no allow rule can end.
+    fn help(&self) -> Option<String> {
+        let help = match self {
+            Self::Rule(rule) if rule.list == List::Ask => "remove that ask rule, or narrow it",
+            Self::AfterChangeOfFolder => "have Claude run the `cd` as a call of its own",
+            Self::TooComplex | Self::DoesNotParse | Self::ReadOnlyInComplexLine => {
+                "put the line in a script, and allow that script"
+            }
+            Self::Planning => "leave the `plan` mode",
+            Self::Protected | Self::CriticalRemoval => "approve it each time, or do it yourself",
+            _ => return None,
+        };
+        Some(help.to_owned())
     }
 }
 
