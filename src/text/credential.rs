@@ -1,5 +1,6 @@
 //! Finds a credential that is certainly written out. The masker hides whatever may be one, and this warns only of what is.
 
+use super::mask::PASSWORD_PROGRAMS;
 use super::{masked, names_secret};
 
 /// How the tokens of well-known services start, each with whose it is.
@@ -48,6 +49,7 @@ const PLACEHOLDERS: [&str; 21] = [
     "your",
 ];
 const DEFAULTS: [&str; 9] = ["admin", "dev", "none", "pass", "password", "postgres", "root", "secret", "token"];
+const FLAGS_OF_A_PROGRAM: usize = 12;
 const SHORTEST_TOKEN: usize = 20;
 const SHORTEST_PASSWORD: usize = 8;
 
@@ -66,7 +68,12 @@ pub fn credential_in(text: &str) -> Option<&'static str> {
             None if previous.ends_with(['=', ':']) || previous.starts_with("--") => credential_named(previous, word),
             None => None,
         };
-        word.split(['=', ':', '@', '/']).find_map(known_token).or(by_name).or_else(|| password_in_url(word))
+        let by_flag = || credential_named("password", after_password_flag(word, previous, &words[..at])?);
+        word.split(['=', ':', '@', '/'])
+            .find_map(known_token)
+            .or(by_name)
+            .or_else(|| password_in_url(word))
+            .or_else(by_flag)
     })
 }
 
@@ -83,6 +90,20 @@ pub fn credential_named(name: &str, value: &str) -> Option<&'static str> {
         return (value.len() >= SHORTEST_PASSWORD).then_some("a password");
     }
     is_random(value).then_some("a key or a token")
+}
+
+/// The value of a short flag that takes a password in this program, as in `mysql -pVALUE` and `curl -u NAME:VALUE`.
+fn after_password_flag<'a>(word: &'a str, previous: &str, earlier: &[&str]) -> Option<&'a str> {
+    // A program's flags come soon after its name, and a long line stays cheap.
+    let runs = |programs: &[&str]| earlier.iter().rev().take(FLAGS_OF_A_PROGRAM).any(|word| programs.contains(word));
+    match previous {
+        "-u" | "--user" if runs(&["curl"]) => Some(word.split_once(':')?.1),
+        "-a" if runs(&["redis-cli"]) => Some(word),
+        // MySQL asks for the password unless it is joined to the flag, and takes the next word for a database.
+        "-p" if runs(&PASSWORD_PROGRAMS) && !runs(&["mysql", "mariadb", "redis-cli"]) => Some(word),
+        _ if runs(&["mysql", "mariadb", "mysqldump"]) => word.strip_prefix("-p"),
+        _ => None,
+    }
 }
 
 fn known_token(word: &str) -> Option<&'static str> {
@@ -126,6 +147,10 @@ mod tests {
         let token = format!("ghp_{}", "a1B2c3D4e5".repeat(4));
         for text in [
             "Bash(PGPASSWORD=correct-horse-9 psql)",
+            "Bash(mysql -u app -pcorrect-horse-9 shop)",
+            "Bash(sshpass -p correct-horse-9 ssh -p 22 *)",
+            "Bash(curl -u app:correct-horse-9 *)",
+            "Bash(redis-cli -a correct-horse-9 ping)",
             "Bash(export DB_PASSWORD=\"correct-horse-9\")",
             "Bash(psql postgres://app:c0rrect-h0rse@db.acme.io/app:*)",
             "Bash(curl -H \"Authorization: Bearer 9f8e7d6c5b4a39281706f5e4\")",
@@ -141,6 +166,10 @@ mod tests {
             "Bash(psql postgres://app:c0rrect-h0rse@localhost/app)",
             "Bash(git show 1a2b3c4d5e6f7a8b9c0d1a2b3c4d5e6f7a8b9c0d)",
             "Bash(SSH_KEY=~/.ssh/id_ed25519_for_deploys ssh)",
+            "Bash(mysql -u app -p inventory_db)",
+            "Bash(mkdir -p build-output)",
+            "Bash(docker run -u builder:builders alpine)",
+            "Bash(curl -u app:$PASSWORD *)",
             "Bearer ${TOKEN}",
         ] {
             assert_eq!(credential_in(text), None, "{text}");

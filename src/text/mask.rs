@@ -24,7 +24,7 @@ const ENDINGS: [&str; 12] = [
 /// Flags that commonly take a password.
 const FLAGS: [&str; 5] = ["-u", "--user", "--pass", "-P", "--pin"];
 /// Programs whose `-p` or `-a` takes a password.
-const PASSWORD_PROGRAMS: [&str; 6] = ["mysql", "sshpass", "login", "mongo", "redis-cli", "mariadb"];
+pub(super) const PASSWORD_PROGRAMS: [&str; 6] = ["mysql", "sshpass", "login", "mongo", "redis-cli", "mariadb"];
 /// Names that mix letters and digits, and are no secret.
 const KNOWN_STEMS: [&str; 12] =
     ["python", "pip", "base", "sha", "md", "utf", "x", "sqlite", "oauth", "ipv", "arm", "win"];
