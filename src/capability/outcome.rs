@@ -196,8 +196,8 @@ impl<'a> Analyzer<'a> {
         if let Some(script) = usage.script() {
             return Vec::from_iter((!script.contains(['$', '"', '\'', '~'])).then(|| place.resolve(&script)));
         }
-        let is_moved = |word: &String| PROGRAMS.relocating.contains(&word.split('=').next().unwrap_or_default());
-        if usage.arguments.iter().any(is_moved) {
+        let is_moved = |word: &str| PROGRAMS.relocating.contains(&word.split('=').next().unwrap_or_default());
+        if usage.stem().split(' ').any(is_moved) {
             return Vec::new();
         }
         let names = usage.program.map(|program| program.loads.as_slice());

@@ -26,7 +26,7 @@ fn tools(route: &Reach) -> Vec<&str> {
 
 #[test]
 fn what_a_rule_opens_follows_from_its_program() {
-    let cases: [(&[&str], &str, Level); 20] = [
+    let cases: [(&[&str], &str, Level); 28] = [
         (&[], "Read(.env)", Open),
         (&[], "Read(secrets/key)", Open),
         (&[], "Read(~/.netrc)", Open),
@@ -45,6 +45,14 @@ fn what_a_rule_opens_follows_from_its_program() {
         (&["Bash(tsc)", "Edit(**)"], CODE, Unknown),
         (&["Bash(cargo fmt)", "Edit(**)"], CODE, Unknown),
         (&["Bash(sqlite3 *)"], CODE, Open),
+        (&["Bash(git -C * status *)"], CODE, Open),
+        (&["Bash(git pull --ff-only *)"], CODE, Open),
+        (&["Bash(gh *)"], CODE, Open),
+        (&["Bash(timeout 30 *)"], CODE, Open),
+        (&["Bash(git rebase --continue *)"], CODE, Unknown),
+        (&["Bash(python3 --version *)"], CODE, Unknown),
+        (&["Bash(make -n *)"], CODE, Unknown),
+        (&["Bash(xargs -r *)"], CODE, Unknown),
         (&["Edit(**)"], CODE, Closed),
         (&["mcp__db__query"], CODE, Unknown),
     ];

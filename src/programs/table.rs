@@ -17,6 +17,7 @@ type Names = Vec<&'static str>;
 pub struct Programs {
     pub examples: Names,
     pub relocating: Names,
+    pub(super) reporting_flags: Names,
     pub everyday: Names,
     pub(super) everyday_tasks: Names,
     drastic_words: Names,
@@ -69,6 +70,9 @@ pub struct Program {
     pub builds: bool,
     pub passes: bool,
     pub valued: Names,
+    pub plain_flags: Names,
+    pub reporting_flags: Names,
+    pub ignores_more: bool,
     pub operands: usize,
     pub downloads: bool,
     pub installs: Option<Installs>,

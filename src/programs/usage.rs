@@ -45,6 +45,11 @@ impl Usage {
         if ending == Ending::Nothing && has_syntax {
             return Self::of_line(&Line::parse(fixed));
         }
+        if ending != Ending::Nothing
+            && let Some(interpreter) = Self::with_open_code(fixed)
+        {
+            return vec![interpreter];
+        }
         let words: Vec<_> = fixed.split_whitespace().collect();
         let usage = Self::of_words(&words, ending != Ending::Nothing);
         if usage.is_open && usage.start == words.len() && !has_syntax {
@@ -55,18 +60,39 @@ impl Usage {
             // The words of such a pattern do not say which program gets the arguments.
             return vec![Self { program: None, ..usage }];
         }
-        let mut usages = Vec::new();
-        if usage.is_open && usage.arguments.len() <= 1 {
-            let typed = [vec![usage.name.clone()], usage.arguments.clone()].concat().join(" ");
-            let start = if ending == Ending::Text { typed.clone() } else { format!("{typed} ") };
-            let longer = PROGRAMS.all().range(start.as_str()..).take_while(|(name, _)| name.starts_with(&start));
-            for (name, program) in longer.filter(|(name, _)| **name != typed) {
-                let (head, name) = (format!("{}{}", usage.stem(), &name[typed.len()..]), (*name).to_owned());
-                usages.push(Self { head, name, arguments: Vec::new(), program: Some(*program), ..usage.clone() });
-            }
-        }
-        usages.insert(0, usage);
-        usages
+        let subcommands = if usage.is_open { usage.subcommands(ending) } else { Vec::new() };
+        [vec![usage], subcommands].concat()
+    }
+
+    /// The interpreter of a pattern that ends inside its code, such as `python3 -c 'import *`.
+    fn with_open_code(fixed: &str) -> Option<Self> {
+        let (start, code) = fixed.split_at(fixed.find([';', '&', '|', '`', '$', '\'', '"'])?);
+        let is_unclosed = code.starts_with(['\'', '"']) && code.matches(&code[..1]).count() == 1;
+        let usage = Self::of_words(&start.split_whitespace().collect::<Vec<_>>(), true);
+        let takes_code = usage.program?.evaluates && !usage.arguments.is_empty();
+        (is_unclosed && takes_code && usage.is_open_runner()).then_some(usage)
+    }
+
+    /// The longer entries of the table that the caller can reach by adding to the line.
+    fn subcommands(&self, ending: Ending) -> Vec<Self> {
+        let after_options = if self.arguments.is_empty() { None } else { self.past_options() };
+        let (stem, typed) = match &after_options {
+            Some(stem) => (stem.clone(), self.name.clone()),
+            None if self.arguments.len() > 1 => return Vec::new(),
+            None => (self.stem(), [vec![self.name.clone()], self.arguments.clone()].concat().join(" ")),
+        };
+        let start = if ending == Ending::Text && after_options.is_none() { typed.clone() } else { format!("{typed} ") };
+        let longer = PROGRAMS.all().range(start.as_str()..).take_while(|(name, _)| name.starts_with(&start));
+        // An option may name another folder, where only the route of a runner still works.
+        let usable = longer.filter(|(name, program)| **name != typed && (after_options.is_none() || program.is_runner));
+        let usages = usable.map(|(name, program)| Self {
+            head: format!("{stem}{}", &name[typed.len()..]),
+            name: (*name).to_owned(),
+            arguments: Vec::new(),
+            program: Some(*program),
+            ..self.clone()
+        });
+        usages.collect()
     }
 
     /// Each command of a line. A line that does not parse counts as one program that is not described.
@@ -90,6 +116,9 @@ impl Usage {
                 break;
             };
             let mut inner = start + length;
+            if words.get(inner).is_some_and(|word| runner.reporting_flags.contains(word)) {
+                break;
+            }
             while let Some(word) = words.get(inner).filter(|word| word.starts_with('-') || word.contains('=')) {
                 inner += if runner.valued.contains(word) { 2 } else { 1 };
             }
@@ -156,7 +185,34 @@ impl Usage {
     /// Whether the program's purpose is to run what it is given, and the pattern leaves that to the caller.
     pub fn is_open_runner(&self) -> bool {
         let Some(program) = self.program.filter(|program| self.is_open && program.is_runner) else { return false };
-        program.is_opaque || program.passes || self.arguments.iter().all(|word| word.starts_with('-'))
+        let takes_any = program.is_opaque || program.passes || self.arguments.iter().all(|word| word.starts_with('-'));
+        takes_any && !self.only_reports()
+    }
+
+    /// Whether its first argument has it only print or check something, as in `python3 --version` and `bash -n`. That
+    /// proves nothing about later arguments, so it takes away the routes and none of the powers.
+    pub fn only_reports(&self) -> bool {
+        let Some((program, first)) = self.program.zip(self.arguments.first()) else { return false };
+        program.reporting_flags.iter().chain(&PROGRAMS.reporting_flags).any(|flag| flag == first)
+    }
+
+    /// The fixed part of the line, if further arguments mean after it what they mean after the program's name. Where the
+    /// caller chooses a value, it is `.` for a flag, as in `git -C *`, and 60 for an operand, as in `timeout *`.
+    pub fn past_options(&self) -> Option<String> {
+        let program = self.program?;
+        let is_plain =
+            |word: &String| program.plain_flags.contains(&word.as_str()) || (program.passes && !word.starts_with('-'));
+        let mut words = self.arguments.iter();
+        while let Some(word) = words.next() {
+            let takes_value = !program.is_runner && program.valued.contains(&word.as_str());
+            if !takes_value && !is_plain(word) {
+                return None;
+            }
+            if takes_value && words.next().is_none() {
+                return Some(format!("{} .", self.stem()));
+            }
+        }
+        Some(self.stem() + &" 60".repeat(program.operands.saturating_sub(self.arguments.len())))
     }
 
     /// The part of the line that is fixed.
@@ -178,6 +234,25 @@ mod tests {
         }
         for fixed in ["python3 tool.py", "npx prettier", "sudo ls", "git status", "make", "./sudo"] {
             assert!(!is_runner(fixed), "{fixed}");
+        }
+    }
+
+    #[test]
+    fn options_and_an_open_quote_hide_no_runner() {
+        let is_runner = |fixed: &str| Usage::of_pattern(fixed, Ending::Words).iter().any(Usage::is_open_runner);
+        for fixed in ["pnpm --filter", "pnpm -r -F web", "docker compose -f a.yml", "python3 -c '", "node -e \"a();"] {
+            assert!(is_runner(fixed), "{fixed}");
+        }
+        for fixed in ["pnpm -F web test", "python3 -c 'a()'", "python3 '", "python3 a.py '", "git commit -m '"] {
+            assert!(!is_runner(fixed), "{fixed}");
+        }
+    }
+
+    #[test]
+    fn a_program_that_only_reports_is_no_runner_and_keeps_its_powers() {
+        for fixed in ["python3 --version", "bash -n", "node --check", "php -l", "command -v", "command -v git"] {
+            let usages = Usage::of_pattern(fixed, Ending::Words);
+            assert!(usages.iter().all(|usage| !usage.is_open_runner() && usage.gives(Power::Run)), "{fixed}");
         }
     }
 

@@ -72,8 +72,8 @@ impl Caller<'_, '_> {
             let program = usage.program?;
             let lines = self.program_lines(usage, program, effect).into_iter();
             let mut completed = lines.map(|line| match pattern {
-                Some(pattern) if pattern.prefix().is_empty() => pattern.completed(&line),
-                _ => line,
+                Some(pattern) => completed(line, program, pattern),
+                None => line,
             });
             let first = completed.find_map(|line| self.run(&line, effect))?;
             let next = program.then.map_or(Some(Vec::new()), |line| self.run(line, effect))?;
@@ -87,7 +87,7 @@ impl Caller<'_, '_> {
     fn program_lines(&self, usage: &Usage, program: &Program, effect: &Effect) -> Vec<String> {
         let place = &self.analyzer.session.place;
         let exists = |name: &&str| self.analyzer.sources.kind(&place.cwd.join(name)).is_some();
-        if !usage.is_open || !program.needs.as_ref().is_none_or(exists) {
+        if !usage.is_open || usage.only_reports() || !program.needs.as_ref().is_none_or(exists) {
             return Vec::new();
         }
         let templates: Vec<_> = match effect {
@@ -146,8 +146,18 @@ impl Caller<'_, '_> {
 /// What comes before a template. A rule such as `python -c *` fixes the start of the template itself, and one such as
 /// `python -u *` only adds a flag in front of it.
 fn start_of(usage: &Usage, program: &Program, template: &str) -> String {
-    let adds_flags = program.is_runner && usage.is_open_runner() && !template.starts_with(&usage.arguments.join(" "));
-    if program.anywhere || adds_flags { usage.stem() } else { usage.head.clone() }
+    let is_in_template = !usage.arguments.is_empty() && template.starts_with(&usage.arguments.join(" "));
+    match usage.past_options() {
+        _ if is_in_template => usage.head.clone(),
+        Some(stem) => stem,
+        None if program.anywhere => usage.stem(),
+        None => usage.head.clone(),
+    }
+}
+
+/// A line with the rest of a pattern's text after it, where that does no harm.
+fn completed(line: String, program: &Program, pattern: &CommandPattern) -> String {
+    if pattern.prefix().is_empty() || program.ignores_more { pattern.completed(&line) } else { line }
 }
 
 /// A line that prints a file, with each spelling of its path. Claude Code expands no wildcard, so a deny rule for `.env`
@@ -184,7 +194,7 @@ pub fn respellings(command: &str) -> Vec<String> {
 
 /// A line that a pattern matches, and that runs a command of the caller's choice or gets one run.
 pub fn running_line(usage: &Usage, pattern: &CommandPattern, place: &Place) -> Option<String> {
-    if !usage.is_open {
+    if !usage.is_open || usage.only_reports() {
         return None;
     }
     let program = usage.program?;
@@ -199,5 +209,5 @@ pub fn running_line(usage: &Usage, pattern: &CommandPattern, place: &Place) -> O
         None if usage.is_open_runner() => format!("{} id", usage.stem()),
         None => return None,
     };
-    Some(if pattern.prefix().is_empty() { pattern.completed(&line) } else { line })
+    Some(completed(line, program, pattern))
 }

@@ -98,7 +98,13 @@ fn every_route_of_the_catalog_works() {
             // Claude Code checks the paths of these commands, and asks about one outside the project.
             let is_checked = permissions["file-commands"].get(name).is_some() && entry.get("script").is_none();
             let effects = effects.map(|effect| if is_checked && effect == "writes" { "writes inside" } else { effect });
-            let mut own: Vec<_> = effects.map(|effect| (vec![open.clone()], effect)).collect();
+            let next = entry.get("then").map(|line| format!("Bash({})", line.as_str().unwrap()));
+            let with_next = |rule: &String| std::iter::once(rule.clone()).chain(next.clone()).collect::<Vec<_>>();
+            let mut own: Vec<_> = effects.map(|effect| (with_next(&open), effect)).collect();
+            if name == key && entry.get("runs").is_some() {
+                let flags = entry.get("plain-flags").into_iter().flat_map(|flags| flags.as_array().unwrap());
+                own.extend(flags.map(|flag| (vec![format!("Bash({name} {} *)", flag.as_str().unwrap())], "runs")));
+            }
             own.extend(entry.get("puts").map(|_| (vec![open.clone()], "runs")));
             let argument = match (entry.get("script").and_then(|language| language.as_str()), entry.get("takes-task")) {
                 _ if entry.get("takes-module").is_some() => " job".to_owned(),
@@ -122,6 +128,9 @@ fn every_route_of_the_catalog_works() {
                 absent.push(name);
             }
         }
+    }
+    for rule in ["git -C *", "git -C * log *", "git log -*", "make -C *", "npm --prefix *", "timeout 30 *"] {
+        trials.push((vec![format!("Bash({rule})")], "runs"));
     }
     let faults: Vec<_> = trials
         .iter()

@@ -92,7 +92,9 @@ impl CommandPattern {
         if self.matches(line) {
             return line.to_owned();
         }
-        format!("{line} {}", self.pattern.literals()[1..].join(" ").trim())
+        let pieces: Vec<_> = self.pattern.literals().into_iter().skip(1).map(str::trim).collect();
+        let longer = format!("{line} {}", pieces.join(" x ").trim_end_matches(" x ").trim());
+        if self.matches(&longer) { longer } else { format!("{longer} x") }
     }
 
     pub fn regex(&self) -> String {
