@@ -78,7 +78,7 @@ impl Leak {
         self.lines.iter().any(|(_, reason)| matches!(reason, Reason::ForkCode))
     }
 
-    pub(super) fn is_by_command(&self) -> bool {
+    pub fn is_by_command(&self) -> bool {
         self.lines.iter().any(|(_, reason)| matches!(reason, Reason::Rule(rule) if rule.tool == "Bash"))
     }
 }

@@ -9,9 +9,10 @@ use foldhash::HashSet;
 
 use super::{Leak, Trial};
 use crate::host::permissions::{self, CommandPattern, Ground, Invocation, PermissionRule, Reason, Target};
-use crate::host::{Instructions, PERMISSIONS};
-use crate::programs::{Ending, PROGRAMS, Power, Usage, is_unknown_task, task_lines};
-use crate::source::{Span, paths};
+use crate::host::{ACTION, Instructions, PERMISSIONS};
+use crate::programs::{Ending, PROGRAMS, Power, Usage, has_code_name, is_unknown_task, task_lines};
+use crate::project::CiSession;
+use crate::source::{Sources, Span, paths};
 use crate::suggest::prefix_of;
 use crate::syntax::shell::Line;
 use crate::text::masked;
@@ -51,6 +52,10 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
         .filter(|folder| is_in_settings && folder.starts_with(cwd))
         .unwrap_or(cwd);
     let mut patterns: Vec<_> = prompts_beside(span, now).into_iter().flat_map(patterns_in).collect();
+    if now.workflows.runs.iter().any(|run| posts_with(run, rule)) {
+        patterns.extend(ACTION.posting_patterns.iter().map(|pattern| (*pattern).to_owned()));
+    }
+    patterns.extend(wide.into_iter().flat_map(|wide| scripts_under(wide.prefix(), &sources, project)));
     if paths::extension(span.path()) != "md" {
         patterns.extend(task_lines(&sources, project, wide.map(CommandPattern::prefix)));
         // Nothing from one person's own instructions may go into a shared file.
@@ -62,12 +67,7 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
     }
     let is_for_project = |pattern: &&&str| wide.is_some() || pattern.starts_with("git ");
     patterns.extend(PROGRAMS.everyday.iter().filter(is_for_project).map(|pattern| (*pattern).to_owned()));
-    let is_whole_command = |usage: &&Usage| {
-        !usage.is_open_runner() && (!usage.arguments.is_empty() || usage.program.is_none_or(|program| program.builds))
-    };
-    let stem =
-        rule.usages().first().filter(is_whole_command).map(Usage::stem).filter(|stem| !PROGRAMS.takes_subcommand(stem));
-    patterns.splice(0..0, stem);
+    patterns.splice(0..0, rule.usages().first().filter(|usage| is_whole_command(usage)).map(Usage::stem));
 
     let mut seen = HashSet::default();
     patterns.retain(|text| {
@@ -77,6 +77,31 @@ pub(super) fn narrower_rules(rule: &PermissionRule, span: &Span, now: &Trial) ->
             && seen.insert(text.clone())
     });
     patterns.into_iter().take(MOST_RULES).map(|pattern| format!("Bash({pattern})")).collect()
+}
+
+/// Whether the fixed part of a pattern is a command that somebody would run, unlike `git -C`, `sed -n` or `scripts/`.
+fn is_whole_command(usage: &Usage) -> bool {
+    let stem = usage.stem();
+    let lacks_subcommand =
+        PROGRAMS.takes_subcommand(&stem) || (PROGRAMS.takes_subcommand(&usage.name) && usage.past_options().is_some());
+    let lacks_operand = usage.program.is_some_and(|program| !program.builds)
+        && usage.arguments.iter().all(|word| word.starts_with('-'))
+        && (usage.arguments.is_empty() || !usage.name.contains(' '));
+    !usage.is_open_runner() && !lacks_subcommand && !lacks_operand && !stem.ends_with(['-', '/', ':'])
+}
+
+/// A pattern for each script in the folder of a pattern such as `scripts/*`.
+fn scripts_under(folder: &str, sources: &Sources, project: &Path) -> Vec<String> {
+    if !folder.ends_with('/') || folder.contains(' ') {
+        return Vec::new();
+    }
+    let entries = sources.entries(&project.join(folder)).unwrap_or_default().into_iter();
+    let scripts = entries.filter(|entry| !sources.is_folder(&entry.path) && has_code_name(&entry.path));
+    let names = scripts.map(|script| paths::name(&script.path).to_string());
+    let mut patterns: Vec<_> =
+        names.filter(|name| is_plain_word(name)).map(|name| format!("{folder}{name} *")).collect();
+    patterns.sort();
+    patterns
 }
 
 /// Whether the prompt of the workflow or the skill that has a rule names its command or its tool.
@@ -89,9 +114,15 @@ pub(super) fn is_asked_for(rule: &PermissionRule, span: &Span, now: &Trial) -> b
 /// Whether a rule is how a workflow posts its result, and runs no code. Posting is what such a job is for.
 pub(super) fn only_posts(rule: &PermissionRule, leak: &Leak, now: &Trial) -> bool {
     let mut runs = now.workflows.runs.iter().filter(|run| leak.sessions.contains(&run.session.launch.id.to_string()));
-    let is_rule = |ground: &Ground| matches!(&ground.reason, Reason::Rule(own) if own.text == rule.text);
-    let has_one_use = rule.tool != "Bash" || rule.usages().iter().any(|usage| !usage.gives(Power::Run));
-    has_one_use && runs.any(|run| run.posting().is_some_and(|grounds| grounds.iter().any(is_rule)))
+    let has_route = |usage: &Usage| usage.program.is_some_and(|program| !program.runs.is_empty());
+    let has_one_use = rule.tool != "Bash"
+        || (rule.usages().iter().any(|usage| !usage.gives(Power::Run)) && !rule.usages().iter().any(has_route));
+    has_one_use && runs.any(|run| posts_with(run, rule))
+}
+
+fn posts_with(run: &CiSession, rule: &PermissionRule) -> bool {
+    let is_rule = |ground: &Ground| matches!(&ground.reason, Reason::Rule(own) if own.span == rule.span);
+    run.posting().is_some_and(|grounds| grounds.iter().any(is_rule))
 }
 
 /// The prompts of the sessions and the skill whose rules are in this file.
@@ -140,10 +171,16 @@ fn pattern_for(call: &Invocation) -> Option<String> {
         return Some(format!("{prefix} *"));
     }
     let text = call.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let is_plain = call.words.iter().all(|word| {
-        word.is_literal() && word.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:=@".contains(&byte))
-    });
-    let is_placeholder = text.contains("path/to");
-    (is_plain && !is_placeholder && call.words.len() > 1 && text.len() <= LONGEST_COMMAND && masked(&text) == text)
-        .then_some(text)
+    let is_example =
+        text.contains("path/to") || !call.words.iter().all(|word| word.is_literal() && is_plain_word(&word.text));
+    if is_example {
+        // `uv run pytest path/to/test.py` stands for any arguments. A later step narrows that again if it must.
+        let is_specific = !open.is_open_runner() && open.program.is_some_and(|program| program.runs.is_empty());
+        return (has_arguments && is_specific && !PROGRAMS.takes_subcommand(&prefix)).then(|| format!("{prefix} *"));
+    }
+    (call.words.len() > 1 && text.len() <= LONGEST_COMMAND && masked(&text) == text).then_some(text)
+}
+
+fn is_plain_word(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:=@".contains(&byte))
 }

@@ -166,6 +166,9 @@ impl HardenReport<'_> {
                 (None, Some((title, remedy))) if !remedy.starts_with("lineup-lint ") => {
                     lines.push((title.as_str(), format!("{place}{title}. By hand: {remedy}.")))
                 }
+                (None, Some(_)) if leak.is_by_command() => {
+                    lines.push(("", format!("{place}{}. By hand: allow only the exact commands.", leak.message)))
+                }
                 (None, _) => lines.push(("", format!("{place}{}.", leak.message))),
             }
         }

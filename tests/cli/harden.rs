@@ -193,3 +193,28 @@ fn a_forks_code_is_left_to_be_mended_at_its_checkout() {
     assert!(run.status == 1 && run.stdout.contains("check out the base branch"), "{}", run.stdout);
     assert_eq!(world.read(WORKFLOW), text);
 }
+
+#[test]
+fn it_proposes_only_rules_that_somebody_would_use() {
+    let rules = ["git -C *", "git log -*", "npm --prefix web*", "tools/*", "git pull --ff-only *", "uv run *"];
+    let rules = rules.map(|pattern| format!("Bash({pattern})"));
+    let world = World::with(&[
+        (SETTINGS, &allowing(&rules.each_ref().map(String::as_str))),
+        ("tools/lint.sh", "true\n"),
+        ("tools/notes.txt", "\n"),
+        ("CLAUDE.md", "Run one test with `uv run pytest path/to/test.py::name`."),
+    ]);
+    assert_eq!(world.run(&["harden", "--no-sandbox", "--write"]).status, 0);
+    assert_eq!(
+        settings(&world)["permissions"]["allow"],
+        json!(["Bash(tools/lint.sh *)", "Bash(git pull --ff-only)", "Bash(uv run pytest *)"])
+    );
+}
+
+#[test]
+fn a_job_that_posts_through_a_wide_rule_still_posts() {
+    let world = World::with(&[(WORKFLOW, &workflow("prompt: Go.\nclaude_args: --allowedTools \"Bash(gh *)\""))]);
+    assert_eq!(world.run(&["harden", "--write"]).status, 0);
+    let text = world.read(WORKFLOW);
+    assert!(text.contains("Bash(gh pr comment *)") && !text.contains("Bash(gh *)"), "{text}");
+}

@@ -47,6 +47,7 @@ pub struct Action {
     pub signing_in_actions: Names,
     pub fork_marks: Names,
     pub posting_calls: Names,
+    pub posting_patterns: Names,
     pub pushing_calls: Names,
     pub writers_activities: Names,
     pub stranger_associations: Names,
