@@ -55,6 +55,8 @@ pub fn create(path: &Path, text: &str) -> io::Result<()> {
     file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }
 
+const SWITCHES: [&str; 4] = ["0", "1", "true", "false"];
+
 /// What a patch shows in place of a line that may hold a secret.
 pub const HIDDEN_LINE: &str = "(hidden: it may hold a secret)";
 
@@ -67,7 +69,7 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     // In settings and workflows, a line nearby may well have to be hidden, after which the patch would not apply.
     let context = if name.ends_with(".md") { 3 } else { 1 };
     for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
-        patch += &format!("{}\n", hunk.header());
+        let (mut lines, mut dropped) = (String::new(), 0);
         for change in hunk.iter_changes() {
             let ((file, secrets), index) = match (change.old_index(), change.new_index()) {
                 (Some(index), _) => (&old, index),
@@ -75,10 +77,13 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
             };
             let text = change.value().trim_end_matches(['\r', '\n']);
             let (bom, rest) = text.split_at(if index == 0 && file.has_bom { '\u{feff}'.len_utf8() } else { 0 });
-            let shown = match secrets.touch(&file.line_range(index + 1))
-                && has_literal_value(rest)
-                && !is_rule_with_switches(rest)
-            {
+            let is_hidden = secrets.touch(&file.line_range(index + 1)) && !is_harmless(rest);
+            // A hunk needs no context at its start, so it still applies without such a line.
+            if is_hidden && lines.is_empty() && change.tag() == similar::ChangeTag::Equal {
+                dropped += 1;
+                continue;
+            }
+            let shown = match is_hidden {
                 true => HIDDEN_LINE.to_owned(),
                 false => rest.split('\t').map(printable).collect::<Vec<_>>().join("\t"),
             };
@@ -87,10 +92,32 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
             } else {
                 &change.value()[text.len()..]
             };
-            patch += &format!("{}{bom}{shown}{ending}", change.tag());
+            lines += &format!("{}{bom}{shown}{ending}", change.tag());
         }
+        let mut ops = hunk.ops().to_vec();
+        if let Some(similar::DiffOp::Equal { old_index, new_index, len }) = ops.first_mut() {
+            (*old_index, *new_index, *len) = (*old_index + dropped, *new_index + dropped, *len - dropped);
+        }
+        patch += &format!("{}\n{lines}", similar::udiff::UnifiedHunkHeader::new(&ops));
     }
     patch
+}
+
+/// Whether a line holds no secret, although it stands where one could or looks like one.
+fn is_harmless(line: &str) -> bool {
+    !has_literal_value(line) || is_rule_with_switches(line) || is_switch_or_tool(line)
+}
+
+/// `"DEBUG": "false"` in `env`, or a tool whose name mixes letters and digits, such as `"mcp__context7__*"`.
+fn is_switch_or_tool(line: &str) -> bool {
+    fn bare(text: &str) -> &str {
+        text.trim().trim_end_matches(',').trim_matches('"')
+    }
+    let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-*".contains(&byte));
+    match line.split_once(':') {
+        Some((key, value)) => is_name(bare(key)) && masked(key) == key && SWITCHES.contains(&bare(value)),
+        None => line.trim_start().starts_with("\"mcp__") && is_name(bare(line)),
+    }
 }
 
 /// A key that only opens a block, or whose value is one of GitHub's expressions, holds no secret.
@@ -104,8 +131,7 @@ fn has_literal_value(line: &str) -> bool {
 /// A rule such as `Bash(CI=1 make)` is masked only because it sets a variable, and that value is no secret.
 fn is_rule_with_switches(line: &str) -> bool {
     let Some(command) = line.trim_start().strip_prefix("\"Bash(") else { return false };
-    let is_switch =
-        |word: &&str| word.split_once('=').is_some_and(|(_, value)| ["0", "1", "true", "false"].contains(&value));
+    let is_switch = |word: &&str| word.split_once('=').is_some_and(|(_, value)| SWITCHES.contains(&value));
     let rest = command.split(' ').skip_while(is_switch).collect::<Vec<_>>().join(" ");
     rest != command && masked(&rest) == rest
 }

@@ -218,3 +218,18 @@ fn a_job_that_posts_through_a_wide_rule_still_posts() {
     let text = world.read(WORKFLOW);
     assert!(text.contains("Bash(gh pr comment *)") && !text.contains("Bash(gh *)"), "{text}");
 }
+
+#[test]
+fn the_patch_applies_beside_lines_that_are_or_look_secret() {
+    let allow =
+        ["Bash(TOKEN=hunter-two ls)", "Bash(git log *)", "mcp__context7__*", "Bash(node *)", "mcp__context7__a"];
+    let text = format!("{:#}\n", json!({"permissions": {"allow": allow}, "env": {"QUIET": "false"}}));
+    let world = World::with(&[(SETTINGS, &text)]);
+    world.commit();
+    for flags in [&["harden"][..], &["harden", "--no-sandbox"]] {
+        let patch = world.run(flags).stdout;
+        assert!(patch.contains("@@") && !patch.contains("hunter") && !patch.contains("hidden"), "{patch}");
+        world.write("~/a.patch", &patch);
+        world.git(&["apply", "--check", &world.path("~/a.patch").to_string_lossy()]);
+    }
+}
