@@ -38,7 +38,9 @@ impl Instructions {
                 for range in markdown::imports(&file.text) {
                     let written = file.slice(range.start + 1..range.end);
                     let path = paths::absolute(file.path.parent().unwrap_or(project), written);
+                    // A name that ends in a slash points the reader to a folder, and is not meant as an import.
                     if written.starts_with(['~', '/'])
+                        || written.ends_with('/')
                         || !path.starts_with(paths::repository_root(project).unwrap_or(project))
                     {
                         continue;

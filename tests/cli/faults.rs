@@ -204,3 +204,22 @@ fn denying_one_tool_and_allowing_its_sibling_is_a_choice() {
         assert_eq!(found("deny-bypassable", &[(SETTINGS, &settings.to_string())], &[]), expected, "{denied}");
     }
 }
+
+#[test]
+fn what_loses_nothing_is_not_reported() {
+    for (file, expected) in [(".mcp.json", ""), ("./.mcp.json", ""), ("ci/servers.json", "warning")] {
+        let step = workflow(&format!("claude_args: --mcp-config {file}"));
+        assert_eq!(found("workflow-input-ignored", &[(WORKFLOW, &step)], &[]), expected, "{file}");
+    }
+    assert_eq!(found("linked-file-missing", &[(SETTINGS, "{}"), ("CLAUDE.md", "Plans go in @./docs/plans/")], &[]), "");
+    let settings = json!({"permissions": {"allow": ["Bash(node *)"], "deny": ["Bash(* && *)"]}});
+    assert_eq!(found("deny-bypassable", &[(SETTINGS, &settings.to_string())], &[]), "");
+}
+
+#[test]
+fn a_route_of_two_commands_is_named_by_the_one_that_prepares_it() {
+    let settings =
+        json!({"permissions": {"allow": ["Bash(git config *)", "Bash(git status)"], "deny": ["Bash(id *)"]}});
+    let said = World::with(&[(SETTINGS, &settings.to_string())]).run(&["check", "--select", "deny-bypassable"]).stdout;
+    assert!(said.contains("`Bash(git config *)` allows `git config core.fsmonitor"), "{said}");
+}

@@ -2,6 +2,7 @@
 
 use super::Ignored;
 use super::arguments::{Argument, Arguments, has_expression};
+use crate::host::layout;
 use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Flag, GivenSettings, JsonFile, LaunchDoubt, Layer, tool_list};
 use crate::source::Located;
 use crate::syntax::{Node, Value};
@@ -55,7 +56,10 @@ impl StepReader<'_> {
                 ("settings", Some(value), _) => self.add_settings(value, Layer::Given),
                 ("permission-prompt-tool", ..) => self.doubt_prompts(flag),
                 ("mcp-config", ..) if self.answers_mentions && expression.is_none() => {
-                    if values.iter().any(|value| !value.text.trim_start().starts_with('{')) {
+                    // The project's own file is loaded without the flag.
+                    let is_kept =
+                        |text: &str| text.starts_with('{') || text.trim_start_matches("./") == layout::MCP_CONFIG;
+                    if !values.iter().all(|value| is_kept(value.text.trim())) {
                         self.ignore(Ignored::ServersFile, flag.span());
                     }
                     self.add_key("--mcp-config", values);

@@ -6,6 +6,7 @@ use crate::host::permissions::{PermissionRule, language};
 use crate::rules::prelude::*;
 use crate::rules::wording::routes;
 use crate::source::limits;
+use crate::syntax::shell::{Construct, Line};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -37,7 +38,7 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
     let (analyzer, actor, place) =
         (Analyzer::new(file.session, &file.context.sources), file.actor(), &file.session.place);
     let by_tool = grouped(rules, |rule| rule.tool.clone());
-    let sampled = by_tool.iter().flat_map(|(_, rules)| rules.iter().filter(|rule| !rule.is_negation()).take(SAMPLED));
+    let sampled = by_tool.iter().flat_map(|(_, rules)| rules.iter().filter(|rule| can_stop(rule)).take(SAMPLED));
     let bound = analyzer.bound(&actor);
     // Code that is planted in a file gets round every rule alike, and so do the read-only commands. One route proves each.
     let mut proven = HashMap::<String, Reach>::default();
@@ -97,6 +98,15 @@ fn by_routes(file: &RuleFile, rules: Vec<&Arc<PermissionRule>>) -> Vec<Finding> 
         Some(Finding { risk, ..finding })
     });
     findings.collect()
+}
+
+/// A rule for `a && b` matches no call, which `permission-rule-misses` reports.
+fn can_stop(rule: &PermissionRule) -> bool {
+    let spans_commands = |pattern: &CommandPattern| {
+        let sample = pattern.sample();
+        !pattern.is_exact() && sample.contains(['&', ';', '|']) && Line::parse(&sample).has(Construct::Sequence)
+    };
+    !rule.is_negation() && !rule.command_pattern().is_some_and(spans_commands)
 }
 
 /// An author who denies `Edit` and allows `Write`, each by its bare name, has chosen between the tools.

@@ -86,15 +86,18 @@ pub fn explain(reach: &Reach, place: &Place) -> String {
     let by = last.actor.as_ref().map(|actor| format!("as {}, ", code(actor))).unwrap_or_default();
     let call = |step: &Step| verbatim(input_of(step)["command"].as_str().unwrap_or(&call_of(step, place)));
     let planting = steps.iter().find_map(|step| Some((step, step.plants.as_ref()?)));
-    match (planting, allowance(&last.grounds)) {
-        (Some((step, path)), runner) => {
+    // Where one command prepares another, as `git config` does for `git status`, the first is the one to name.
+    let acting = steps.iter().find(|step| step.input["command"].is_string()).unwrap_or(last);
+    match (planting, allowance(&acting.grounds)) {
+        (Some((step, path)), _) => {
+            let runner = allowance(&last.grounds);
             let writer = allowance(&step.grounds).unwrap_or_else(|| call(step));
             let is_command = last.plants.is_none() && last.input["command"].as_str().is_some_and(|line| line != "pwd");
             let runner = if is_command { runner.unwrap_or_else(|| call(last)) } else { "a hook".to_owned() };
             format!("{by}{writer} lets it write {}, which {runner} then runs", code(&place.write(path)))
         }
-        (None, Some(allowance)) => format!("{by}{allowance} allows {}", call(last)),
-        (None, None) => format!("{by}{} needs no rule", call(last)),
+        (None, Some(allowance)) => format!("{by}{allowance} allows {}", call(acting)),
+        (None, None) => format!("{by}{} needs no rule", call(acting)),
     }
 }
 
