@@ -103,21 +103,15 @@ pub fn patch(fixed: &Fixed, name: &str) -> String {
     patch
 }
 
-/// Whether a line holds no secret, although it stands where one could or looks like one.
+/// Whether a line holds no secret, although it stands where one could.
 fn is_harmless(line: &str) -> bool {
-    !has_literal_value(line) || is_rule_with_switches(line) || is_switch_or_tool(line)
+    !has_literal_value(line) || is_rule_with_switches(line) || is_switch(line)
 }
 
-/// `"DEBUG": "false"` in `env`, or a tool whose name mixes letters and digits, such as `"mcp__context7__*"`.
-fn is_switch_or_tool(line: &str) -> bool {
-    fn bare(text: &str) -> &str {
-        text.trim().trim_end_matches(',').trim_matches('"')
-    }
-    let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-*".contains(&byte));
-    match line.split_once(':') {
-        Some((key, value)) => is_name(bare(key)) && masked(key) == key && SWITCHES.contains(&bare(value)),
-        None => line.trim_start().starts_with("\"mcp__") && is_name(bare(line)),
-    }
+/// A line such as `"DEBUG": "false"` in `env`.
+fn is_switch(line: &str) -> bool {
+    let Some((key, value)) = line.split_once(':') else { return false };
+    masked(key) == key && SWITCHES.contains(&value.trim().trim_end_matches(',').trim_matches('"'))
 }
 
 /// A key that only opens a block, or whose value is one of GitHub's expressions, holds no secret.
@@ -131,8 +125,8 @@ fn has_literal_value(line: &str) -> bool {
 /// A rule such as `Bash(CI=1 make)` is masked only because it sets a variable, and that value is no secret.
 fn is_rule_with_switches(line: &str) -> bool {
     let Some(command) = line.trim_start().strip_prefix("\"Bash(") else { return false };
-    let is_switch = |word: &&str| word.split_once('=').is_some_and(|(_, value)| SWITCHES.contains(&value));
-    let rest = command.split(' ').skip_while(is_switch).collect::<Vec<_>>().join(" ");
+    let sets_switch = |word: &&str| word.split_once('=').is_some_and(|(_, value)| SWITCHES.contains(&value));
+    let rest = command.split(' ').skip_while(sets_switch).collect::<Vec<_>>().join(" ");
     rest != command && masked(&rest) == rest
 }
 

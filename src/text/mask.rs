@@ -169,6 +169,10 @@ fn secret_start(word: &str, lower: &str) -> Option<usize> {
     if let Some(equals) = word.find('=') {
         return Some(if is_plain(&word[..equals], false) { equals + 1 } else { 0 });
     }
+    // A server's name may mix letters and digits, as in `mcp__context7__query`.
+    if word.starts_with("mcp__") && !word.contains(':') {
+        return None;
+    }
     let after_mark = word
         .find(':')
         .filter(|colon| MARKS.iter().any(|mark| lower[..*colon].contains(mark)) || word[*colon..].contains('@'));
