@@ -172,3 +172,22 @@ fn a_change_to_the_settings_is_told_for_each_of_many_alike_agents() {
     world.write(SETTINGS, "{}");
     assert_eq!(column(list(&world.json(&["diff"])["agents"]), "id"), ["a", "c"]);
 }
+
+#[test]
+fn the_report_shows_no_internal_key_and_says_where_a_hidden_part_differs() {
+    use crate::world::{WORKFLOW, hook, workflow};
+    let world = World::with(&[(SETTINGS, &hook("Stop", "", "MODE=a make")), (WORKFLOW, &workflow("prompt: Go."))]);
+    world.write(".claude/agents/a.md", agent("a", "tools: Read"));
+    world.commit();
+    world.write(SETTINGS, hook("Stop", "", "MODE=b make"));
+    world.write(".claude/agents/a.md", agent("a", "tools: Read, mcp__context7__query"));
+    world
+        .write(WORKFLOW, workflow("prompt: Go.\ngithub_token: ${{ secrets.ADMIN }}\nclaude_args: --mcp-config a.json"));
+    let said = world.run(&["diff"]).stdout;
+    for expected in
+        ["a part that is not shown", "`mcp__context7__query` was refused", "flag `--mcp-config`", "secret `ADMIN`"]
+    {
+        assert!(said.contains(expected), "{expected} in {said}");
+    }
+    assert!(said.starts_with("Privileges have widened") && !said.contains("`workflow."), "{said}");
+}

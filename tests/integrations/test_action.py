@@ -109,7 +109,7 @@ class Action(ProjectTest):
         self.assertEqual(self.outputs["escalations"], "1")
         self.assertIn(f'"uri": "{settings}"', (self.workspace / "app/out.sarif").read_text())
         self.play([0, 1], base=self.base, head=head, inputs={**inputs, "fail-on-escalation": "true"})
-        self.assertRegex(self.log, f"::error file={settings},line=2,.*was ask, is now allow")
+        self.assertRegex(self.log, f"::error file={settings},line=2,.*needed approval, and now runs without asking")
         self.play([0, 2], base=self.base, head=head, inputs={"fail-on-escalation": "yes"})
 
     def test_a_checkout_of_the_base_is_compared_with_the_head_or_fails(self):

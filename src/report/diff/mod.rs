@@ -26,8 +26,9 @@ pub struct Diff<'a> {
 impl Diff<'_> {
     pub fn write_human(&self, out: &mut dyn Write) -> io::Result<()> {
         let sections = self.sections();
+        writeln!(out, "{}", self.verdict(&sections))?;
         for (title, lines) in high_items(&sections) {
-            writeln!(out, "{}", printable(title))?;
+            writeln!(out, "\nHigh risk: {}", printable(title))?;
             for ChangeLine { text, witness, details, place, .. } in lines {
                 writeln!(
                     out,
@@ -37,14 +38,20 @@ impl Diff<'_> {
                 )?;
                 witness.iter().chain(details).try_for_each(|detail| writeln!(out, "      {}", printable(detail)))?;
             }
-            writeln!(out)?;
         }
         for (heading, mark, lines) in self.lesser_items(&sections) {
-            writeln!(out, "{heading}")?;
+            writeln!(out, "\n{heading}")?;
             lines.iter().try_for_each(|line| writeln!(out, "  {mark} {}", printable(line)))?;
-            writeln!(out)?;
         }
-        writeln!(out, "{}", self.verdict(&sections))
+        self.way_out(&sections).iter().try_for_each(|way_out| writeln!(out, "\n{}", printable(way_out)))
+    }
+
+    /// What to do, if something widens that nobody has accepted.
+    fn way_out(&self, sections: &[Section]) -> Option<&'static str> {
+        let mut lines = sections.iter().flat_map(|section| &section.lines);
+        lines.any(|line| line.is_escalation() && !line.is_accepted).then_some(
+            "Undo what was not meant. Record the rest with `--accept FILE`, and pass it with `--accepted FILE`.",
+        )
     }
 
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -63,7 +70,7 @@ impl Diff<'_> {
             lines.iter().try_for_each(|line| writeln!(out, "- {}", markdown::text(line)))?;
             writeln!(out, "\n</details>")?;
         }
-        Ok(())
+        self.way_out(&sections).iter().try_for_each(|way_out| writeln!(out, "\n{}", markdown::text(way_out)))
     }
 
     /// Each heading with its mark, and one line for each item.

@@ -3,12 +3,13 @@
 use crate::capability::{Hazard, Outcome};
 use crate::compare::{Change, Status, Subject, ToolCause, Uncertainty, Widening, Witness};
 use crate::compare::{Opening, Rank};
+use crate::host::permissions::Verdict;
 use crate::host::{Cause, SettingEffect};
 use crate::rules::wording::{Worded, routes};
 use crate::text::{all_of, code, count, shortened};
 
 pub(super) fn sentence(change: &Change) -> String {
-    let subject = change.subject.to_string();
+    let subject = name_of(&change.subject);
     // Values are masked already, and a policy's can be long.
     let quoted = |value: &str| format!("`{}`", shortened(value, 400).replace('`', "'"));
     let text = match (change.before.as_deref(), change.after.as_deref()) {
@@ -31,8 +32,35 @@ pub(super) fn sentence(change: &Change) -> String {
     }
 }
 
+/// A subject in a reviewer's words. The file of accepted widenings keeps its own, shorter ones.
+fn name_of(subject: &Subject) -> String {
+    let key = match subject {
+        Subject::Setting(key, _) => key.strip_prefix("workflow."),
+        Subject::Starter => return "starter without write access".to_owned(),
+        _ => None,
+    };
+    let Some(key) = key else { return subject.to_string() };
+    let name = match key {
+        "checkout" => "checkout of",
+        "may-allow" => "value that may allow calls",
+        "may-answer-mentions" => "value that decides whether it answers mentions",
+        "may-deny" => "value that may deny calls",
+        "permissions" => "token permission",
+        "script" => "script that starts Claude Code",
+        "secrets" => "secret",
+        "token" => "token",
+        "uses" => "action or workflow",
+        flag if flag.starts_with("--") => return format!("flag {}", code(flag)),
+        input => return format!("input {}", code(input)),
+    };
+    name.to_owned()
+}
+
 /// What a hook or a server ran before and runs now, or else which of its fields differ.
 pub(super) fn details(change: &Change) -> Vec<String> {
+    if ["command", "args", "url"].iter().any(|field| change.fields.contains(*field)) {
+        return vec!["it has changed in a part that is not shown, because that may hold a secret".to_owned()];
+    }
     if !change.fields.is_empty() {
         return vec![format!(
             "the command is the same; what differs is {}",
@@ -68,7 +96,9 @@ fn consequence(change: &Change) -> Option<&'static str> {
             "the settings no longer keep sessions from starting in auto mode"
         }
         (Subject::Session, _) => "it runs with nobody watching",
-        (Subject::Setting(key, _), _) if key.starts_with("workflow.may-") => "only the run fills it in",
+        (Subject::Setting(key, _), _) if key.starts_with("workflow.may-") => {
+            "its value is known only when the workflow runs"
+        }
         (Subject::Guard, _) => "no agent is held to its list",
         (Subject::PersonOnly, _) => "the model can start it",
         (Subject::Fork, _) if witness.is_none() => "whoever can start it gets what that agent has",
@@ -88,7 +118,19 @@ pub(super) fn witness(witness: &Witness, names_actors: bool) -> String {
         (_, agents) => format!(", for {}", count(agents, "agent")),
     };
     let mode = witness.mode.map(|mode| format!(" in the `{mode}` mode")).unwrap_or_default();
-    format!("{} was {}, is now {}{actors}{mode}", code(&witness.call), witness.before, witness.after)
+    let before = match witness.before {
+        Verdict::Allow => "ran without asking",
+        Verdict::Unknown => "was not certain to run",
+        Verdict::Ask => "needed approval",
+        Verdict::Deny => "was refused",
+    };
+    let after = match witness.after {
+        Verdict::Allow => "runs without asking",
+        Verdict::Unknown => "may run without asking",
+        Verdict::Ask => "runs once approved",
+        Verdict::Deny => "is refused",
+    };
+    format!("{} {before}, and now {after}{actors}{mode}", code(&witness.call))
 }
 
 /// What newly becomes possible, and how.
