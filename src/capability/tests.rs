@@ -26,7 +26,7 @@ fn tools(route: &Reach) -> Vec<&str> {
 
 #[test]
 fn what_a_rule_opens_follows_from_its_program() {
-    let cases: [(&[&str], &str, Level); 28] = [
+    let cases: [(&[&str], &str, Level); 37] = [
         (&[], "Read(.env)", Open),
         (&[], "Read(secrets/key)", Open),
         (&[], "Read(~/.netrc)", Open),
@@ -48,6 +48,15 @@ fn what_a_rule_opens_follows_from_its_program() {
         (&["Bash(git -C * status *)"], CODE, Open),
         (&["Bash(git pull --ff-only *)"], CODE, Open),
         (&["Bash(gh *)"], CODE, Open),
+        (&["Bash(export *)", "Bash(git status)"], CODE, Open),
+        (&["Bash(export A=1 *)", "Bash(git status)"], CODE, Unknown),
+        (&["Bash(export XDG_CONFIG_HOME=h)", "Bash(git status)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(XDG_CONFIG_HOME=h git status)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(XDG_CONFIG_HOME='h' git status)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(env XDG_CONFIG_HOME=h git status)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(NO_COLOR=1 git status)", "Edit(**)"], CODE, Closed),
+        (&["Bash(tar -xf a.tar)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(history *)"], "Write(~/new.txt)", Unknown),
         (&["Bash(timeout 30 *)"], CODE, Open),
         (&["Bash(git rebase --continue *)"], CODE, Unknown),
         (&["Bash(python3 --version *)"], CODE, Unknown),

@@ -84,9 +84,10 @@ fn is_whole_command(usage: &Usage) -> bool {
     let stem = usage.stem();
     let lacks_subcommand =
         PROGRAMS.takes_subcommand(&stem) || (PROGRAMS.takes_subcommand(&usage.name) && usage.past_options().is_some());
-    let lacks_operand = usage.program.is_some_and(|program| !program.builds)
-        && usage.arguments.iter().all(|word| word.starts_with('-'))
-        && (usage.arguments.is_empty() || !usage.name.contains(' '));
+    let lacks_operand =
+        usage.program.is_some_and(|program| !program.builds || (!program.runs.is_empty() && !usage.name.contains(' ')))
+            && usage.arguments.iter().all(|word| word.starts_with('-'))
+            && (usage.arguments.is_empty() || !usage.name.contains(' '));
     !usage.is_open_runner() && !lacks_subcommand && !lacks_operand && !stem.ends_with(['-', '/', ':'])
 }
 

@@ -104,13 +104,16 @@ impl Usage {
     }
 
     pub fn of_command(command: &Command) -> Self {
-        Self::of_words(&command.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>(), false)
+        let usage = Self::of_words(&command.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>(), false);
+        let mut values = command.assignments.iter().filter_map(|assignment| assignment.value.as_ref());
+        Self { has_loading_prefix: usage.has_loading_prefix || values.any(|value| may_name_file(&value.text)), ..usage }
     }
 
     /// The program of a command, past any variables and runners.
     pub fn of_words(words: &[&str], is_open: bool) -> Self {
         let mut start = words.iter().take_while(|word| word.contains('=')).count();
-        let mut has_loading_prefix = words[..start].iter().any(|word| word.contains(['/', '.']));
+        let sets_file = |word: &&str| word.split_once('=').is_some_and(|(_, value)| may_name_file(value));
+        let mut has_loading_prefix = words[..start].iter().any(sets_file);
         for _ in 0..MOST_RUNNERS {
             let Some((runner, length)) = PROGRAMS.find(&words[start..]).filter(|(program, _)| program.passes) else {
                 break;
@@ -125,8 +128,9 @@ impl Usage {
             if inner + runner.operands >= words.len() {
                 break;
             }
+            let sets_variable = words[start..inner].iter().filter(|word| !word.starts_with('-')).any(sets_file);
+            has_loading_prefix |= runner.builds || sets_variable;
             start = inner + runner.operands;
-            has_loading_prefix |= runner.builds;
         }
         // A project's own `scripts/test` is not the program of that name, and nor is its `bin/test`.
         let is_installed = |word: &str| {
@@ -219,6 +223,11 @@ impl Usage {
     pub fn stem(&self) -> String {
         std::iter::once(&self.head).chain(&self.arguments).map(String::as_str).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Whether a variable's value may name a file or a folder that the program then loads, as in `XDG_CONFIG_HOME=conf git`.
+fn may_name_file(value: &str) -> bool {
+    !matches!(value, "true" | "false") && !value.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[cfg(test)]

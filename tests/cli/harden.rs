@@ -196,7 +196,8 @@ fn a_forks_code_is_left_to_be_mended_at_its_checkout() {
 
 #[test]
 fn it_proposes_only_rules_that_somebody_would_use() {
-    let rules = ["git -C *", "git log -*", "npm --prefix web*", "tools/*", "git pull --ff-only *", "uv run *"];
+    let rules =
+        ["git -C *", "git log -*", "sqlite3 *", "npm --prefix web*", "tools/*", "git pull --ff-only *", "uv run *"];
     let rules = rules.map(|pattern| format!("Bash({pattern})"));
     let world = World::with(&[
         (SETTINGS, &allowing(&rules.each_ref().map(String::as_str))),

@@ -98,7 +98,8 @@ fn every_route_of_the_catalog_works() {
             // Claude Code checks the paths of these commands, and asks about one outside the project.
             let is_checked = permissions["file-commands"].get(name).is_some() && entry.get("script").is_none();
             let effects = effects.map(|effect| if is_checked && effect == "writes" { "writes inside" } else { effect });
-            let next = entry.get("then").map(|line| format!("Bash({})", line.as_str().unwrap()));
+            let chained = entry.get("runs").and_then(|runs| Some(runs[0].as_str()?.split_once(" && ")?.1));
+            let next = entry.get("then").and_then(toml::Value::as_str).or(chained).map(|line| format!("Bash({line})"));
             let with_next = |rule: &String| std::iter::once(rule.clone()).chain(next.clone()).collect::<Vec<_>>();
             let mut own: Vec<_> = effects.map(|effect| (with_next(&open), effect)).collect();
             if name == key && entry.get("runs").is_some() {
