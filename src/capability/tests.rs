@@ -26,7 +26,7 @@ fn tools(route: &Reach) -> Vec<&str> {
 
 #[test]
 fn what_a_rule_opens_follows_from_its_program() {
-    let cases: [(&[&str], &str, Level); 37] = [
+    let cases: [(&[&str], &str, Level); 39] = [
         (&[], "Read(.env)", Open),
         (&[], "Read(secrets/key)", Open),
         (&[], "Read(~/.netrc)", Open),
@@ -56,6 +56,8 @@ fn what_a_rule_opens_follows_from_its_program() {
         (&["Bash(env XDG_CONFIG_HOME=h git status)", "Edit(**)"], CODE, Unknown),
         (&["Bash(NO_COLOR=1 git status)", "Edit(**)"], CODE, Closed),
         (&["Bash(tar -xf a.tar)", "Edit(**)"], CODE, Unknown),
+        (&["Bash(test*)"], CODE, Unknown),
+        (&["Bash(test *)", "Bash(git status*)"], CODE, Closed),
         (&["Bash(history *)"], "Write(~/new.txt)", Unknown),
         (&["Bash(timeout 30 *)"], CODE, Open),
         (&["Bash(git rebase --continue *)"], CODE, Unknown),

@@ -60,8 +60,12 @@ impl Usage {
             // The words of such a pattern do not say which program gets the arguments.
             return vec![Self { program: None, ..usage }];
         }
-        let subcommands = if usage.is_open { usage.subcommands(ending) } else { Vec::new() };
-        [vec![usage], subcommands].concat()
+        let word = words.get(usage.start).copied().unwrap_or_default();
+        let longer = if usage.is_open && !is_projects_own(word) { usage.subcommands(ending) } else { Vec::new() };
+        // `ls*` also matches every program whose name starts so, and the table cannot know them all.
+        let ends_in_name = ending == Ending::Text && usage.start + 1 == words.len() && usage.program.is_some();
+        let others = ends_in_name.then(|| Self { head: format!("{}*", usage.head), program: None, ..usage.clone() });
+        [vec![usage], longer, Vec::from_iter(others)].concat()
     }
 
     /// The interpreter of a pattern that ends inside its code, such as `python3 -c 'import *`.
@@ -132,12 +136,8 @@ impl Usage {
             has_loading_prefix |= runner.builds || sets_variable;
             start = inner + runner.operands;
         }
-        // A project's own `scripts/test` is not the program of that name, and nor is its `bin/test`.
-        let is_installed = |word: &str| {
-            word.ends_with("gradlew") || (word.contains("bin/") && !word.trim_start_matches("./").starts_with("bin/"))
-        };
         let word = words.get(start).copied().unwrap_or_default();
-        let found = if word.contains('/') && !is_installed(word) { None } else { PROGRAMS.find(&words[start..]) };
+        let found = if is_projects_own(word) { None } else { PROGRAMS.find(&words[start..]) };
         let (head, arguments) = words.split_at(words.len().min(start + found.map_or(1, |(_, length)| length)));
         let name = [&[unversioned(word)], head.get(start + 1..).unwrap_or_default()].concat().join(" ");
         Self {
@@ -225,6 +225,12 @@ impl Usage {
     }
 }
 
+/// A project's own `scripts/test` is not the program of that name, and nor is its `bin/test`.
+fn is_projects_own(program: &str) -> bool {
+    let is_in_bin = program.contains("bin/") && !program.trim_start_matches("./").starts_with("bin/");
+    program.contains('/') && !is_in_bin && !program.ends_with("gradlew")
+}
+
 /// Whether a variable's value may name a file or a folder that the program then loads, as in `XDG_CONFIG_HOME=conf git`.
 fn may_name_file(value: &str) -> bool {
     !matches!(value, "true" | "false") && !value.bytes().all(|byte| byte.is_ascii_digit())
@@ -255,6 +261,12 @@ mod tests {
         for fixed in ["pnpm -F web test", "python3 -c 'a()'", "python3 '", "python3 a.py '", "git commit -m '"] {
             assert!(!is_runner(fixed), "{fixed}");
         }
+    }
+
+    #[test]
+    fn a_folder_of_scripts_holds_no_program_of_the_table() {
+        let is_runner = |fixed: &str| Usage::of_pattern(fixed, Ending::Text).iter().any(Usage::is_open_runner);
+        assert!(is_runner(".venv/bin/") && !is_runner("scripts/") && !is_runner("./tools/ru"));
     }
 
     #[test]

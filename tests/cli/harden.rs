@@ -197,18 +197,18 @@ fn a_forks_code_is_left_to_be_mended_at_its_checkout() {
 #[test]
 fn it_proposes_only_rules_that_somebody_would_use() {
     let rules =
-        ["git -C *", "git log -*", "sqlite3 *", "npm --prefix web*", "tools/*", "git pull --ff-only *", "uv run *"];
+        ["git -C *", "git log -*", "sqlite3 *", "npm --prefix web*", "tools/bin/*", "git pull --ff-only *", "uv run *"];
     let rules = rules.map(|pattern| format!("Bash({pattern})"));
     let world = World::with(&[
         (SETTINGS, &allowing(&rules.each_ref().map(String::as_str))),
-        ("tools/lint.sh", "true\n"),
-        ("tools/notes.txt", "\n"),
+        ("tools/bin/lint.sh", "true\n"),
+        ("tools/bin/notes.txt", "\n"),
         ("CLAUDE.md", "Run one test with `uv run pytest path/to/test.py::name`."),
     ]);
     assert_eq!(world.run(&["harden", "--no-sandbox", "--write"]).status, 0);
     assert_eq!(
         settings(&world)["permissions"]["allow"],
-        json!(["Bash(tools/lint.sh *)", "Bash(git pull --ff-only)", "Bash(uv run pytest *)"])
+        json!(["Bash(tools/bin/lint.sh *)", "Bash(git pull --ff-only)", "Bash(uv run pytest *)"])
     );
 }
 
