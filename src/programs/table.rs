@@ -17,6 +17,7 @@ type Names = Vec<&'static str>;
 pub struct Programs {
     pub examples: Names,
     pub relocating: Names,
+    script_text_flags: Names,
     pub(super) reporting_flags: Names,
     pub everyday: Names,
     pub(super) everyday_tasks: Names,
@@ -174,6 +175,11 @@ impl Programs {
     /// Whether a command or a task has a word such as `deploy`, so that a person should approve each run.
     pub fn is_drastic(&self, text: &str) -> bool {
         text.split(|character: char| !character.is_ascii_alphanumeric()).any(|word| self.drastic_words.contains(&word))
+    }
+
+    /// Whether a shell takes the next word for a script, as after `-c`.
+    pub fn is_script_flag(&self, word: &str) -> bool {
+        self.script_text_flags.contains(&word)
     }
 
     pub fn is_windows_shell(&self, program: &str) -> bool {

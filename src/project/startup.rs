@@ -43,7 +43,7 @@ impl Startup {
     pub fn of(autorun: &Autorun, session: &Session, sources: &Sources) -> Self {
         let line = autorun.target();
         // The script of `sh -c` is read by itself, because `line` joins the arguments without their quotes.
-        let shell_lines = autorun.words.windows(2).filter(|pair| matches!(pair[0].as_str(), "-c" | "-lc" | "/c"));
+        let shell_lines = autorun.words.windows(2).filter(|pair| PROGRAMS.is_script_flag(&pair[0]));
         let remote_code =
             shell_lines.filter_map(|pair| RemoteCode::of(&pair[1])).next().or_else(|| RemoteCode::of(&line));
         let mut startup = Self {

@@ -44,6 +44,8 @@ pub struct Command {
     pub redirections: Vec<Redirection>,
     /// Its here-strings.
     pub inputs: Vec<Word>,
+    /// Where the text of each of its here-documents is.
+    pub documents: Vec<Range<usize>>,
     /// It is the `cat` of `"$(cat <<'EOF' …)"`, which only quotes some text.
     pub is_quotation: bool,
 }

@@ -200,7 +200,10 @@ impl TreeWalk<'_> {
                     _ = self.line.constructs.insert(Construct::LiteralInput)
                 }
                 "heredoc_start" => _ = self.line.constructs.insert(Construct::ExpandingHeredoc),
-                "heredoc_body" => self.substitutions(part),
+                "heredoc_body" => {
+                    self.line.commands[at].documents.push(part.byte_range());
+                    self.substitutions(part);
+                }
                 "heredoc_end" | "file_descriptor" | "<<" | "<<-" => {}
                 "file_redirect" | "herestring_redirect" => self.redirect(part, at),
                 "word" | "string" | "raw_string" | "concatenation" | "number" => self.argument(part, at),
