@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Worded;
 use crate::capability::{Outcome, Reach};
+use crate::host::LaunchDoubt;
 use crate::host::permissions::Reason;
 use crate::host::{ACTION, SessionId, layout};
 use crate::project::{Context, Exposed};
@@ -19,7 +20,7 @@ const PAYLOAD: &str = "./any-code";
 pub fn name_of(reason: &Reason) -> String {
     match reason {
         Reason::Rule(rule) => command(&rule.text),
-        Reason::Mode(mode) => format!("the `{mode}` mode"),
+        Reason::Mode(mode) | Reason::Classifier(mode) => format!("the `{mode}` mode"),
         Reason::Sandbox => "the sandbox's approval".to_owned(),
         Reason::ExcludedFromSandbox => "this exclusion from the sandbox".to_owned(),
         Reason::SandboxLeaks => "this way out of the sandbox".to_owned(),
@@ -27,6 +28,11 @@ pub fn name_of(reason: &Reason) -> String {
         Reason::ModApproves => "this mod".to_owned(),
         Reason::ForkCode => "this checkout of a pull request's code".to_owned(),
         Reason::RunsByItself(line) => code(&shortened(&masked(line), SHOWN_COMMAND)),
+        Reason::InDoubt(LaunchDoubt::Expression) => "a value that only the run fills in".to_owned(),
+        Reason::InDoubt(LaunchDoubt::MissingSettings) => "a settings file that cannot be read".to_owned(),
+        Reason::InDoubt(LaunchDoubt::Unfollowed) => "code that lineup-lint cannot follow".to_owned(),
+        Reason::InDoubt(LaunchDoubt::PromptTool) => "the tool that answers the prompts".to_owned(),
+        Reason::InDoubt(LaunchDoubt::Scrubbing) => "this mode".to_owned(),
         Reason::InWorkingFolder => "this working folder".to_owned(),
         reason => reason.what(),
     }

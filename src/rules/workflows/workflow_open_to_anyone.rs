@@ -43,9 +43,12 @@ fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
         None => help.to_owned(),
     };
     let deed = step.starters.deed.unwrap_or("can start it");
+    // Where the files do not tell what the session may do, the worst is assumed and said to be so.
+    let doubt = run.session.launch.doubt.as_ref().filter(|_| harm.outcome != Some(Outcome::AnyCode));
+    let can = if doubt.is_some() { "may be able to" } else { "can" };
     let mut risk = Risk::new(
         RiskLevel::Critical,
-        format!("Anyone who {deed} can {} in the job {}", harm.what, code(&step.job)),
+        format!("Anyone who {deed} {can} {} in the job {}", harm.what, code(&step.job)),
         remedy,
     )
     .in_session(id);
@@ -55,7 +58,12 @@ fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
     let mut finding = Finding::new(
         &RULE,
         entrance,
-        format!("anyone can start {}, and have Claude {}", code(&id.to_string()), harm.what),
+        format!(
+            "anyone can start {}, and {}have Claude {}",
+            code(&id.to_string()),
+            if doubt.is_some() { "may be able to " } else { "" },
+            harm.what
+        ),
     );
     for cause in harm.causes.iter().take(4) {
         finding = finding.related([&cause.span], &cause.message);
@@ -90,7 +98,7 @@ fn running_code(run: &CiSession, context: &Context) -> Option<Harm> {
 fn leaking(run: &CiSession, context: &Context) -> Option<Harm> {
     let fetching = own(run, context, Outcome::AnyHost).find(|exposed| exposed.is_proven()).and_then(Exposed::main_line);
     let mut causes = match run.posting() {
-        Some(grounds) => of_grounds(run, &grounds, "can post text where anyone reads it"),
+        Some(grounds) => of_grounds(run, &grounds, "post text where anyone reads it"),
         None => fetching
             .map(|(span, reason)| vec![label(span, format!("{} can send text to any host", name_of(reason)))])?,
     };
@@ -132,7 +140,7 @@ fn pushing(run: &CiSession) -> Option<Harm> {
     if !holdings.can_push() {
         return None;
     }
-    let mut causes = of_grounds(run, &run.pushing()?, "can push a commit");
+    let mut causes = of_grounds(run, &run.pushing()?, "push a commit");
     causes.extend(
         holdings
             .writes
@@ -152,12 +160,17 @@ fn of_grounds(run: &CiSession, grounds: &[Ground], power: &str) -> Vec<Label> {
         Reason::Rule(rule) => Some((run.step.place_of(rule), &ground.reason)),
         reason => Some((ground.span.clone()?, reason)),
     });
-    lines.map(|(span, reason)| label(&span, format!("{} {power}", named(run, &span, reason)))).collect()
+    let labels = lines.map(|(span, reason)| {
+        let verb = if matches!(reason, Reason::InDoubt(_)) { "may let Claude" } else { "can" };
+        label(&span, format!("{} {verb} {power}", named(run, &span, reason)))
+    });
+    labels.collect()
 }
 
 /// A rule that the action adds is in no line of the workflow, so its name says where it comes from.
 fn named(run: &CiSession, span: &Span, reason: &Reason) -> String {
-    if run.step.is_from_action(span) { format!("{}, which the action adds,", name_of(reason)) } else { name_of(reason) }
+    let is_added = run.step.is_from_action(span) && !matches!(reason, Reason::InDoubt(_));
+    if is_added { format!("{}, which the action adds,", name_of(reason)) } else { name_of(reason) }
 }
 
 fn label(span: &Span, message: String) -> Label {
