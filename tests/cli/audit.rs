@@ -265,3 +265,57 @@ fn a_chain_of_tasks_past_the_limit_is_named() {
     ]);
     assert_eq!(list(&world.json(&["audit"])["unfollowed"]).len(), 1);
 }
+
+#[test]
+fn a_session_is_found_in_any_folder_and_inside_another_shell() {
+    let start = "claude -p Go --dangerously-skip-permissions";
+    let sourcing = "source \"$(dirname \"$0\")/bot.sh\"\n";
+    for step in [
+        format!("run: eval '{start}'"),
+        format!("run: |\n          bash <<'END'\n          {start}\n          END"),
+        "run: cd tools && ./bot.sh".to_owned(),
+        "run: ./bot.sh\n        working-directory: tools".to_owned(),
+        "run: bash tools/outer.sh".to_owned(),
+        "run: ./tools/plain".to_owned(),
+        "uses: ./.github/actions/bot".to_owned(),
+        format!("uses: nick-fields/retry@v3\n        with: {{command: {start}}}"),
+    ] {
+        let files = [
+            (WORKFLOW, &*job("issues", &format!("      - {step}\n"))),
+            ("tools/bot.sh", start),
+            ("tools/outer.sh", sourcing),
+            ("tools/plain", &format!("#!/bin/sh\n{start}\n")),
+            (".github/actions/bot/action.yml", "runs:\n  steps:\n    - run: bash ${{ github.action_path }}/go.sh\n"),
+            (".github/actions/bot/go.sh", start),
+            (SETTINGS, "{}"),
+        ];
+        assert_eq!(levels(&files), "critical", "{step}");
+    }
+}
+
+#[test]
+fn a_start_that_cannot_be_followed_is_named_and_not_told_as_certain() {
+    let token = "\n        env: {CLAUDE_CODE_OAUTH_TOKEN: '${{ secrets.KEY }}'}";
+    for (step, is_named) in [
+        ("run: python3 bot.py".to_owned(), true),
+        ("run: python3 notes.py".to_owned(), false),
+        ("run: node -e 'spawn(\"claude\", [\"--print\", text])'".to_owned(), true),
+        ("uses: actions/github-script@v7\n        with: {script: 'exec(`claude -p ${text}`)'}".to_owned(), true),
+        (format!("run: node other.js{token}"), true),
+        (format!("run: test -n \"$CLAUDE_CODE_OAUTH_TOKEN\"{token}"), false),
+        ("run: cp ci.json ~/.claude/settings.json && claude -p Go".to_owned(), true),
+        ("run: cat .claude/settings.json && claude -p Go".to_owned(), false),
+    ] {
+        let world = World::with(&[
+            (WORKFLOW, &job("issues", &format!("      - {step}\n"))),
+            ("bot.py", "subprocess.run([\"claude\", \"-p\", text])\n"),
+            ("notes.py", "\"\"\"It reads what `claude -p` printed.\"\"\"\n# run(\"claude -p\")\n"),
+            (SETTINGS, "{}"),
+        ]);
+        let report = world.json(&["audit"]);
+        assert_eq!(!list(&report["unfollowed"]).is_empty(), is_named, "{step}");
+        assert!(!report["risks"].to_string().contains("it depends on"), "{step}: {report:#}");
+        let messages = column(list(&report["risks"]), "message");
+        assert!(messages.iter().all(|message| !message.contains("issue can ")), "{step}: {messages:?}");
+    }
+}

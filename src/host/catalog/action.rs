@@ -39,6 +39,9 @@ pub struct Action {
     pub other_commands: Names,
     pub switches: Names,
     pub own_flags: Names,
+    printing_flags: Names,
+    pub command_inputs: Names,
+    pub own_token: &'static str,
     pub starting_marks: Names,
     pub sdk_marks: Names,
     pub sdk_calls: Names,
@@ -77,5 +80,16 @@ impl Action {
     /// Whether a workflow is generated from another file, so that nobody edits it.
     pub fn is_compiled(&self, workflow: &std::path::Path) -> bool {
         crate::source::paths::name(workflow).ends_with(self.compiled_ending)
+    }
+}
+
+impl Action {
+    pub fn is_own_flag(&self, word: &str) -> bool {
+        self.own_flags.contains(&word.split('=').next().unwrap_or_default())
+    }
+
+    /// Whether this word, after the program's name, shows that it starts a session.
+    pub fn starts_session(&self, word: &str) -> bool {
+        self.printing_flags.contains(&word) || self.is_own_flag(word)
     }
 }

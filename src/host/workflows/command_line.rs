@@ -3,9 +3,12 @@
 //! `claude -p "$BODY" --allowedTools Read` is one. So is the same line inside `bash -c '…'`, which is how a compiled
 //! GitHub Agentic Workflow has it.
 
+use std::ops::Range;
+
 use super::arguments::{Argument, replace_expressions};
+use super::code;
 use crate::host::ACTION;
-use crate::programs::Usage;
+use crate::programs::{MOST_SHELLS, PROGRAMS, Usage, nested_scripts};
 use crate::source::{Located, Span};
 use crate::syntax::shell::{Command, Construct, Expansion, Line, Word};
 
@@ -13,8 +16,6 @@ use crate::syntax::shell::{Command, Construct, Expansion, Line, Word};
 const EXPRESSION: &str = "$GHA_";
 /// It stands for a word that only the run fills in.
 const UNKNOWN_WORD: &str = "${{shell}}";
-/// Shells inside one another.
-const MOST_SHELLS: usize = 4;
 
 pub(super) enum Start {
     Command {
@@ -44,12 +45,15 @@ pub(super) fn starts_in(script: &Located) -> Vec<Start> {
 }
 
 fn in_shell(script: &Located, depth: usize) -> Vec<Start> {
-    if !may_start(&script.text) || depth > MOST_SHELLS {
+    if !may_start(&script.text) {
         return Vec::new();
+    }
+    if depth > MOST_SHELLS {
+        return vec![Start::Unfollowed(script.span())];
     }
     let whole = Line::parse(&script.text);
     if !whole.has(Construct::SyntaxError) {
-        return whole.commands.iter().flat_map(|command| in_command(script, command, depth)).collect();
+        return whole.commands.iter().flat_map(|command| in_command(script, &whole, command, depth)).collect();
     }
     // A long or unusual script may still have lines that parse alone.
     let (mut starts, mut start) = (Vec::new(), 0);
@@ -65,7 +69,8 @@ fn in_shell(script: &Located, depth: usize) -> Vec<Start> {
             continue;
         }
         let line = Line::parse(&piece.text);
-        let found: Vec<_> = line.commands.iter().flat_map(|command| in_command(&piece, command, depth)).collect();
+        let found: Vec<_> =
+            line.commands.iter().flat_map(|command| in_command(&piece, &line, command, depth)).collect();
         let mark = ACTION.starting_marks.iter().find_map(|mark| piece.text.find(mark));
         match mark {
             Some(at) if found.is_empty() && line.has(Construct::SyntaxError) => {
@@ -86,7 +91,7 @@ fn program_in(command: &Command) -> Option<usize> {
     let texts: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
     let usage = Usage::of_words(&texts, false);
     let is_program = |text: &&str| text.rsplit('/').next() == Some(ACTION.program) || text.starts_with(ACTION.package);
-    let is_own_flag = |text: &&str| ACTION.own_flags.contains(&text.split('=').next().unwrap_or_default());
+    let is_own_flag = |text: &&str| ACTION.is_own_flag(text);
     if let Some(harness) = texts.iter().position(|text| text.ends_with(ACTION.harness) && !text.contains(' ')) {
         return Some(harness + 1);
     }
@@ -97,14 +102,13 @@ fn program_in(command: &Command) -> Option<usize> {
     // Behind `docker run IMAGE` or a wrapper of the repository's own, it counts only with a flag that starts a session.
     let at = texts.iter().rposition(is_program)?;
     let may_pass = usage.program.is_none_or(|program| program.is_runner);
-    (may_pass && texts[at..].iter().any(|text| matches!(*text, "-p" | "--print") || is_own_flag(text))).then_some(at)
+    (may_pass && texts[at..].iter().any(|text| ACTION.starts_session(text))).then_some(at)
 }
 
-fn in_command(script: &Located, command: &Command, depth: usize) -> Vec<Start> {
+fn in_command(script: &Located, line: &Line, command: &Command, depth: usize) -> Vec<Start> {
     let located = |word: &Word| Located::new(&word.text, &script.slice(word.range.clone()).span());
     let Some((program, rest)) = program_in(command).and_then(|at| command.words.get(at..)?.split_first()) else {
-        let inner = command.words.windows(2).filter(|pair| matches!(pair[0].text.as_str(), "-c" | "-lc"));
-        return inner.flat_map(|pair| in_shell(&located(&pair[1]), depth + 1)).collect();
+        return inside(script, line, command, depth);
     };
     if rest.first().is_some_and(|word| ACTION.other_commands.contains(&word.text.as_str())) {
         return Vec::new();
@@ -151,6 +155,27 @@ fn in_command(script: &Located, command: &Command, depth: usize) -> Vec<Start> {
         }
     }
     vec![Start::Command { program: located(program).span(), arguments, prompt }]
+}
+
+/// The starts in the scripts and the code that another command is given.
+fn inside(script: &Located, line: &Line, command: &Command, depth: usize) -> Vec<Start> {
+    let located = |(text, range): (&str, Range<usize>)| Located::new(text, &script.slice(range).span());
+    let usage = Usage::of_command(command);
+    if usage.program.is_some_and(|program| program.script.is_some_and(|language| language != "sh")) {
+        return Vec::from_iter(code::start_in(&script.slice(code_of(command))).map(Start::Unfollowed));
+    }
+    let mut scripts = nested_scripts(line, command);
+    // A wrapper that the table lacks may be given a shell too, as in `sandbox -- bash -c '…'`.
+    if scripts.is_empty() && usage.program.is_none() {
+        let after_flag = command.words.windows(2).filter(|pair| PROGRAMS.is_script_flag(&pair[0].text));
+        scripts.extend(after_flag.map(|pair| (pair[1].text.as_str(), pair[1].range.clone())));
+    }
+    scripts.into_iter().flat_map(|inner| in_shell(&located(inner), depth + 1)).collect()
+}
+
+/// A command with its here-documents.
+fn code_of(command: &Command) -> Range<usize> {
+    command.range.start..command.documents.iter().map(|document| document.end).fold(command.range.end, usize::max)
 }
 
 fn unknown(word: &Located) -> Located {

@@ -4,6 +4,7 @@
 //! workflow itself, in a local composite action or in a local reusable workflow. Each one produces a [`Launch`].
 
 mod arguments;
+mod code;
 mod command_line;
 mod condition;
 mod doubts;

@@ -5,10 +5,13 @@ use super::command_line::Start;
 use super::holdings::{self, Holdings};
 use super::site::{Block, Site};
 use super::{Ignored, Starters, Step};
+use crate::host::layout;
 use crate::host::permissions::Place;
 use crate::host::{ACTION, CATALOG, DEFAULT_MODE, Flag, ForkCheckout, Launch, LaunchDoubt, Layer, SessionId};
+use crate::programs::Usage;
 use crate::source::{Located, Sources, Span, Spanned, paths};
 use crate::syntax::Entry;
+use crate::syntax::shell::{Line, Word};
 use crate::text::near_miss;
 
 pub(super) struct StepReader<'a> {
@@ -144,6 +147,9 @@ impl<'a> StepReader<'a> {
     /// The launch's first `own_layers` layers come from the action itself.
     fn finish(mut self, (id, job): (SessionId, String), prompt: Option<Located>, own_layers: usize) -> Step {
         self.launch.id = id;
+        if let Some(settings) = self.rewritten_settings() {
+            self.unfollowed("script", &settings);
+        }
         let starters = self.starters();
         let is_followed = self.launch.doubt.as_ref().is_none_or(|doubt| doubt.value != LaunchDoubt::Unfollowed);
         let given_token = self.input("github_token");
@@ -189,6 +195,26 @@ impl<'a> StepReader<'a> {
             ignored,
             supplied,
         }
+    }
+
+    /// A settings file that this step or an earlier one writes, so that the repository's copy no longer tells what it holds.
+    fn rewritten_settings(&self) -> Option<Located> {
+        let is_settings = |word: &&Word| {
+            let mut names = word.text.rsplit('/');
+            matches!(names.next(), Some(layout::SETTINGS | layout::LOCAL_SETTINGS))
+                && names.next() == Some(layout::CONFIG_FOLDER)
+        };
+        let steps = self.site.earlier.iter().chain([&self.step]);
+        let scripts = steps.filter_map(|step| step.located(step.node.get("run")?));
+        scripts.filter(|script| script.text.contains(".claude/settings")).find_map(|script| {
+            let line = Line::shared(&script.text);
+            let mut written = line.commands.iter().flat_map(|command| {
+                let copies = Usage::of_command(command).program.is_some_and(|program| !program.writes.is_empty());
+                let targets = command.redirections.iter().filter(|to| to.writes).map(|to| &to.target);
+                targets.chain(if copies { command.words.last() } else { None })
+            });
+            written.find(is_settings).map(|word| Located::new(&word.text, &script.slice(word.range.clone()).span()))
+        })
     }
 
     /// `None` for a reusable workflow that leaves its permissions to a caller in another repository, and for a sketch that

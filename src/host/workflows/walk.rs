@@ -9,11 +9,17 @@ use super::command_line::{self, Start};
 use super::mentions::ScriptMentions;
 use super::site::{Block, Site};
 use super::step::StepReader;
-use super::{Workflow, tasks};
+use super::{Workflow, code, tasks};
+use crate::host::hooks::script::is_shell;
 use crate::host::permissions::Place;
 use crate::host::{ACTION, Effect, Fault, Problem, SessionId};
+use crate::programs::Usage;
 use crate::source::{File, Located, ReadError, Span, limits, paths};
+use crate::syntax::shell::Line;
 use crate::syntax::{Node, yaml};
+
+/// The action whose `script` input is JavaScript.
+const SCRIPT_ACTION: &str = "github-script";
 
 #[derive(Default)]
 pub(super) struct Walked {
@@ -115,8 +121,12 @@ impl<'a> WorkflowWalk<'a> {
     /// `step` may also be a job that calls a workflow.
     fn step(&mut self, site: &Site, step: Block) {
         if let Some(script) = step.node.get("run").and_then(|script| step.located(script)) {
+            let (script, known) = (site.filled(&script), self.walked.workflow.steps.len());
             self.followed_tasks.clear();
-            self.script(site, step, &site.filled(&script), 0);
+            self.script(site, step, &script, 0);
+            if self.walked.workflow.steps.len() == known {
+                self.add_sessions(site, step, use_of_own_token(step, &script).map(Start::Unfollowed));
+            }
         }
         let Some((uses, written)) = step.node.get("uses").and_then(|uses| Some((uses, uses.text()?.trim()))) else {
             return;
@@ -126,6 +136,22 @@ impl<'a> WorkflowWalk<'a> {
         } else if let Some(reader) = StepReader::of_action(site, step, self.mentions.sources, self.place) {
             let step = reader.read_action(self.next_id());
             self.walked.workflow.steps.push(step);
+        } else {
+            self.command_inputs(site, step);
+        }
+    }
+
+    /// The commands, or the JavaScript, that a step hands to somebody else's action.
+    fn command_inputs(&mut self, site: &Site, step: Block) {
+        let inputs = step.entries("with").iter();
+        for input in inputs.filter(|input| ACTION.command_inputs.contains(&input.key.to_ascii_lowercase().as_str())) {
+            let Some(text) = step.located(&input.node).map(|text| site.filled(&text)) else { continue };
+            if step.text("uses").is_some_and(|uses| uses.contains(SCRIPT_ACTION)) {
+                self.add_sessions(site, step, code::start_in(&text).map(Start::Unfollowed));
+            } else {
+                self.followed_tasks.clear();
+                self.script(site, step, &text, 0);
+            }
         }
     }
 
@@ -172,31 +198,32 @@ impl<'a> WorkflowWalk<'a> {
 
     fn script(&mut self, site: &Site, step: Block, script: &Located, depth: usize) {
         let mut starts = command_line::starts_in(script);
-        starts.extend(sdk_import_in(script).map(Start::Unfollowed));
         for task in tasks::run_by(script, self.mentions) {
             if self.followed_tasks.insert((task.file.path.clone(), task.offset(0))) {
                 starts.extend(self.follow(site, step, &task, depth));
             }
         }
-        for path in self.mentions.scripts_run_by(&script.text) {
+        for path in self.mentions.scripts_run_by(&script.text, &script.file) {
             if self.open.contains(&path) {
                 continue;
             }
             let Some(file) = self.mentions.read(&path) else { continue };
-            if !matches!(paths::extension(&path), "sh" | "bash") {
-                let mark = ACTION.sdk_marks.iter().find(|mark| file.text.contains(**mark));
-                starts.extend(mark.map(|mark| Start::Unfollowed(file.span(0..file.text.len()).narrow(mark))));
-            } else if self.mentions.may_start_claude(&file) {
+            let whole = || Located::new(&file.text, &file.span(0..file.text.len()));
+            if !self.mentions.may_start_claude(&file) {
+                continue;
+            }
+            if is_shell(&file) {
                 self.open.push(path);
-                starts.extend(self.follow(
-                    site,
-                    step,
-                    &Located::new(&file.text, &file.span(0..file.text.len())),
-                    depth,
-                ));
+                starts.extend(self.follow(site, step, &whole(), depth));
                 self.open.pop();
+            } else {
+                starts.extend(code::start_in_file(&whole()).map(Start::Unfollowed));
             }
         }
+        self.add_sessions(site, step, starts);
+    }
+
+    fn add_sessions(&mut self, site: &Site, step: Block, starts: impl IntoIterator<Item = Start>) {
         for start in starts {
             let session = StepReader::new(site, step, start.span(), self.mentions.sources, self.place)
                 .read_command(start, self.next_id());
@@ -222,14 +249,10 @@ impl<'a> WorkflowWalk<'a> {
     }
 }
 
-/// Where a step's own text imports the Agent SDK and calls it, as in a here-document for Python.
-fn sdk_import_in(script: &Located) -> Option<Span> {
-    if !ACTION.sdk_calls.iter().any(|call| script.text.contains(call)) {
-        return None;
-    }
-    let mut imports = script.text.lines().filter(|line| line.contains("import") || line.contains("require("));
-    imports.find_map(|line| {
-        let (at, mark) = ACTION.sdk_marks.iter().find_map(|mark| Some((line.find(mark)?, mark)))?;
-        Some(script.part(&line[at..at + mark.len()]).span())
-    })
+/// Where a step is given Claude Code's own token, and runs code that could use it. A step that names the variable only
+/// checks or passes it.
+fn use_of_own_token(step: Block, script: &Located) -> Option<Span> {
+    let token = step.entries("env").iter().find(|variable| variable.key == ACTION.own_token)?;
+    let runs_code = Usage::of_line(&Line::shared(&script.text)).iter().any(Usage::loads_project);
+    (runs_code && !script.text.contains(ACTION.own_token)).then(|| step.file.span(token.key_range.clone()))
 }
