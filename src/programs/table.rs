@@ -244,9 +244,9 @@ impl Program {
     }
 }
 
-/// `/usr/bin/python3.12` is `python`.
+/// `/usr/bin/python3.12` and `python.exe` are `python`.
 pub fn unversioned(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
+    let name = program.rsplit('/').next().unwrap_or(program).trim_end_matches(".exe");
     match name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.') {
         "" => name,
         _ if PROGRAMS.named(name).is_some() => name,

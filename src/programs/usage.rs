@@ -243,8 +243,20 @@ mod tests {
     #[test]
     fn a_runner_is_seen_whatever_stands_in_front_of_it() {
         let is_runner = |fixed: &str| Usage::of_pattern(fixed, Ending::Words).iter().any(Usage::is_open_runner);
-        for fixed in ["sudo", "sudo -u web", "python3 -u", "A=. python3.12", "npx -y", "timeout 5", "docker", "A=1", ""]
-        {
+        for fixed in [
+            "sudo",
+            "sudo -u web",
+            "python3 -u",
+            "A=. python3.12",
+            "npx -y",
+            "timeout 5",
+            "docker",
+            "A=1",
+            "",
+            "bash.exe",
+            "op run --",
+            "wsl",
+        ] {
             assert!(is_runner(fixed), "{fixed}");
         }
         for fixed in ["python3 tool.py", "npx prettier", "sudo ls", "git status", "make", "./sudo"] {
