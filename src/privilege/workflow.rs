@@ -2,8 +2,8 @@
 
 use super::{Privilege, Privileges};
 use crate::host::workflows::{Step, Token};
-use crate::host::{SETTING_KEYS, SettingEffect};
-use crate::source::Span;
+use crate::host::{ACTION, SETTING_KEYS, SettingEffect};
+use crate::source::{Span, Spanned};
 
 impl Privileges {
     pub fn add_holdings(&mut self, step: &Step) {
@@ -20,10 +20,15 @@ impl Privileges {
         secrets.for_each(|secret| grant("secrets", &secret.name, &secret.span));
         holdings.extra_permissions.iter().for_each(|line| grant("additional_permissions", &line.value, &line.span));
         step.launch.runner.fork.iter().for_each(|fork| grant("checkout", "a pull request's own code", &fork.span));
+        holdings.own_runner.iter().for_each(|labels| grant("runner", ACTION.own_runner, labels));
         match &holdings.token {
             Token::Workflow => {}
             Token::App => grant("token", "the app's", &step.span),
             Token::Other(source) => grant("token", source.trim_matches(['$', '{', '}', '_']), &step.span),
+        }
+        if let Some(Spanned { value: name, span }) = &holdings.environment {
+            let (key, effect) = ("workflow.environment".to_owned(), SettingEffect::Limits);
+            self.limit(Privilege::Setting { key, effect, identity: name.clone(), shown: name.clone() }, Some(span));
         }
         for (name, value) in &holdings.variables {
             let key = format!("env.{}", name.value);

@@ -191,3 +191,27 @@ fn the_report_shows_no_internal_key_and_says_where_a_hidden_part_differs() {
     }
     assert!(said.starts_with("Privileges have widened") && !said.contains("`workflow."), "{said}");
 }
+
+#[test]
+fn what_a_job_gains_around_its_session_is_a_high_risk() {
+    use crate::world::{WORKFLOW, workflow};
+    let before = workflow("prompt: Go.").replace("    steps:\n", "    environment: review\n    steps:\n");
+    let with_step = |step: &str| before.replace("    steps:\n", &format!("    steps:\n      - {step}\n"));
+    let checkout = "uses: actions/checkout@v4\n        with: {token: '${{ secrets.ADMIN }}'";
+    for (after, status) in [
+        (before.replace("    environment: review\n", ""), 1),
+        (before.replace("    environment:", "    runs-on: [self-hosted, linux]\n    environment:"), 1),
+        (before.replace("prompt: Go.", "show_full_output: true\n          prompt: Go."), 1),
+        (before.replace("prompt: Go.", "show_full_output: false\n          prompt: Go."), 0),
+        (with_step(&format!("{checkout}}}")), 1),
+        (with_step(&format!("{checkout}, persist-credentials: false}}")), 0),
+        (with_step("uses: webfactory/ssh-agent@v1"), 1),
+        (with_step("run: echo ${{ secrets.ADMIN }} > /home/runner/key"), 1),
+    ] {
+        let world = World::with(&[(WORKFLOW, &before)]);
+        world.commit();
+        world.write(WORKFLOW, &after);
+        let run = world.run(&["diff", "--fail-on", "high"]);
+        assert_eq!(run.status, status, "{after}{}", run.stdout);
+    }
+}

@@ -42,6 +42,8 @@ pub struct Action {
     printing_flags: Names,
     pub command_inputs: Names,
     pub own_token: &'static str,
+    pub own_runner: &'static str,
+    pub output_input: &'static str,
     pub starting_marks: Names,
     pub sdk_marks: Names,
     pub sdk_calls: Names,

@@ -19,6 +19,10 @@ pub struct Holdings {
     pub writes: Vec<Spanned<String>>,
     /// The lines of `additional_permissions`, which the app's token gets too.
     pub extra_permissions: Vec<Spanned<String>>,
+    /// The label that puts the job on one of the team's own machines, with whatever that machine holds.
+    pub own_runner: Option<Span>,
+    /// The job's environment, whose rules may have a person approve each run.
+    pub environment: Option<Spanned<String>>,
     /// The variables that the workflow, the job and the step set. The values may be secret.
     pub variables: Vec<(Spanned<String>, String)>,
 }
@@ -73,8 +77,16 @@ impl Holdings {
                 .filter(|line| !line.is_empty())
                 .map(|line| Spanned { value: line.replace(':', ""), span: list.part(line).span() })
         });
+        let of_job = |key: &str| site.blocks.iter().rev().find_map(|block| Some((*block, block.node.get(key)?)));
+        let own_runner = of_job("runs-on").map(|(job, labels)| job.span(labels));
+        let environment = of_job("environment").and_then(|(job, node)| {
+            let name = node.get("name").unwrap_or(node);
+            Some(Spanned { value: name.scalar()?, span: job.span(name) })
+        });
         Self {
             secrets,
+            own_runner: own_runner.filter(|labels| labels.text().contains(ACTION.own_runner)),
+            environment,
             token,
             writes: writes(site),
             extra_permissions: lines.collect(),
@@ -125,10 +137,13 @@ fn secrets_in(value: &Located) -> Vec<Secret> {
 
 /// The secrets that an earlier step leaves behind, in a file or in the job's environment.
 fn left_by(step: Block, place: &Place) -> Vec<Secret> {
-    let action = step.text("uses").and_then(|uses| uses.split('@').next());
-    if let Some((name, uses)) =
-        action.filter(|name| ACTION.signing_in_actions.contains(name)).zip(step.node.get("uses"))
-    {
+    let action = step.text("uses").and_then(|uses| uses.split('@').next()).unwrap_or_default();
+    let input = |key: &str| step.located(step.node.get("with")?.get(key)?);
+    if action == "actions/checkout" && input("persist-credentials").is_none_or(|value| value.text != "false") {
+        return ["token", "ssh-key"].into_iter().filter_map(input).flat_map(|value| secrets_in(&value)).collect();
+    }
+    let signing_in = ACTION.signing_in_actions.iter().find(|name| name.eq_ignore_ascii_case(action));
+    if let Some((name, uses)) = signing_in.zip(step.node.get("uses")) {
         return vec![Secret { name: format!("the credentials of {name}"), span: step.span(uses), file: None }];
     }
     let Some(script) = step.node.get("run").and_then(|script| step.located(script)) else { return Vec::new() };
@@ -154,7 +169,7 @@ fn left_by(step: Block, place: &Place) -> Vec<Secret> {
             }
             (open, _) => open,
         };
-        let Some(target) = target.filter(|target| !target.starts_with(['&', '/']) || target.starts_with("/tmp")) else {
+        let Some(target) = target.filter(|target| !target.starts_with('&') && !target.starts_with("/dev/")) else {
             continue;
         };
         let used = variables

@@ -141,6 +141,9 @@ impl<'a> StepReader<'a> {
             }
             self.add_key(name, &[value]);
         }
+        if let Some(value) = self.input(ACTION.output_input).filter(|value| value.text != "false") {
+            self.add_key(ACTION.output_input, &[value]);
+        }
         self.finish(id, prompt, own_layers)
     }
 

@@ -42,13 +42,13 @@ fn name_of(subject: &Subject) -> String {
     let Some(key) = key else { return subject.to_string() };
     let name = match key {
         "checkout" => "checkout of",
+        "environment" | "runner" | "token" => key,
         "may-allow" => "value that may allow calls",
         "may-answer-mentions" => "value that decides whether it answers mentions",
         "may-deny" => "value that may deny calls",
         "permissions" => "token permission",
         "script" => "script that starts Claude Code",
         "secrets" => "secret",
-        "token" => "token",
         "uses" => "action or workflow",
         flag if flag.starts_with("--") => return format!("flag {}", code(flag)),
         input => return format!("input {}", code(input)),
@@ -99,6 +99,7 @@ fn consequence(change: &Change) -> Option<&'static str> {
         (Subject::Setting(key, _), _) if key.starts_with("workflow.may-") => {
             "its value is known only when the workflow runs"
         }
+        (Subject::Setting(key, _), _) if key == "workflow.environment" => "it may have had a person approve each run",
         (Subject::Guard, _) => "no agent is held to its list",
         (Subject::PersonOnly, _) => "the model can start it",
         (Subject::Fork, _) if witness.is_none() => "whoever can start it gets what that agent has",
