@@ -3,7 +3,7 @@
 //! `subprocess.run(["claude", "-p", body])` is one, and so is a call of the Agent SDK.
 
 use crate::host::ACTION;
-use crate::source::{Located, Span};
+use crate::source::{Located, Span, paths};
 
 /// A start's first flag comes within so many bytes of the program's name.
 const NEAR_BYTES: usize = 200;
@@ -11,13 +11,15 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// Where a script of the repository imports the Agent SDK, or starts the program.
 pub(super) fn start_in_file(script: &Located) -> Option<Span> {
-    sdk_import(script).or_else(|| spawn(script))
+    // A test of such code holds the same strings, and starts nothing.
+    let is_test = paths::name(&script.file.path).split(['_', '.', '-']).any(|part| matches!(part, "test" | "spec"));
+    if is_test { sdk_import(script) } else { sdk_import(script).or_else(|| spawn(script)) }
 }
 
 /// The same for code in a step. One that only imports the SDK, as a test of an install does, starts nothing.
 pub(super) fn start_in(code: &Located) -> Option<Span> {
     let calls_sdk = ACTION.sdk_calls.iter().any(|call| code.text.contains(call));
-    if calls_sdk { start_in_file(code) } else { spawn(code) }
+    if calls_sdk { sdk_import(code).or_else(|| spawn(code)) } else { spawn(code) }
 }
 
 fn sdk_import(code: &Located) -> Option<Span> {

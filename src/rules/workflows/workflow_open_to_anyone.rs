@@ -21,6 +21,8 @@ struct Harm {
     what: &'static str,
     outcome: Option<Outcome>,
     causes: Vec<Label>,
+    /// The files do not tell what the session may do, so the worst is assumed.
+    is_assumed: bool,
 }
 
 fn check(context: &Context) -> Vec<Finding> {
@@ -43,9 +45,7 @@ fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
         None => help.to_owned(),
     };
     let deed = step.starters.deed.unwrap_or("can start it");
-    // Where the files do not tell what the session may do, the worst is assumed and said to be so.
-    let doubt = run.session.launch.doubt.as_ref().filter(|_| harm.outcome != Some(Outcome::AnyCode));
-    let can = if doubt.is_some() { "may be able to" } else { "can" };
+    let can = if harm.is_assumed { "may be able to" } else { "can" };
     let mut risk = Risk::new(
         RiskLevel::Critical,
         format!("Anyone who {deed} {can} {} in the job {}", harm.what, code(&step.job)),
@@ -61,7 +61,7 @@ fn finding(run: &CiSession, context: &Context) -> Option<Finding> {
         format!(
             "anyone can start {}, and {}have Claude {}",
             code(&id.to_string()),
-            if doubt.is_some() { "may be able to " } else { "" },
+            if harm.is_assumed { "may be able to " } else { "" },
             harm.what
         ),
     );
@@ -91,13 +91,20 @@ fn running_code(run: &CiSession, context: &Context) -> Option<Harm> {
             _ => label(span, format!("{} lets Claude change that file", named(run, span, reason))),
         }));
     }
-    (!causes.is_empty()).then_some(Harm { what: "run any command", outcome: Some(Outcome::AnyCode), causes })
+    (!causes.is_empty()).then_some(Harm {
+        what: "run any command",
+        outcome: Some(Outcome::AnyCode),
+        causes,
+        is_assumed: false,
+    })
 }
 
 /// A secret leaves only if the session can both read it and send text somewhere.
 fn leaking(run: &CiSession, context: &Context) -> Option<Harm> {
     let fetching = own(run, context, Outcome::AnyHost).find(|exposed| exposed.is_proven()).and_then(Exposed::main_line);
-    let mut causes = match run.posting() {
+    let posting = run.posting();
+    let is_assumed = posting.as_deref().is_some_and(is_in_doubt);
+    let mut causes = match posting {
         Some(grounds) => of_grounds(run, &grounds, "post text where anyone reads it"),
         None => fetching
             .map(|(span, reason)| vec![label(span, format!("{} can send text to any host", name_of(reason)))])?,
@@ -132,7 +139,7 @@ fn leaking(run: &CiSession, context: &Context) -> Option<Harm> {
             .into_iter()
             .map(|(span, reason)| label(span, format!("{} can read the job's secrets", named(run, span, reason)))),
     );
-    can_read.then_some(Harm { what: "send a secret out", outcome: Some(Outcome::Credentials), causes })
+    can_read.then_some(Harm { what: "send a secret out", outcome: Some(Outcome::Credentials), causes, is_assumed })
 }
 
 fn pushing(run: &CiSession) -> Option<Harm> {
@@ -140,7 +147,8 @@ fn pushing(run: &CiSession) -> Option<Harm> {
     if !holdings.can_push() {
         return None;
     }
-    let mut causes = of_grounds(run, &run.pushing()?, "push a commit");
+    let grounds = run.pushing()?;
+    let mut causes = of_grounds(run, &grounds, "push a commit");
     causes.extend(
         holdings
             .writes
@@ -148,11 +156,15 @@ fn pushing(run: &CiSession) -> Option<Harm> {
             .filter(|scope| scope.value == "contents" && !scope.span.range.is_empty())
             .map(|scope| label(&scope.span, "this lets the token push".to_owned())),
     );
-    Some(Harm { what: "push a commit", outcome: None, causes })
+    Some(Harm { what: "push a commit", outcome: None, causes, is_assumed: is_in_doubt(&grounds) })
 }
 
 fn own<'c>(run: &'c CiSession, context: &'c Context, outcome: Outcome) -> impl Iterator<Item = &'c Exposed> {
     context.exposures_in(&run.session, outcome).iter()
+}
+
+fn is_in_doubt(grounds: &[Ground]) -> bool {
+    grounds.iter().any(|ground| matches!(ground.reason, Reason::InDoubt(_)))
 }
 
 fn of_grounds(run: &CiSession, grounds: &[Ground], power: &str) -> Vec<Label> {
