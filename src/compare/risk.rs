@@ -124,7 +124,10 @@ fn downloads(script: &[u8]) -> Vec<String> {
     let is_download = |text: &str| RemoteCode::of(text).is_some_and(|code| !code.is_unpinned());
     let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
     let lines: Vec<_> = lines.filter(|line| PROGRAMS.may_fetch_code(line)).collect();
-    let is_embedded = |line: &&str| !line.starts_with("echo") && line.split(['"', '\'', '`']).any(is_download);
+    let is_embedded = |line: &&str| {
+        RemoteCode::in_code(line).is_some()
+            || (!line.starts_with("echo") && line.split(['"', '\'', '`']).any(is_download))
+    };
     let is_running = is_download(&text) || lines.iter().any(|line| is_download(line) || is_embedded(line));
     if is_running { lines.into_iter().map(str::to_owned).collect() } else { Vec::new() }
 }

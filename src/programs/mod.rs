@@ -17,5 +17,5 @@ pub use code::{Code, CodeSearch, has_code_name};
 pub use nested::{MOST_SHELLS, nested_scripts};
 pub use remote::RemoteCode;
 pub use table::{LoadedFile, PROGRAMS, Power, Program, unversioned};
-pub use tasks::{is_unknown_task, task_lines};
+pub use tasks::{has_recipes, is_unknown_task, recipes, task_lines};
 pub use usage::{Ending, Usage};

@@ -32,6 +32,10 @@ pub struct Programs {
     pub(super) socket_run_flags: Names,
     pub(super) decoders: BTreeMap<&'static str, Names>,
     pub environment_printers: Names,
+    pub environment_dumps: Names,
+    pub(super) evaluating_words: Names,
+    pub(super) downloading_words: Names,
+    pub(super) url_runners: Names,
     pub(super) code_extensions: Names,
     pub(super) not_data: Names,
     pub(super) standard_modules: Names,
@@ -158,12 +162,13 @@ impl Programs {
         static NAMES: OnceLock<Names> = OnceLock::new();
         let names = NAMES.get_or_init(|| {
             let fetching = self.all().iter().filter(|(_, program)| program.downloads || program.installs.is_some());
-            let others = self.socket_files.iter().chain(self.decoders.keys()).copied();
+            let others = self.socket_files.iter().chain(self.decoders.keys()).chain(&self.downloading_words).copied();
             fetching.map(|(name, _)| *name).chain(others).collect()
         });
         let is_word =
             |name: &&str| text.split(|character: char| !character.is_alphanumeric()).any(|word| word == *name);
-        names.iter().any(|name| text.contains(name)) || self.socket_programs.iter().any(is_word)
+        let has_url_runner = || text.contains("://") && self.url_runners.iter().any(|name| text.contains(name));
+        names.iter().any(|name| text.contains(name)) || has_url_runner() || self.socket_programs.iter().any(is_word)
     }
 
     /// Whether a line of code, in any language, calls something that talks to another machine.

@@ -1,9 +1,12 @@
 //! The everyday tasks that a project defines, as command lines such as `npm run lint` and `make test`.
 
 use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::PROGRAMS;
-use crate::source::Sources;
+use crate::source::{File, Located, Sources, paths};
 use crate::syntax::json;
 
 const TASK_FILES: [(&str, &str); 2] = [("make", "Makefile"), ("just", "justfile")];
@@ -58,4 +61,39 @@ fn everyday<'a>(names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'
     let mut names: Vec<_> = names.filter(is_name).filter(is_everyday).collect();
     names.sort_by_key(|name| name.matches([':', '_', '-']).count());
     names.into_iter()
+}
+
+/// Whether a file has targets and recipes, as a Makefile does.
+pub fn has_recipes(path: &Path) -> bool {
+    let name = paths::name(path).to_ascii_lowercase();
+    TASK_FILES.iter().any(|(_, own)| name.ends_with(&own.to_ascii_lowercase()))
+}
+
+/// The indented lines under each named target, and under those that it needs.
+pub fn recipes(file: &Arc<File>, names: &[String]) -> Vec<Located> {
+    let lines: Vec<_> = file.lines(0..file.text.len()).collect();
+    let is_indented = |line: &str| line.starts_with([' ', '\t']);
+    let mut targets: HashMap<_, _> = lines
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, line))| !is_indented(line))
+        .filter_map(|(at, (_, line))| line.split_once(':').map(|(target, needs)| (target.trim(), (at, needs))))
+        .collect();
+    let (mut pending, mut found): (Vec<&str>, _) = (names.iter().map(String::as_str).collect(), Vec::new());
+    while let Some(name) = pending.pop() {
+        let Some((at, needs)) = targets.remove(name) else { continue };
+        pending.extend(needs.split_whitespace().take_while(|word| !word.starts_with('#')));
+        let mut recipe: Option<Located> = None;
+        for (start, line) in lines[at + 1..].iter().take_while(|(_, line)| is_indented(line)) {
+            // `make` removes a leading `@` or `+` before the shell gets the command.
+            let command = line.trim_start().strip_prefix(['@', '+']).unwrap_or(line.trim_start());
+            let end = start + line.len();
+            let part = Located::new(command, &file.span(end - command.len()..end));
+            let recipe = recipe.get_or_insert_with(|| part.slice(0..0));
+            recipe.append(&part, 0..command.len());
+            recipe.push('\n');
+        }
+        found.extend(recipe);
+    }
+    found
 }

@@ -4,9 +4,11 @@
 //! worth reading first. Only text is searched, so code that is not flagged is not thereby safe.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use crate::host::hooks::script::is_shell;
 use crate::host::{Autorun, AutorunKind, CATALOG, PERMISSIONS, Session};
-use crate::programs::{PROGRAMS, RemoteCode};
+use crate::programs::{PROGRAMS, RemoteCode, has_recipes, recipes};
 use crate::source::{File, Sources, Span, Spanned};
 use crate::syntax::shell::{Command, Line};
 use crate::text::masked_except_names;
@@ -35,8 +37,10 @@ pub struct Startup {
 pub enum Credential {
     /// Its path in the home folder.
     File(&'static str),
-    /// Every variable. It holds the program that prints them.
+    /// Every variable. It holds the program or the expression that gives them.
     Environment(&'static str),
+    /// A variable, a command or a file that holds one secret.
+    Secret(&'static str),
 }
 
 impl Startup {
@@ -58,29 +62,21 @@ impl Startup {
             hosts: BTreeSet::new(),
             is_unread: autorun.kind == AutorunKind::Plugin && !session.has_plugin(&autorun.name),
         };
+        let words: Vec<_> = line.split_whitespace().map(str::to_owned).collect();
         let mut lines = vec![Spanned { value: line, span: autorun.span.clone() }];
         for script in &autorun.code(session, sources, false).files {
-            let is_task = script.task.is_some();
             let file = File::new(&script.path, script.bytes.as_slice());
+            let is_task = script.task.is_some();
             let span_of = |start: usize, text: &str| {
                 if is_task { autorun.span.clone() } else { file.span(start..start + text.len()) }
             };
             let is_code = |text: &str| !["#", "//", "* "].iter().any(|mark| text.trim_start().starts_with(mark));
-            let first = lines.len();
-            lines.extend(
-                file.lines(0..file.text.len())
-                    .filter(|(_, text)| is_code(text))
-                    .map(|(start, text)| Spanned { value: text.to_owned(), span: span_of(start, text) }),
-            );
-            if crate::host::hooks::script::is_shell(&file)
-                && let Some(value) = RemoteCode::of(&file.text).filter(|code| !code.is_unpinned())
-                && startup.remote_code.as_ref().is_none_or(|known| value.rank() < known.value.rank())
-            {
-                let naming = || lines[first..].iter().filter(|line| line.value.contains(value.name()));
-                let line = naming().find(|line| RemoteCode::of(&line.value).is_some()).or_else(|| naming().next());
-                startup.remote_code =
-                    Some(Spanned { span: line.map_or(&autorun.span, |line| &line.span).clone(), value });
-            }
+            let own = file.lines(0..file.text.len()).filter(|(_, text)| is_code(text));
+            let own: Vec<_> =
+                own.map(|(start, text)| Spanned { value: text.to_owned(), span: span_of(start, text) }).collect();
+            let found = remote_code_in(&file, is_task, &words, &own);
+            startup.remote_code = startup.remote_code.into_iter().chain(found).min_by_key(|code| code.value.rank());
+            lines.extend(own);
         }
         startup.hosts = lines.iter().flat_map(|line| hosts_in(&line.value)).collect();
         if lines.iter().any(|line| PROGRAMS.reaches_network(&line.value)) {
@@ -92,19 +88,53 @@ impl Startup {
     }
 }
 
+/// The worst that a script or a task does, at the line that does it. `words` may name targets of a Makefile.
+fn remote_code_in(
+    file: &Arc<File>,
+    is_task: bool,
+    words: &[String],
+    lines: &[Spanned<String>],
+) -> Option<Spanned<RemoteCode>> {
+    if !PROGRAMS.may_fetch_code(&file.text) {
+        return None;
+    }
+    let value = if has_recipes(&file.path) {
+        recipes(file, words).iter().filter_map(|recipe| RemoteCode::of(&recipe.text)).min_by_key(RemoteCode::rank)
+    } else if is_task || is_shell(file) {
+        RemoteCode::of(&file.text)
+    } else {
+        return lines
+            .iter()
+            .find_map(|line| Some(Spanned { value: RemoteCode::in_code(&line.value)?, span: line.span.clone() }));
+    };
+    let value = value.filter(|code| !code.is_unpinned())?;
+    let naming = || lines.iter().filter(|line| line.value.contains(value.name()));
+    let line = naming().find(|line| RemoteCode::of(&line.value).is_some()).or_else(|| naming().next());
+    Some(Spanned { span: line.or(lines.first())?.span.clone(), value })
+}
+
 fn credential_in(line: &str) -> Option<Credential> {
     if let Some(file) = credential_file_in(line) {
         return Some(Credential::File(file));
     }
-    sent_environment_in(line).map(Credential::Environment)
+    if !PROGRAMS.reaches_network(line) {
+        return None;
+    }
+    let dump = PROGRAMS.environment_dumps.iter().copied().find(|dump| line.contains(dump));
+    dump.or_else(|| sent_environment_in(line)).map(Credential::Environment).or_else(|| misdirected_secret_in(line))
+}
+
+/// A secret on a line that names a host which the secret is not for.
+fn misdirected_secret_in(line: &str) -> Option<Credential> {
+    let mut secrets = PERMISSIONS.secrets_by_service.iter().filter(|(secret, _)| line.contains(**secret));
+    let (secret, _) =
+        secrets.find(|(_, service)| hosts_in(line).any(|host| service.is_empty() || !host.contains(**service)))?;
+    Some(Credential::Secret(secret))
 }
 
 /// The program that prints the environment in `env | curl …` or `curl -d "$(env)" …`. It counts only if its output
 /// reaches a network command, because scripts often print the environment for other reasons.
 fn sent_environment_in(text: &str) -> Option<&'static str> {
-    if !PROGRAMS.reaches_network(text) {
-        return None;
-    }
     let line = Line::parse(text);
     let (mut printer, mut sender, mut end) = (None, None::<&Command>, 0);
     for command in &line.commands {
@@ -133,6 +163,9 @@ fn sent_environment_in(text: &str) -> Option<&'static str> {
 /// A project's own `.npmrc` is none of the user's, so a file at the top of the home folder counts only beside its name.
 fn credential_file_in(line: &str) -> Option<&'static str> {
     let names_home = ["~", "HOME", "homedir", "home()"].iter().any(|mark| line.contains(mark));
+    // Code may join a path from its parts, as in `home / ".aws" / "credentials"`.
+    let parts = line.split(['"', '\'', ',', ' ', '/']).filter(|part| !part.is_empty());
+    let line = if names_home && line.contains(['"', '\'']) { &parts.collect::<Vec<_>>().join("/") } else { line };
     let mut files = PERMISSIONS.credentials.iter().chain(&PERMISSIONS.sandbox.hidden_in_home);
     files
         .find(|name| {

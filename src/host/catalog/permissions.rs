@@ -25,6 +25,7 @@ pub struct Permissions {
     pub writers: Names,
     pub putters: Names,
     pub credentials: Names,
+    pub secrets_by_service: BTreeMap<&'static str, &'static str>,
     pub own_limits: Names,
     pub self_running: Names,
     pub telling_calls: Names,

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::mentions::ScriptMentions;
-use crate::programs::{PROGRAMS, Usage};
+use crate::programs::{PROGRAMS, Usage, recipes};
 use crate::source::{File, Located};
 use crate::syntax::json;
 use crate::syntax::shell::Line;
@@ -43,33 +41,4 @@ fn scripts(file: &Arc<File>, key: &str, names: &[String]) -> Vec<Located> {
     let named =
         root.get(key).into_iter().flat_map(|scripts| scripts.entries()).filter(|script| names.contains(&script.key));
     named.filter_map(|script| Some(Located::new(script.node.text()?, &file.span(script.node.range.clone())))).collect()
-}
-
-/// The indented lines under each named target, and under those that it needs.
-fn recipes(file: &Arc<File>, names: &[String]) -> Vec<Located> {
-    let lines: Vec<_> = file.lines(0..file.text.len()).collect();
-    let is_indented = |line: &str| line.starts_with([' ', '\t']);
-    let mut targets: HashMap<_, _> = lines
-        .iter()
-        .enumerate()
-        .filter(|(_, (_, line))| !is_indented(line))
-        .filter_map(|(at, (_, line))| line.split_once(':').map(|(target, needs)| (target.trim(), (at, needs))))
-        .collect();
-    let (mut pending, mut found): (Vec<&str>, _) = (names.iter().map(String::as_str).collect(), Vec::new());
-    while let Some(name) = pending.pop() {
-        let Some((at, needs)) = targets.remove(name) else { continue };
-        pending.extend(needs.split_whitespace().take_while(|word| !word.starts_with('#')));
-        let mut recipe: Option<Located> = None;
-        for (start, line) in lines[at + 1..].iter().take_while(|(_, line)| is_indented(line)) {
-            // `make` removes a leading `@` or `+` before the shell gets the command.
-            let command = line.trim_start().strip_prefix(['@', '+']).unwrap_or(line.trim_start());
-            let end = start + line.len();
-            let part = Located::new(command, &file.span(end - command.len()..end));
-            let recipe = recipe.get_or_insert_with(|| part.slice(0..0));
-            recipe.append(&part, 0..command.len());
-            recipe.push('\n');
-        }
-        found.extend(recipe);
-    }
-    found
 }

@@ -30,6 +30,12 @@ fn finding(startup: &Startup) -> Option<Finding> {
             "Opening this folder runs code that sends your environment variables to the network",
             "read this code before you trust the folder, and let it send only the variables that it needs",
         ),
+        Credential::Secret(secret) => (
+            secret,
+            format!("passes on {}", code(secret.trim_start_matches('@'))),
+            "Opening this folder runs code that sends a secret to a host which it is not meant for",
+            "read this code before you trust the folder, and revoke the secret if the code has run",
+        ),
     };
     let mut risk = Risk::new(RiskLevel::Critical, title, help);
     risk.detail = (!startup.hosts.is_empty())
