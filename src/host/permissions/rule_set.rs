@@ -1,5 +1,6 @@
 //! Rules, indexed so that a call meets only those that could match it.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -89,9 +90,12 @@ impl RuleSet {
 
     /// The rule for Bash whose pattern matches this text, and passes `is_wanted`.
     pub fn for_command(&self, text: &str, is_wanted: impl Fn(&CommandPattern) -> bool) -> Option<&Arc<PermissionRule>> {
-        self.find(LookupText::Argument, text, |rule| {
-            matches!(&rule.target, Target::Command(pattern) if rule.tool != "PowerShell" && is_wanted(pattern) && pattern.matches(text))
-        })
+        let matches = |rule: &PermissionRule| matches!(&rule.target, Target::Command(pattern) if rule.tool != "PowerShell" && is_wanted(pattern) && pattern.matches(text));
+        let found = self.find(LookupText::Argument, text, matches);
+        match super::pattern::with_single_blanks(text) {
+            Cow::Owned(spaced) if found.is_none() => self.find(LookupText::Argument, &spaced, matches),
+            _ => found,
+        }
     }
 
     pub fn for_path(&self, access: Access, path: &Path, place: &Place) -> Option<&Arc<PermissionRule>> {

@@ -106,6 +106,10 @@ fn command_miss(rule: &PermissionRule, written: &str, pattern: &CommandPattern) 
             "write one rule for each command, with `*` for any text",
         ));
     }
+    if written.ends_with(" :*") {
+        let cause = "the blank before `:*` makes it ask for two blanks, and no command is matched with two";
+        return Some(MissedCall { rewording: Some(Rewording::new(" :*", " *")), ..miss(cause, "") });
+    }
     // A script, an image and an address may well have a colon in their names.
     let before_colon = written
         .split_once(":*")

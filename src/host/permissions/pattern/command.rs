@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use super::Wildcard;
 use crate::programs::{Ending, Usage};
 
@@ -12,6 +14,8 @@ pub struct CommandPattern {
 impl CommandPattern {
     pub fn new(specifier: &str) -> Self {
         let written = specifier.trim();
+        let has_wildcard = !Wildcard::new(written).is_exact();
+        let written = &*if has_wildcard { with_single_blanks(written) } else { written.into() };
         let Some(stem) = written.strip_suffix(":*").or_else(|| written.strip_suffix(" *")) else {
             let pattern = Wildcard::new(written);
             return Self { pattern: if pattern.is_exact() { Wildcard::exactly(written) } else { pattern }, bare: None };
@@ -25,6 +29,7 @@ impl CommandPattern {
     }
 
     pub fn matches(&self, command: &str) -> bool {
+        let command = &*if self.is_exact() { command.into() } else { with_single_blanks(command) };
         self.bare.as_deref() == Some(command) || self.pattern.matches(command)
     }
 
@@ -101,6 +106,16 @@ impl CommandPattern {
         let bare = self.stem().map(|stem| format!("|{}", super::literal(stem))).unwrap_or_default();
         format!("{}{bare}", self.pattern.regex(".*"))
     }
+}
+
+/// Where a rule has a wildcard, Claude Code takes each run of spaces and tabs for one space, even between quotes.
+pub fn with_single_blanks(text: &str) -> Cow<'_, str> {
+    if !text.contains("  ") && !text.contains('\t') {
+        return text.into();
+    }
+    let mut characters: Vec<_> = text.replace('\t', " ").chars().collect();
+    characters.dedup_by(|next, last| *next == ' ' && *last == ' ');
+    String::from_iter(characters).into()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ mod command;
 mod path;
 mod wildcard;
 
-pub use command::CommandPattern;
+pub use command::{CommandPattern, with_single_blanks};
 pub use path::PathPattern;
 pub use wildcard::Wildcard;
 
