@@ -173,7 +173,19 @@ impl<'a> Context<'a> {
         let is_plugin_file = |path: &Path| self.local_plugins.files.contains(path);
         for (name, place) in &SETTING_KEYS.misplaced_files {
             let path = paths::absolute(project, name);
-            if let Ok(file) = sources.read(&path)
+            // Beside the right folder or file, one of a like name is kept there on purpose.
+            if place.starts_with(layout::CONFIG_FOLDER) && sources.kind(&project.join(place)).is_some() {
+                continue;
+            }
+            let path = match name.ends_with('/') {
+                true => Listing::of(&sources.without_gaps(), &path, &[])
+                    .files
+                    .into_iter()
+                    .find(|file| paths::extension(file) == "md"),
+                false => Some(path),
+            };
+            if let Some(path) = path
+                && let Ok(file) = sources.read(&path)
                 && !is_plugin_file(&path)
                 && !file.text.trim().is_empty()
             {

@@ -203,3 +203,34 @@ fn files_and_values_that_never_take_effect() {
     );
     assert_mended("variable-not-expanded", &setting(json!({"env": {"PYTHONPATH": "~/lib"}})), "~", "/opt");
 }
+
+#[test]
+fn hooks_that_look_for_their_input_in_the_wrong_place() {
+    for (event, wrong, right) in [
+        ("PreToolUse", "jq -r '.command'", "jq -r '.tool_input.command'"),
+        ("PreToolUse", "jq -r .input.file_path", "jq -r .input.file_path state.json"),
+        ("PostToolUse", "jq .tool_output", "jq '.tool_response // .tool_output'"),
+        ("UserPromptSubmit", "echo \"$INPUT\" | jq .message", "curl -s localhost | jq .message"),
+        ("UserPromptSubmit", "jq -r .user_prompt", "jq -r .prompt"),
+        ("Stop", "a=$(jq -r .cwd)\nb=$(jq -r .session_id)", "a=$(cat)\nb=$(jq -r .session_id <<< \"$a\")"),
+    ] {
+        let running = |text: &str| {
+            [(SETTINGS, hook(event, "", "bash \"$CLAUDE_PROJECT_DIR\"/a.sh")), ("a.sh", format!("{text}\n"))]
+        };
+        assert_eq!([wrong, right].map(|text| visible(&running(text))), ["hook-input-unset", ""], "{wrong}");
+    }
+}
+
+#[test]
+fn names_that_are_one_slip_from_the_right_one() {
+    let text = agent("a", "tools: Read");
+    assert_eq!(visible(&[(".claude/agent/a.md", text.clone())]), "config-misplaced");
+    assert_eq!(visible(&[(".claude/agent/a.md", text.clone()), (".claude/agents/a.md", text)]), "");
+    assert_eq!(visible(&[(".claude/settings.jsonc", "{\"model\": \"opus\"}".to_owned())]), "config-misplaced");
+    let rules = [(SETTINGS, json!({"permissions": {"allow": ["Bash(git add :*)"]}}).to_string())];
+    assert_mended("permission-rule-misses", &rules, " :*", ":*");
+    let running =
+        skill("", "Run `python3 ${CLAUDE_SKILL_DIR}/scripts/b.py`, which writes ${CLAUDE_SKILL_DIR}/out.json.");
+    let files = [(".claude/skills/s/SKILL.md", running), (".claude/skills/s/scripts/a.py", "pass\n".to_owned())];
+    assert_mended("linked-file-missing", &files, "b.py", "a.py");
+}

@@ -222,8 +222,16 @@ pub struct Hooks {
     pub give_reasons: Vec<String>,
     pub hold_back_stop: Vec<String>,
     pub hide_output: Vec<String>,
+    pub misread_keys: Vec<MisreadKey>,
     pub block_without_script: Vec<String>,
     options: BTreeMap<String, BTreeMap<String, Shape>>,
+}
+
+#[derive(Deserialize)]
+pub struct MisreadKey {
+    pub events: Vec<String>,
+    pub written: Vec<String>,
+    pub meant: String,
 }
 
 impl Hooks {

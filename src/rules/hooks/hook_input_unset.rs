@@ -6,7 +6,7 @@ declare_rule! {
     id: "hook-input-unset",
     group: Hooks,
     severity: Warning,
-    checks: [Context(check)],
+    checks: [Context(check), Context(check_keys), Context(check_second_read)],
 }
 
 /// What comes before a variable's name where it is read.
@@ -49,6 +49,78 @@ fn check(context: &Context) -> Vec<Finding> {
         Some(finding.help("read the JSON on standard input, as with `jq -r .tool_input.file_path`"))
     });
     findings.collect()
+}
+
+/// A hook that looks for a key of its input in the wrong place, and nowhere names the right one.
+fn check_keys(context: &Context) -> Vec<Finding> {
+    let findings = HookCode::all(context, |_| true).filter(|code| code.is_complete).filter_map(|code| {
+        let event = code.event.to_owned();
+        let mut mistakes = CATALOG.hooks.misread_keys.iter().filter(|mistake| mistake.events.contains(&event));
+        mistakes.find_map(|mistake| {
+            let mut lines = code.lines.iter().enumerate();
+            let (at, key) = lines
+                .find_map(|(at, line)| Some((at, mistake.written.iter().find(|key| reads_key(line.text, key))?)))?;
+            let is_named = [".", "\"", "'"].iter().any(|before| code.has(&format!("{before}{}", mistake.meant)));
+            // An imported module may unpack the input for it.
+            if is_named || code.has_any(&["from .", "require(\".", "require('.", "from \".", "from '.", "source "]) {
+                return None;
+            }
+            let message = format!("this hook sees nothing in `{key}`, which is not a key of its input");
+            let finding = code.finding(&RULE, at, key, message, "this is always empty");
+            Some(finding.help(format!("read it from `{}`", mistake.meant)))
+        })
+    });
+    findings.collect()
+}
+
+/// Whether a line takes this key from the top of what it reads on standard input.
+fn reads_key(line: &str, key: &str) -> bool {
+    if ["[\"", "['", ".get(\"", ".get('"].iter().any(|access| line.contains(&format!("stdin){access}{key}"))) {
+        return true;
+    }
+    let Some((source, filter)) = line.split_once("jq") else { return false };
+    let rest = ["'.", "\".", " ."].iter().find_map(|before| Some(filter.split_once(&format!("{before}{key}"))?.1));
+    let Some(rest) = rest.filter(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_')) else {
+        return false;
+    };
+    // What is piped or handed to `jq` may be any other JSON, unless its name says that it is the hook's input.
+    let is_fed = source.contains('|') || rest.contains(['<', '$']) || rest.contains(".json");
+    let names_input = line.to_ascii_lowercase().replace(['{', '}'], "").contains("$input");
+    !is_fed || names_input
+}
+
+/// A shell script in which two commands each read standard input to its end, which leaves nothing for the second.
+fn check_second_read(context: &Context) -> Vec<Finding> {
+    let findings = HookCode::all(context, |_| true).filter_map(|code| {
+        // Only a line at the top level certainly runs.
+        let is_read = |text: &str| {
+            let Some((name, rest)) = text.split_once("=$(").or_else(|| text.split_once("=\"$(")) else { return false };
+            let is_variable = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            is_variable && (rest.starts_with("cat") || rest.starts_with("jq ")) && reads_input(text)
+        };
+        let mut reads = code.lines.iter().enumerate().filter(|(_, line)| is_read(line.text));
+        let ((_, first), (at, second)) = reads.next().zip(reads.next())?;
+        let is_one_script = first.script.as_ref().map(|(name, _)| name) == second.script.as_ref().map(|(name, _)| name);
+        let message = "this hook sees nothing the second time that it reads its input";
+        let finding = code.finding(&RULE, at, second.text.trim(), message, "an earlier line has read all of it");
+        is_one_script.then(|| finding.help("keep it once with `input=$(cat)`, and pass on `\"$input\"`"))
+    });
+    findings.collect()
+}
+
+/// Whether the first command of a line is `cat` or `jq` with no file, no here-string and no `-n`.
+fn reads_input(text: &str) -> bool {
+    let line = Line::parse(text);
+    let Some(command) = line.commands.iter().find(|command| !command.words.is_empty()) else { return false };
+    let is_fed =
+        !command.inputs.is_empty() || !command.documents.is_empty() || command.redirections.iter().any(|to| !to.writes);
+    let operands: Vec<_> = command
+        .words
+        .iter()
+        .map(|word| word.text.as_str())
+        .filter(|word| !matches!(*word, "-r" | "-c" | "-e" | "-"))
+        .collect();
+    !line.has(Construct::SyntaxError) && !is_fed && matches!(operands[..], ["cat"] | ["jq", _])
 }
 
 fn unset_variables(text: &str) -> impl Iterator<Item = &str> {

@@ -156,6 +156,11 @@ fn check_files(context: &Context) -> Vec<Finding> {
         let (name, text) = (paths::name(span.path()), &span.file.text);
         let (help, restricts) = match *place {
             _ if *place == name => ("move it to the project's root".to_owned(), false),
+            _ if place.ends_with('/') => (format!("rename its folder to `{place}`"), false),
+            _ if place.starts_with(layout::CONFIG_FOLDER) => (
+                format!("save it as plain JSON in `{place}`"),
+                text.contains("PreToolUse") || text.contains("\"deny\""),
+            ),
             "permissions.deny" => (
                 format!("write what must not be read as `Read(PATTERN)` in `{place}` of the settings"),
                 SECRET_NAMES.iter().any(|secret| text.contains(secret)),

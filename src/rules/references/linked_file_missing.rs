@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::groups::grouped;
+use crate::programs::has_code_name;
 use crate::rules::prelude::*;
 use crate::source::{Spanned, git};
 use crate::syntax::markdown;
@@ -9,7 +10,7 @@ declare_rule! {
     id: "linked-file-missing",
     group: References,
     severity: Warning,
-    checks: [Context(check_imports), Skill(check_links)],
+    checks: [Context(check_imports), Skill(check_links), Skill(check_own_paths)],
 }
 
 /// Where a skill usually keeps the files that it brings.
@@ -86,4 +87,26 @@ fn check_links(skill: &Skill, context: &Context) -> Option<Finding> {
             .help("add the file to the skill's folder, or correct the link")
             .subject(target),
     )
+}
+
+/// A path that starts with the variable for the skill's own folder.
+fn check_own_paths(skill: &Skill, context: &Context) -> Option<Finding> {
+    let (prompt, folder) = (skill.prompt(), skill.file.path.parent()?);
+    let (text, start) = (prompt.text(), format!("${{{}}}/", CATALOG.skills.folder_variable));
+    let missing = text.match_indices(&start).take(CANDIDATES).find_map(|(at, _)| {
+        let rest = &text[at + start.len()..];
+        let path = rest
+            .split(|next: char| next.is_whitespace() || "\"'`),;".contains(next))
+            .next()?
+            .trim_end_matches(['.', ':']);
+        // A script must be there before it is run. Any other file may be one that the skill makes.
+        let is_script =
+            !path.contains(['<', '{', '*', '$', '[']) && path.contains('.') && has_code_name(Path::new(path));
+        let is_missing = is_script && context.sources.kind(&paths::absolute(folder, path)).is_none();
+        is_missing.then(|| (path, at + start.len()))
+    });
+    let (path, at) = missing?;
+    let message = format!("{} sends the model to {}, which does not exist", title(skill), code(path));
+    let finding = Finding::new(&RULE, &prompt.part(at..at + path.len()), message);
+    Some(finding.help("add the script to the skill's folder, or correct the path").subject(path))
 }
