@@ -214,6 +214,15 @@ impl PermissionRule {
     }
 }
 
+/// A pattern for hosts as a URL spells them: in lower case, and with each label of another script in Punycode.
+fn ascii_host(pattern: &str) -> String {
+    let labels = pattern.split('.').map(|label| match url::Host::parse(label) {
+        Ok(host) if !label.is_ascii() => host.to_string(),
+        _ => label.to_lowercase(),
+    });
+    labels.collect::<Vec<_>>().join(".")
+}
+
 /// A star stays within one label, unless it is the whole pattern or a leading `*.`.
 fn matches_host(pattern: &Wildcard, host: &str) -> bool {
     let sample = pattern.sample();
@@ -266,7 +275,7 @@ fn specified(tool: &str, specifier: &str, list: List, source: Option<&Path>) -> 
         (_, Capability::Write) => Target::Void(Flaw::NeverConsulted(Access::Edit)),
         (_, Capability::Shell) => Target::Command(CommandPattern::new(specifier)),
         ("WebFetch", _) => match specifier.trim().strip_prefix("domain:") {
-            Some(host) => Target::Domain(Wildcard::new(host.trim().trim_end_matches('.').to_lowercase().as_str())),
+            Some(host) => Target::Domain(Wildcard::new(&ascii_host(host.trim().trim_end_matches('.')))),
             None => Target::Void(Flaw::NeedsDomain),
         },
         ("WebSearch", _) => Target::Void(Flaw::TakesNoSpecifier),

@@ -53,10 +53,18 @@ impl PathPattern {
             Some((".", rest)) => (None, rest),
             _ => (None, written),
         };
+        // Doubled slashes count as one, and one after `/**` as none. Each still ties the pattern to its folder.
+        let has_spare_slash =
+            rest.starts_with('/') || (rest.ends_with('/') && rest.trim_end_matches('/').ends_with("/**"));
+        let mut single = rest.split('/').filter(|segment| !segment.is_empty()).collect::<Vec<_>>().join("/");
+        if rest.ends_with('/') && !single.is_empty() && !single.ends_with("/**") {
+            single.push('/');
+        }
+        let rest = single.as_str();
         // A pattern that matches a folder covers what is in it anyway.
         let (folder, is_tree) = rest.strip_suffix("/**").map_or((rest, false), |folder| (folder, true));
         let name = folder.trim_end_matches('/');
-        let is_anchored = anchor.is_some() || name.contains('/') || (is_tree && !floats);
+        let is_anchored = anchor.is_some() || has_spare_slash || name.contains('/') || (is_tree && !floats);
         let glob = if name.is_empty() { "**".to_owned() } else { name.replace('{', "\\{").replace('}', "\\}") };
         Self {
             anchor: anchor.unwrap_or(Anchor::WorkingDirectory),
