@@ -230,7 +230,7 @@ impl Session {
     pub fn working_folders(&self) -> impl Iterator<Item = (PathBuf, Option<Span>)> {
         let given = std::iter::once(&self.place.cwd).chain(&self.added_folders).map(|folder| (folder.clone(), None));
         let added = self.settings.additional_folders().flat_map(|Spanned { value, span }| {
-            let folder = self.place.resolve(value);
+            let folder = self.place.resolve(value.trim());
             [self.place.through_links(&folder), Some(folder)]
                 .into_iter()
                 .flatten()

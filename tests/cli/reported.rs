@@ -229,6 +229,9 @@ fn names_that_are_one_slip_from_the_right_one() {
     assert_eq!(visible(&[(".claude/settings.jsonc", "{\"model\": \"opus\"}".to_owned())]), "config-misplaced");
     let rules = [(SETTINGS, json!({"permissions": {"allow": ["Bash(git add :*)"]}}).to_string())];
     assert_mended("permission-rule-misses", &rules, " :*", ":*");
+    let denying = |rule: &str| [(SETTINGS, json!({"permissions": {"deny": [rule]}}).to_string())];
+    assert_mended("permission-rule-misses", &denying("Edit(.env.[!e]*)"), "[!e]", "");
+    assert_mended("permission-rule-misses", &denying("Edit(keys\\a.pem)"), "\\\\", "/");
     let running =
         skill("", "Run `python3 ${CLAUDE_SKILL_DIR}/scripts/b.py`, which writes ${CLAUDE_SKILL_DIR}/out.json.");
     let files = [(".claude/skills/s/SKILL.md", running), (".claude/skills/s/scripts/a.py", "pass\n".to_owned())];

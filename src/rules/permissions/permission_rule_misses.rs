@@ -159,6 +159,13 @@ fn path_miss(written: &str, file: &RuleFile) -> Option<MissedCall> {
         miss("variables are not expanded", "start it with `/` for the project, or `~/` for the home folder")
     } else if has_braces {
         miss("braces are not expanded", "write one rule for each choice")
+    } else if written.contains("[!") || written.contains("[^") {
+        miss(
+            "Claude Code negates no class, so this matches just the characters that it means to leave out",
+            "write a rule for all the files, and after it one that starts with `!` for those to leave out",
+        )
+    } else if written.split('\\').skip(1).any(|rest| rest.starts_with(|next: char| next.is_ascii_alphanumeric())) {
+        miss("a backslash does not separate folders", "write the path with forward slashes")
     } else if written.contains(", ") || written.contains("*,") {
         miss("a rule has one pattern, in which a comma is a comma", "write one rule for each path")
     } else if written.starts_with("../") {

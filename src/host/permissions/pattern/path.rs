@@ -11,6 +11,8 @@ use regex_automata::{Anchored, Input, MatchKind};
 use crate::host::permissions::Place;
 use crate::source::paths;
 
+const ONE_CHARACTER: &str = r"[^/\x80-\xbf][\x80-\xbf]*";
+
 /// The specifier of a rule for files: gitignore's syntax, without braces, hung from a folder.
 pub struct PathPattern {
     pub anchor: Anchor,
@@ -154,9 +156,12 @@ impl PathPattern {
     }
 
     fn relative_regex(&self) -> Option<String> {
-        let mut builder = GlobBuilder::new(&self.glob);
-        let glob = builder.literal_separator(true).backslash_escape(true).allow_unclosed_class(true).build().ok()?;
+        let written = as_claude_code_reads(&self.glob)?;
+        let glob = GlobBuilder::new(&written).literal_separator(true).backslash_escape(true).build().ok()?;
         let regex = glob.regex().strip_prefix("(?-u)^")?.strip_suffix('$')?;
+        // `?` stands for one character, and not for one byte.
+        let parts: Vec<_> = regex.split("[^/]*").map(|part| part.replace("[^/]", ONE_CHARACTER)).collect();
+        let regex = parts.join("[^/]*");
         Some(format!("(?{}:{regex})", if self.ignores_case { "i" } else { "-i" }))
     }
 
@@ -190,4 +195,30 @@ impl PathPattern {
             .build(&self.relative_regex()?);
         matcher.ok().map(Box::new)
     }
+}
+
+/// The same glob, written so that globset reads it as Claude Code does. `None` if it matches nothing there.
+///
+/// Claude Code negates no class and knows none by name, so `[!a]` matches `!` and `a`. A class that is empty, is not
+/// closed or holds a wildcard matches nothing, and nor does a backslash before a letter or a slash.
+fn as_claude_code_reads(glob: &str) -> Option<String> {
+    let (mut read, mut rest) = (String::new(), glob);
+    while let Some(at) = rest.find(['[', '\\']) {
+        read.push_str(&rest[..at]);
+        let after = &rest[at + 1..];
+        if rest[at..].starts_with('\\') {
+            let escaped = after.chars().next().filter(|next| !next.is_ascii_alphanumeric() && *next != '/')?;
+            read.extend(['\\', escaped]);
+            rest = &after[escaped.len_utf8()..];
+            continue;
+        }
+        let (class, later) = after.split_once(']')?;
+        if class.is_empty() || class.contains(['*', '?', '\\']) {
+            return None;
+        }
+        // After a NUL, which no path holds, the first character has no special meaning.
+        read.extend([if class.starts_with(['!', '^', '[']) { "[\0" } else { "[" }, &class.replace("[:", ":["), "]"]);
+        rest = later;
+    }
+    Some(read + rest)
 }
