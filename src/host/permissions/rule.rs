@@ -281,7 +281,7 @@ fn specified(tool: &str, specifier: &str, list: List, source: Option<&Path>) -> 
         ("WebSearch", _) => Target::Void(Flaw::TakesNoSpecifier),
         ("Agent", _) => Target::Name(Wildcard::exactly(specifier)),
         ("Skill", _) => {
-            let name = specifier.trim().trim_start_matches('/');
+            let name = specifier.trim_start_matches('/');
             let prefix = name.strip_suffix(":*").or_else(|| name.strip_suffix(" *"));
             Target::Name(prefix.map_or_else(|| Wildcard::exactly(name), |prefix| Wildcard::new(&format!("{prefix}*"))))
         }
