@@ -168,7 +168,9 @@ fn pattern_for(call: &Invocation) -> Option<String> {
     let prefix = prefix_of(call)?;
     let open = Usage::of_pattern(&prefix, Ending::Words).into_iter().next()?;
     let has_arguments = call.words.len() > prefix.split(' ').count();
-    if has_arguments && (open.script().is_some() || !(open.gives(Power::Run) || open.gives(Power::Write))) {
+    // Prose often names a command such as `gh release edit` without the arguments that it needs.
+    let is_harmless = call.words.len() > 1 && !open.gives(Power::Run) && !open.gives(Power::Write);
+    if is_harmless || (has_arguments && open.script().is_some()) {
         return Some(format!("{prefix} *"));
     }
     let text = call.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");

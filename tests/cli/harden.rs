@@ -214,9 +214,11 @@ fn it_proposes_only_rules_that_somebody_would_use() {
 
 #[test]
 fn a_job_that_posts_through_a_wide_rule_still_posts() {
-    let world = World::with(&[(WORKFLOW, &workflow("prompt: Go.\nclaude_args: --allowedTools \"Bash(gh *)\""))]);
+    let inputs = "prompt: Finish with `gh release edit`.\nclaude_args: --allowedTools \"Bash(gh *)\"";
+    let world = World::with(&[(WORKFLOW, &workflow(inputs))]);
     assert_eq!(world.run(&["harden", "--write"]).status, 0);
     let text = world.read(WORKFLOW);
+    assert!(text.contains("Bash(gh release edit *)"), "{text}");
     assert!(text.contains("Bash(gh pr comment *)") && !text.contains("Bash(gh *)"), "{text}");
 }
 
