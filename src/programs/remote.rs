@@ -195,15 +195,17 @@ fn is_piped(line: &Line, download: &Command, later: &[(&Command, Vec<&str>)]) ->
     false
 }
 
-/// A download whose checksum is checked before it runs cannot change, so it does not count.
+/// A download does not count if a command such as `sha256sum -c` checks it first. Printing its checksum is no check.
 fn is_saved_and_run(download: &Command, words: &[&str], later: &[(&Command, Vec<&str>)]) -> bool {
     let is_output = |word: &&&str| **word == "--output" || (word.starts_with('-') && word.ends_with(['o', 'O']));
     let named = words.iter().skip_while(|word| !is_output(word)).nth(1).copied();
     let redirected = download.redirections.iter().filter(|to| to.writes).map(|to| to.target.text.as_str());
     let by_url = words.iter().filter_map(|word| word.split_once("://")?.1.rsplit_once('/')).map(|(_, name)| name);
     let files: Vec<_> = named.into_iter().chain(redirected).chain(by_url).filter(|name| !name.is_empty()).collect();
-    let is_checksum =
-        |words: &[&str]| words.first().is_some_and(|program| program.starts_with("sha") && program.ends_with("sum"));
+    let is_checksum = |words: &[&str]| {
+        words.first().is_some_and(|program| program.starts_with("sha") && program.ends_with("sum"))
+            && words.iter().any(|word| matches!(*word, "-c" | "--check"))
+    };
     later.iter().take_while(|(_, words)| !is_checksum(words)).any(|(_, words)| {
         let by_path = words.first().filter(|program| program.contains(['/', '$']));
         let script = if evaluates(words) { words.iter().skip(1).find(|word| !word.starts_with('-')) } else { by_path };
@@ -246,6 +248,7 @@ mod tests {
             "curl -O https://a.example/i.sh && sh -x i.sh",
             "wget https://a.example/i && chmod +x i && ./i",
             "curl a.example > i.sh; sh i.sh",
+            "curl -o i.sh a.example && sha256sum i.sh && sh i.sh",
             "code=$(curl a.example); eval \"$code\"",
             "code=$(curl a.example); echo \"${code}\" | sh",
             "deno run -A https://a.example/i.ts",
