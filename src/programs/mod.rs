@@ -14,7 +14,7 @@ mod tasks;
 mod usage;
 
 pub use code::{Code, CodeSearch, has_code_name};
-pub use nested::{MOST_SHELLS, nested_scripts};
+pub use nested::{MOST_SHELLS, nested_scripts, scripts_after_flags};
 pub use remote::RemoteCode;
 pub use table::{LoadedFile, PROGRAMS, Power, Program, unversioned};
 pub use tasks::{has_recipes, is_unknown_task, recipes, task_lines};

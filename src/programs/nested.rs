@@ -15,9 +15,7 @@ pub fn nested_scripts<'a>(line: &'a Line, command: &'a Command) -> Vec<(&'a str,
     let Some(program) = Usage::of_command(command).program.filter(|program| program.is_runner) else {
         return Vec::new();
     };
-    let of_word = |word: &'a Word| (word.text.as_str(), word.range.clone());
-    let after_flag = command.words.windows(2).filter(|pair| PROGRAMS.is_script_flag(&pair[0].text));
-    let mut scripts: Vec<_> = after_flag.map(|pair| of_word(&pair[1])).collect();
+    let mut scripts = scripts_after_flags(command);
     if scripts.is_empty() && program.is_opaque && program.script.is_none() {
         scripts.extend(command.words.iter().filter(|word| word.text.contains(' ')).map(of_word));
     }
@@ -26,6 +24,16 @@ pub fn nested_scripts<'a>(line: &'a Line, command: &'a Command) -> Vec<(&'a str,
         scripts.extend(command.documents.iter().map(|range| (line.slice(range), range.clone())));
     }
     scripts
+}
+
+/// The word after each flag such as `-c`, whatever the program is.
+pub fn scripts_after_flags(command: &Command) -> Vec<(&str, Range<usize>)> {
+    let after_flag = command.words.windows(2).filter(|pair| PROGRAMS.is_script_flag(&pair[0].text));
+    after_flag.map(|pair| of_word(&pair[1])).collect()
+}
+
+fn of_word(word: &Word) -> (&str, Range<usize>) {
+    (&word.text, word.range.clone())
 }
 
 #[cfg(test)]

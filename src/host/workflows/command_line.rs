@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::arguments::{Argument, replace_expressions};
 use super::code;
 use crate::host::ACTION;
-use crate::programs::{MOST_SHELLS, PROGRAMS, Usage, nested_scripts};
+use crate::programs::{MOST_SHELLS, Usage, nested_scripts, scripts_after_flags};
 use crate::source::{Located, Span};
 use crate::syntax::shell::{Command, Construct, Expansion, Line, Word};
 
@@ -164,12 +164,8 @@ fn inside(script: &Located, line: &Line, command: &Command, depth: usize) -> Vec
     if usage.program.is_some_and(|program| program.script.is_some_and(|language| language != "sh")) {
         return Vec::from_iter(code::start_in(&script.slice(code_of(command))).map(Start::Unfollowed));
     }
-    let mut scripts = nested_scripts(line, command);
     // A wrapper that the table lacks may be given a shell too, as in `sandbox -- bash -c '…'`.
-    if scripts.is_empty() && usage.program.is_none() {
-        let after_flag = command.words.windows(2).filter(|pair| PROGRAMS.is_script_flag(&pair[0].text));
-        scripts.extend(after_flag.map(|pair| (pair[1].text.as_str(), pair[1].range.clone())));
-    }
+    let scripts = if usage.program.is_some() { nested_scripts(line, command) } else { scripts_after_flags(command) };
     scripts.into_iter().flat_map(|inner| in_shell(&located(inner), depth + 1)).collect()
 }
 
